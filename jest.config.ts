@@ -1,0 +1,17 @@
+/** @jest-config-loader esbuild-register */
+import type { Config } from "jest";
+
+// `test/tiers` needs a server, a model, Go or the shared data. `.ci/run` sets TIERS and provides them.
+const config: Config = {
+  roots: ["<rootDir>/test"],
+  testMatch: ["**/*.test.ts"],
+  testPathIgnorePatterns: process.env.TIERS ? [] : ["/test/tiers/"],
+  testTimeout: 120_000,
+  extensionsToTreatAsEsm: [".ts"],
+  moduleNameMapper: { "^memlineage$": "<rootDir>/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },
+  transform: {
+    "\\.ts$": ["ts-jest", { useESM: true, tsconfig: { target: "es2023", module: "esnext", isolatedModules: true } }],
+  },
+};
+
+export default config;

@@ -1,0 +1,18 @@
+// Builds the package twice. A CommonJS program loads LangChain's CommonJS classes, which differ from its ES module
+// ones, so `require("memlineage")` needs a build that requires them too.
+import { execFileSync } from "node:child_process";
+import { cpSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+const tsc = (flags) =>
+  execFileSync(process.execPath, [compiler, "-p", "tsconfig.build.json", ...flags.split(" ")], { stdio: "inherit" });
+
+rmSync("dist", { recursive: true, force: true });
+tsc("--outDir dist/esm");
+tsc("--outDir dist/cjs --module commonjs --moduleResolution node10 --noCheck --declaration false");
+cpSync("dist/esm", "dist/cjs", {
+  recursive: true,
+  filter: (path) => path.endsWith(".d.ts") || statSync(path).isDirectory(),
+});
+writeFileSync("dist/cjs/package.json", '{ "type": "commonjs" }\n');
