@@ -1,0 +1,58 @@
+// Memories that were read by a caller whose run is unknown. They are recognised again when they turn up in a prompt.
+import { LRUCache } from "lru-cache";
+import { contentOf, type MemoryContent } from "../entry/content.js";
+import type { Logged } from "../entry/entry.js";
+import { leavesOf } from "../text/leaves.js";
+import { tracesIn, tracesOf } from "../text/overlap.js";
+
+export interface Stray {
+  readonly logged: Logged;
+  /** False if all that matched is what its own user had supplied: then that user may simply be saying it again. */
+  readonly beyondCarried: boolean;
+}
+
+export class Strays {
+  readonly #holders = new Map<string, Set<string>>();
+  readonly #unindexed = new Set<string>();
+  readonly #read = new LRUCache<string, Logged>({
+    maxSize: 64 * 1024 * 1024,
+    sizeCalculation: ({ content }) => 1000 + (content?.length ?? 0),
+    dispose: (logged, id) => {
+      if (this.#unindexed.delete(id)) return;
+      for (const trace of fieldTraces(logged)) {
+        const holders = this.#holders.get(trace);
+        if (holders?.delete(id) && holders.size === 0) this.#holders.delete(trace);
+      }
+    },
+  });
+
+  note(logged: Logged): void {
+    if (this.#read.get(logged.id)) return;
+    this.#unindexed.add(logged.id);
+    this.#read.set(logged.id, logged);
+  }
+
+  foundIn(prompt: string): Stray[] {
+    if (this.#read.size === 0) return [];
+    for (const id of this.#unindexed) {
+      for (const trace of fieldTraces(this.#read.peek(id)!)) {
+        (this.#holders.get(trace) ?? this.#holders.set(trace, new Set()).get(trace)!).add(id);
+      }
+    }
+    this.#unindexed.clear();
+    const hits = new Map<string, string[]>();
+    for (const trace of new Set(tracesIn(prompt))) {
+      for (const id of this.#holders.get(trace) ?? []) (hits.get(id) ?? hits.set(id, []).get(id)!).push(trace);
+    }
+    return [...hits].map(([id, traces]) => {
+      const logged = this.#read.get(id)!;
+      const { weak, ...carried } = contentOf<MemoryContent>(logged)?.carried ?? {};
+      const supplied = new Set(leavesOf(carried).flatMap((stretch) => [...tracesIn(stretch)]));
+      return { logged, beyondCarried: traces.some((trace) => !supplied.has(trace)) };
+    });
+  }
+}
+
+function fieldTraces(logged: Logged): Set<string> {
+  return tracesOf(leavesOf(contentOf<MemoryContent>(logged)?.value));
+}

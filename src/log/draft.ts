@@ -1,0 +1,157 @@
+// The entries of one commit, as they are signed and staged under the tenant's lock.
+import { randomBytes } from "node:crypto";
+import { hex, sha256 } from "../entry/bytes.js";
+import { contentHash } from "../entry/content.js";
+import { encodeEntry, entryId, FORMAT_VERSION, type Entry, type Logged } from "../entry/entry.js";
+import { LineageError } from "../errors.js";
+import type { Signer } from "../keys/ed25519.js";
+import type { Keyring } from "../keys/keyring.js";
+import type { Principal } from "../keys/principal.js";
+import { enforce } from "../limits.js";
+import type { View } from "../recall/view.js";
+import type { Changes, EntryRow, IndexedItem } from "../storage/port.js";
+import { signCheckpoint } from "./checkpoint.js";
+import type { Head } from "./heads.js";
+import { pageOf, setBit, withPages } from "./retired.js";
+import { growPeaks, leafHash, rootOf } from "./tree.js";
+
+/** What the writer of an entry states. The draft fills in the rest. */
+export type Fields = Pick<Entry, "kind" | "label"> &
+  Partial<Omit<Entry, "version" | "writer" | "tenant" | "source" | "content">> & {
+    source: Pick<Entry["source"], "kind"> & Partial<Entry["source"]>;
+  };
+
+export interface Writer {
+  readonly signer: Signer;
+  readonly certificate: string;
+}
+
+/** The present state of a slot. `logged` is undefined if the row there fails verification. */
+export interface Occupant {
+  readonly logged: Logged | undefined;
+  readonly born: number;
+}
+
+export class Draft {
+  /** Counts changes, so that a job that failed can be told from one that failed halfway. */
+  steps = 0;
+  readonly staged: { logged: Logged; row: EntryRow & { hashes: Uint8Array } }[] = [];
+  /** Keys first used in this draft. They may be remembered only once it commits. */
+  readonly writers = new Map<string, Writer>();
+  readonly #peaks: Uint8Array[];
+  readonly #tags = new Map<string, Logged[]>();
+  readonly #retired = new Set<number>();
+  readonly #pages = new Map<number, Uint8Array>();
+  readonly #slots = new Map<string, { item: IndexedItem; logged: Logged } | null>();
+  readonly #vacant = new Set<string>();
+
+  constructor(
+    readonly view: View,
+    readonly keys: Keyring,
+    private readonly knownWriter: (principal: string) => Writer | undefined,
+    private readonly now: () => number,
+  ) {
+    this.#peaks = [...view.head.peaks];
+  }
+
+  async append(principal: Principal, fields: Fields, content: unknown): Promise<Logged> {
+    enforce("parents", fields.parents?.length ?? 0, "The number of parents", "Derive it from fewer entries.");
+    const { signer, certificate } = await this.#writer(principal);
+    return this.#stage(signer, certificate, fields, content);
+  }
+
+  /** As `View.tagged`, with what is staged. */
+  async tagged(tags: readonly Uint8Array[]): Promise<Logged[]> {
+    const staged = tags.flatMap((tag) => this.#tags.get(hex(tag)) ?? []);
+    return [...(await this.view.tagged(tags)), ...staged].filter(({ index }) => !this.#retired.has(index));
+  }
+
+  async occupant(slot: Uint8Array): Promise<Occupant | undefined> {
+    const staged = this.#slots.get(hex(slot));
+    if (staged !== undefined) return staged ? { logged: staged.logged, born: staged.item.born } : undefined;
+    const item = await this.view.reader.item(this.view.tenant, slot);
+    if (!item) this.#vacant.add(hex(slot));
+    return item && { logged: (await this.view.memories([item]))[0], born: item.born };
+  }
+
+  /** Points a slot's index row at a memory, or removes it. */
+  index(slot: Uint8Array, to: { item: IndexedItem; logged: Logged } | null): void {
+    this.steps++;
+    this.#slots.set(hex(slot), to);
+  }
+
+  async retire({ index }: { index: number }): Promise<void> {
+    const number = pageOf(index);
+    const page = this.#pages.get(number) ?? (await this.view.page(number));
+    if (!page) {
+      const message = `The record of deleted entries of tenant "${this.view.tenant}" was altered.`;
+      throw new LineageError("TAMPERED", `${message} Restore the database from a backup.`);
+    }
+    if (!this.#pages.has(number)) this.#pages.set(number, Uint8Array.from(page));
+    setBit(this.#pages.get(number)!, index);
+    this.#retired.add(index);
+    this.steps++;
+  }
+
+  async seal(): Promise<{ head: Head; changes: Changes }> {
+    const { tenant, head: base } = this.view;
+    const pages = withPages(base.pages, this.#pages);
+    const row = { peaks: Buffer.concat(this.#peaks), pages: Buffer.concat(pages) };
+    const tree = { size: base.size + this.staged.length, root: rootOf(this.#peaks), retired: sha256(row.pages) };
+    const checkpoint = await signCheckpoint(this.keys, tenant, tree);
+    const changes: Changes = {
+      head: { ...row, checkpoint: checkpoint.note },
+      entries: this.staged.map((staged) => staged.row),
+      pages: this.#pages,
+      cleared: [...this.#slots.keys()]
+        .filter((slot) => !this.#vacant.has(slot))
+        .map((slot) => Buffer.from(slot, "hex")),
+      items: [...this.#slots.values()].flatMap((staged) => staged?.item ?? []),
+    };
+    return { head: { ...checkpoint, peaks: this.#peaks, pages }, changes };
+  }
+
+  /** A principal's key is certified by the root, in the log, the first time it signs for this tenant. */
+  async #writer({ name, bestLabel }: Principal): Promise<Writer> {
+    let writer = this.writers.get(name) ?? this.knownWriter(name);
+    if (writer) return writer;
+    const signer = this.keys.signerFor(this.view.tenant, { name, bestLabel });
+    const tag = sha256(signer.publicKey);
+    const grant = { principal: name, publicKey: signer.publicKey, bestLabel };
+    const fields: Fields = { kind: "certificate", label: "TRUSTED", source: { kind: "operator" }, tag, grant };
+    const certificate = (await this.tagged([tag]))[0] ?? (await this.#stage(this.keys.root, null, fields, {}));
+    this.writers.set(name, (writer = { signer, certificate: certificate.id }));
+    return writer;
+  }
+
+  async #stage(signer: Signer, writer: string | null, fields: Fields, body: unknown): Promise<Logged> {
+    const [salt, content] = [randomBytes(16), JSON.stringify(body)];
+    const entry: Entry = {
+      version: FORMAT_VERSION,
+      kind: fields.kind,
+      writer,
+      tenant: this.view.tenant,
+      user: fields.user ?? null,
+      session: fields.session ?? null,
+      source: { kind: fields.source.kind, id: fields.source.id ?? null, hash: fields.source.hash ?? null },
+      context: fields.context ?? null,
+      time: fields.time ?? this.now(),
+      confidence: fields.confidence ?? 1,
+      label: fields.label,
+      parents: fields.parents ?? [],
+      supersedes: fields.supersedes ?? null,
+      slot: fields.slot ?? null,
+      tag: fields.tag ?? null,
+      grant: fields.grant ?? null,
+      content: contentHash(salt, content),
+    };
+    const bytes = await encodeEntry(entry, (message) => signer.sign(message));
+    const [id, index] = [entryId(bytes), this.view.head.size + this.staged.length];
+    const hashes = Buffer.concat(growPeaks(this.#peaks, index, leafHash(bytes)));
+    const logged = { id, index, entry, content };
+    this.staged.push({ logged, row: { index, id, kind: entry.kind, tag: entry.tag, bytes, salt, content, hashes } });
+    if (entry.tag) this.#tags.set(hex(entry.tag), [...(this.#tags.get(hex(entry.tag)) ?? []), logged]);
+    this.steps++;
+    return logged;
+  }
+}

@@ -1,0 +1,41 @@
+// Finds, in the log, the trusted evidence on which a repair may rest.
+import { contentOf, type MemoryContent } from "../entry/content.js";
+import type { Logged } from "../entry/entry.js";
+import type { Bound, Overwritten } from "../gate/repair.js";
+import type { Keyring } from "../keys/keyring.js";
+import type { Evidence } from "../lineage/evidence.js";
+import { isTrusted, labelFor } from "../lineage/label.js";
+import type { View } from "../recall/view.js";
+import { bindsTag } from "./write.js";
+
+const MAX_VERSIONS = 256;
+
+/** The trusted `binds` entries for a tool, recalled or not. */
+export async function findBound(view: View, keys: Keyring, tool: string, user: string | null): Promise<Bound[]> {
+  const entries = await view.tagged([bindsTag(keys, tool, "everyone"), bindsTag(keys, tool, { user })]);
+  return entries
+    .filter(({ entry }) => isTrusted(labelFor(entry, user)))
+    .map((logged) => {
+      const seed = logged.entry.source.kind === "system_seed";
+      return { id: logged.id, binds: contentOf<MemoryContent>(logged)!.binds!, seed };
+    });
+}
+
+/** For each tainted memory, the latest trusted version before it. */
+export async function findOverwritten(
+  view: View,
+  tainted: readonly Evidence[],
+  user: string | null,
+): Promise<Overwritten[]> {
+  const found: Overwritten[] = [];
+  for (const latest of tainted.flatMap(({ fields }) => fields.logged ?? [])) {
+    let version: Logged | undefined = latest;
+    for (let n = 0; n < MAX_VERSIONS && version && !isTrusted(labelFor(version.entry, user)); n++) {
+      [version] = await view.byIds(version.entry.supersedes ? [version.entry.supersedes] : []);
+    }
+    const [before, after] = [version, latest].map((logged) => logged && contentOf<MemoryContent>(logged));
+    if (!version || !before || !after || !isTrusted(labelFor(version.entry, user))) continue;
+    found.push({ id: version.id, key: before.key, before: before.value, after: after.value });
+  }
+  return found;
+}

@@ -1,0 +1,94 @@
+// A read: scope, fetch, verify.
+import { contentOf, slotOf, type MemoryContent } from "../entry/content.js";
+import type { Logged } from "../entry/entry.js";
+import type { Log } from "../log/log.js";
+import type { View } from "../recall/view.js";
+import type { Item, ItemQuery, Ranking } from "../storage/port.js";
+import { isRecord, parseIfJson } from "../text/leaves.js";
+import type { Address } from "./write.js";
+
+export interface Found {
+  readonly logged: Logged;
+  readonly content: MemoryContent;
+  readonly score?: number;
+}
+
+export interface Search extends Pick<ItemQuery, "prefixes" | "offset" | "limit"> {
+  /** Later rankings fill up what earlier ones leave. */
+  readonly rankings: readonly Ranking[];
+  readonly filter?: (value: unknown) => boolean;
+}
+
+export function getMemory(log: Log, { scope, namespace, key }: Address): Promise<Found | undefined> {
+  return log.read(scope.tenant, async (view) => {
+    const item = await view.reader.item(scope.tenant, slotOf(namespace, key));
+    const [logged] = await view.memories(item ? [item] : []);
+    return logged && { logged, content: contentOf<MemoryContent>(logged)! };
+  });
+}
+
+/** Fills `limit` however many rows are filtered out or withheld. */
+export function searchMemories(log: Log, tenant: string, search: Search): Promise<Found[]> {
+  const { prefixes, offset, limit, filter } = search;
+  return log.read(tenant, async (view) => {
+    const found: Found[] = [];
+    const seen = new Set<number>();
+    const passes = (item: Item): boolean => !seen.has(item.index) && (!filter || !item.row || looksRight(item, filter));
+    let skipped = 0;
+    for (const ranking of search.rankings) {
+      for (let from = 0, size = Math.min(offset + limit, 1000); found.length < limit; size = Math.min(4 * size, 4000)) {
+        const page = await view.reader.items(tenant, { prefixes, ranking, offset: from, limit: size });
+        for (const candidates = page.filter(passes); candidates.length && found.length < limit;) {
+          const next = candidates.splice(0, offset - skipped + limit - found.length);
+          for (const item of next) seen.add(item.index);
+          for (const one of await verified(view, next))
+            if (skipped < offset) skipped++;
+            else found.push(one);
+        }
+        if (page.length < size) break;
+        from += size;
+      }
+    }
+    return found;
+  });
+}
+
+/** Filtering before verifying is safe: it only drops rows, and what it keeps is verified. */
+function looksRight({ row }: Item, filter: (value: unknown) => boolean): boolean {
+  const content = parseIfJson(row?.content ?? "");
+  return !isRecord(content) || filter(content.value);
+}
+
+async function verified(view: View, items: readonly (Item & { score?: number })[]): Promise<Found[]> {
+  return (await view.memories(items)).flatMap((logged, i) => {
+    if (!logged) return [];
+    const [content, { namespace, score, index }] = [contentOf<MemoryContent>(logged)!, items[i]!];
+    if (JSON.stringify(content.namespace) === JSON.stringify(namespace)) return [{ logged, content, score }];
+    const message = `Entry ${index} (${logged.id}) of tenant "${view.tenant}" is indexed under another namespace.`;
+    view.report({ code: "INDEX", tenant: view.tenant, id: logged.id, index, message });
+    return [];
+  });
+}
+
+/** The namespaces under a prefix. One is listed only if a verified memory lies in it, as its name reaches prompts. */
+export function listNamespaces(
+  log: Log,
+  tenant: string,
+  prefix: readonly string[],
+  choose: (namespaces: string[][]) => string[][],
+  { offset, limit }: { offset: number; limit: number },
+): Promise<string[][]> {
+  return log.read(tenant, async (view) => {
+    const listed: string[][] = [];
+    for (const namespace of choose(await view.reader.namespaces(tenant, prefix))) {
+      if (listed.length >= offset + limit) break;
+      const query = { prefixes: [namespace], ranking: { by: "position" }, offset: 0 } as const;
+      for (const size of [1, 1000]) {
+        if ((await verified(view, await view.reader.items(tenant, { ...query, limit: size }))).length === 0) continue;
+        listed.push(namespace);
+        break;
+      }
+    }
+    return listed.slice(offset);
+  });
+}

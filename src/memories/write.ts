@@ -1,0 +1,152 @@
+// A write: attribute, label, sign, append.
+import { contentOf, slotOf, type Binds, type MemoryContent } from "../entry/content.js";
+import type { Logged, SourceKind } from "../entry/entry.js";
+import { LineageError } from "../errors.js";
+import type { Keyring } from "../keys/keyring.js";
+import { AGENT, OPERATOR } from "../keys/principal.js";
+import { enforce } from "../limits.js";
+import { weigh, type Attributor } from "../lineage/attribution.js";
+import { carry } from "../lineage/carry.js";
+import type { Evidence } from "../lineage/evidence.js";
+import { childLabel, type Label, type Propagation } from "../lineage/label.js";
+import { logParents, needsEntry, principalOf } from "../lineage/parents.js";
+import type { Draft, Fields, Occupant } from "../log/draft.js";
+import type { Log } from "../log/log.js";
+import { splitMarks } from "../recall/marks.js";
+import type { Scope } from "../scope.js";
+import { encodeNamespace } from "../storage/sql.js";
+import { leavesOf } from "../text/leaves.js";
+import { termsOfValue } from "../text/terms.js";
+
+export type Origin =
+  /** Model output, derived from all that was in context. */
+  | { readonly context: readonly Evidence[]; readonly added?: string[] }
+  /** What application code says of it. */
+  | { readonly kind: SourceKind; readonly id?: string; readonly trusted: boolean };
+
+export interface Address {
+  readonly scope: Scope;
+  readonly namespace: readonly string[];
+  readonly key: string;
+}
+
+export interface Write extends Address {
+  /** As `asJson` returned it. */
+  readonly value: Record<string, unknown>;
+  readonly origin: Origin;
+  readonly index?: false | string[];
+  readonly binds?: Binds;
+  readonly confidence?: number;
+  readonly created?: number;
+}
+
+export interface WriteRules extends Propagation {
+  readonly attributor?: Attributor;
+  readonly embed?: (value: Record<string, unknown>, index: Write["index"]) => Promise<number[][]>;
+}
+
+export function bindsTag(keys: Keyring, tool: string, owner: { user: string | null } | "everyone"): Uint8Array {
+  return keys.mac("binds", tool, owner);
+}
+
+export async function writeMemory(log: Log, rules: WriteRules, write: Write): Promise<Logged> {
+  const { scope, namespace, key, value, origin, index, binds } = write;
+  checkAddress(namespace, key);
+  const { context, weights, carried, label, source } = await trace(value, origin, rules);
+  const vectors = (await rules.embed?.(value, index)) ?? [];
+  const [slot, terms] = [slotOf(namespace, key), termsOfValue(value)];
+  const added = "context" in origin ? origin.added : undefined;
+  const owner = scope.user === null && source.kind !== "conversation" ? "everyone" : { user: scope.user };
+  const { logged, edges } = await log.write(scope.tenant, async (draft) => {
+    const before = await draft.occupant(slot);
+    protectSeed(before, source.kind === "system_seed");
+    const edges = await logParents(draft, scope, context, weights);
+    const created = before?.logged ? createdAt(before.logged) : write.created;
+    const content: MemoryContent = { namespace: [...namespace], key, value, created, index, carried, added, binds };
+    const fields: Fields = {
+      kind: "memory",
+      label,
+      user: scope.user,
+      session: scope.session,
+      source,
+      confidence: write.confidence,
+      parents: edges.parents,
+      context: edges.context,
+      supersedes: before?.logged?.id,
+      slot,
+      tag: binds && bindsTag(draft.keys, binds.tool, owner),
+    };
+    const logged = await draft.append(principalOf(source, label, scope.user), fields, content);
+    if (before?.logged) await draft.retire(before.logged);
+    const item = { slot, namespace, index: logged.index, born: before?.born ?? logged.index, terms, vectors };
+    draft.index(slot, { item, logged });
+    return { logged, edges };
+  });
+  edges.settle();
+  return logged;
+}
+
+/** Appends a signed tombstone. Returns false if there was nothing to delete. */
+export function deleteMemory(log: Log, { scope, namespace, key }: Address, by: "agent" | "operator"): Promise<boolean> {
+  const slot = slotOf(namespace, key);
+  return log.write(scope.tenant, async (draft) => {
+    const before = await draft.occupant(slot);
+    if (!before) return false;
+    protectSeed(before, by === "operator");
+    await bury(draft, scope, before.logged, by, slot);
+    draft.index(slot, null);
+    return true;
+  });
+}
+
+export async function bury(
+  draft: Draft,
+  { user, session }: Scope,
+  target: Logged | undefined,
+  by: "agent" | "operator",
+  slot?: Uint8Array,
+): Promise<void> {
+  const principal = by === "agent" ? AGENT : OPERATOR;
+  const fields = { user, session, slot, label: principal.bestLabel, source: { kind: by }, supersedes: target?.id };
+  await draft.append(principal, { kind: "tombstone", ...fields }, {});
+  if (target) await draft.retire(target);
+}
+
+export function createdAt(logged: Logged): number {
+  return contentOf<MemoryContent>(logged)?.created ?? logged.entry.time;
+}
+
+export function checkAddress(namespace: readonly string[], key: string): void {
+  if (namespace.length === 0 || namespace[0] === "langgraph") {
+    throw new LineageError("INVALID_INPUT", 'A namespace needs at least one label, and cannot start with "langgraph".');
+  }
+  enforce("namespaceBytes", Buffer.byteLength(encodeNamespace(namespace)), "The namespace's size", "Shorten it.");
+  enforce("keyChars", key.length, "The key's length", "Shorten it.");
+}
+
+function protectSeed(before: Occupant | undefined, byOperator: boolean): void {
+  if (before?.logged?.entry.source.kind !== "system_seed" || byOperator) return;
+  throw new LineageError("PROTECTED", "That memory is a seed. Only memory.remember() and memory.forget() change one.");
+}
+
+interface Traced {
+  readonly context: readonly Evidence[];
+  readonly weights?: number[];
+  readonly carried?: MemoryContent["carried"];
+  readonly label: Label;
+  readonly source: Fields["source"];
+}
+
+async function trace(value: unknown, origin: Origin, rules: WriteRules): Promise<Traced> {
+  const leaves = leavesOf(value);
+  const marked = leaves.some((leaf) => splitMarks(leaf).untrusted.length > 0);
+  if (!("context" in origin)) {
+    const label = origin.trusted && !marked ? "TRUSTED" : "EXTERNAL";
+    return { context: [], label, source: { kind: origin.kind, id: origin.id } };
+  }
+  const context = origin.context.filter(needsEntry);
+  const weights = await weigh(rules.attributor, leaves, context);
+  const parents = context.map(({ label }, i) => ({ label, weight: weights[i]! }));
+  const label = marked ? "DERIVED_UNTRUSTED" : childLabel(parents, rules);
+  return { context, weights, label, carried: carry(leaves, origin.context, "user"), source: { kind: "agent" } };
+}

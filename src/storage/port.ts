@@ -1,0 +1,109 @@
+// What the core needs of a database. Nothing that comes back through it is believed before it is verified.
+
+export interface HeadRow {
+  readonly checkpoint: string;
+  readonly peaks: Uint8Array;
+  /** The hashes of the pages of retired bits. */
+  readonly pages: Uint8Array;
+}
+
+export interface EntryRow {
+  readonly index: number;
+  readonly id: string;
+  readonly kind: string;
+  readonly tag: Uint8Array | null;
+  readonly bytes: Uint8Array;
+  readonly salt: Uint8Array | null;
+  readonly content: string | null;
+}
+
+/** The index row of a live memory. */
+export interface ItemRow {
+  readonly slot: Uint8Array;
+  readonly namespace: readonly string[];
+  readonly index: number;
+  /** The log index at which the key was first put. Listings are in this order. */
+  readonly born: number;
+}
+
+export interface Item extends ItemRow {
+  /** Undefined when the entry's row is gone. */
+  readonly row: EntryRow | undefined;
+}
+
+export type EntryQuery =
+  | { readonly ids: readonly string[] }
+  | { readonly tags: readonly Uint8Array[] }
+  | { readonly from: number; readonly limit: number }
+  | { readonly kind?: string; readonly before: number; readonly limit: number };
+
+export type Ranking =
+  | { readonly by: "position" | "recency" }
+  | { readonly by: "terms"; readonly terms: readonly string[] }
+  | { readonly by: "vector"; readonly vector: readonly number[] };
+
+export interface ItemQuery {
+  /** Whole segments. An item may lie under any of them. */
+  readonly prefixes: readonly (readonly string[])[];
+  readonly ranking: Ranking;
+  readonly offset: number;
+  readonly limit: number;
+}
+
+export interface Reader {
+  tenants(limit?: number): Promise<string[]>;
+  head(tenant: string): Promise<HeadRow | undefined>;
+  /** For each leaf asked for, the hashes of the perfect subtrees that end with it, smallest first. */
+  hashes(tenant: string, leaves: readonly number[]): Promise<Map<number, Uint8Array>>;
+  retiredPage(tenant: string, page: number): Promise<Uint8Array | undefined>;
+  /** Oldest first; with `before`, newest first. */
+  entries(tenant: string, query: EntryQuery): Promise<EntryRow[]>;
+  item(tenant: string, slot: Uint8Array): Promise<Item | undefined>;
+  items(tenant: string, query: ItemQuery): Promise<(Item & { score?: number })[]>;
+  /** The index rows, in slot order, for checking them against the log. */
+  itemRows(tenant: string, after: Uint8Array, limit: number): Promise<ItemRow[]>;
+  /** Whether a search finds the item by every one of these terms. */
+  hasTerms(tenant: string, slot: Uint8Array, terms: readonly string[]): Promise<boolean>;
+  namespaces(tenant: string, prefix: readonly string[]): Promise<string[][]>;
+}
+
+export interface IndexedItem extends ItemRow {
+  readonly terms: readonly string[];
+  readonly vectors: readonly (readonly number[])[];
+}
+
+/** One atomic, durable step of a tenant's log. */
+export interface Changes {
+  readonly head: HeadRow;
+  readonly entries: readonly (EntryRow & { hashes: Uint8Array })[];
+  readonly pages: ReadonlyMap<number, Uint8Array>;
+  /** Slots whose index rows go, before `items` are added. */
+  readonly cleared: readonly Uint8Array[];
+  readonly items: readonly IndexedItem[];
+}
+
+export interface Storage {
+  /** Each call sees the latest commit. */
+  readonly reader: Reader;
+  /** All calls in `read` see one commit. */
+  snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T>;
+  /** Runs `plan` while no other process can write to the tenant, and commits what it returns. */
+  append(tenant: string, plan: (reader: Reader) => Promise<Changes | undefined>): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What a database says of itself. */
+export interface Identity {
+  readonly format: number;
+  /** A fingerprint of the keys that the store was made with. It guards against mix-ups, not attacks. */
+  readonly keys: string;
+}
+
+/** A database that has been connected to, and not yet changed. */
+export interface Connection {
+  /** Undefined for an empty database. Throws for one that another program made. */
+  identify(): Promise<Identity | undefined>;
+  /** Creates the schema if there is none. */
+  open(identity: Identity): Promise<Storage>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,114 @@
+// The schema and the writes that SQLite and PostgreSQL share, and the points on which they differ.
+import { chunks } from "../entry/bytes.js";
+import { LineageError, messageOf } from "../errors.js";
+import type { Changes, Identity, IndexedItem } from "./port.js";
+
+export type Param = string | number | Uint8Array | null;
+export type Row = unknown[];
+/** Parameters are written `?`. */
+export type Query = (sql: string, params: readonly Param[]) => Promise<Row[]>;
+export type Statement = readonly [sql: string, params: readonly Param[]];
+
+/** The parts of a ranked search over `memlineage_items i`. `params` fill `score`, `from` and `where`, in that order. */
+export interface RankedSql {
+  readonly score: string;
+  readonly from: string;
+  readonly where: string;
+  readonly order: string;
+  readonly params: readonly Param[];
+}
+
+export interface Dialect {
+  byTerms(tenant: string, terms: readonly string[]): RankedSql;
+  byVector(vector: readonly number[]): RankedSql;
+  hasTerms(tenant: string, slot: Uint8Array, terms: readonly string[]): Statement;
+  addItems(tenant: string, items: readonly IndexedItem[]): Statement[];
+}
+
+/** The tables of the log. Each back end adds its own indexes of items, words and vectors. */
+export function logSchema(types: { text: string; blob: string; integer: string; clustered: string }): string {
+  const { text, blob, integer, clustered } = types;
+  return `
+    CREATE TABLE memlineage_meta (format ${integer} NOT NULL, keys ${text} NOT NULL);
+    CREATE TABLE memlineage_heads (
+      tenant ${text} PRIMARY KEY, checkpoint ${text} NOT NULL, peaks ${blob} NOT NULL, pages ${blob} NOT NULL
+    ) ${clustered};
+    CREATE TABLE memlineage_entries (
+      tenant ${text} NOT NULL, idx ${integer} NOT NULL, id ${text} NOT NULL, kind ${text} NOT NULL, tag ${blob},
+      bytes ${blob} NOT NULL, salt ${blob}, content ${text}, PRIMARY KEY (tenant, idx)
+    );
+    CREATE INDEX memlineage_entries_id ON memlineage_entries (tenant, id);
+    CREATE INDEX memlineage_entries_tag ON memlineage_entries (tenant, tag) WHERE tag IS NOT NULL;
+    CREATE INDEX memlineage_entries_kind ON memlineage_entries (tenant, kind, idx);
+    CREATE TABLE memlineage_tree (
+      tenant ${text} NOT NULL, idx ${integer} NOT NULL, hashes ${blob} NOT NULL, PRIMARY KEY (tenant, idx)
+    ) ${clustered};
+    CREATE TABLE memlineage_retired (
+      tenant ${text} NOT NULL, page ${integer} NOT NULL, bits ${blob} NOT NULL, PRIMARY KEY (tenant, page)
+    );`;
+}
+
+export const READ_IDENTITY = "SELECT * FROM memlineage_meta";
+
+export function toIdentity(row: Row | undefined, where: string): Identity {
+  if (!Number.isSafeInteger(Number(row?.[0]))) throw foreignDatabase(where);
+  return { format: Number(row?.[0]), keys: String(row?.[1]) };
+}
+
+export function foreignDatabase(where: string, cause?: unknown): LineageError {
+  const message = `${where} is not a memlineage database, and was left as it is. Choose another place for the store.`;
+  return new LineageError("FOREIGN_DATABASE", message, { cause });
+}
+
+export function storageError(cause: unknown): LineageError {
+  if (cause instanceof LineageError) return cause;
+  const message = `The store's database or folder failed: ${messageOf(cause)}. Fix that, and try again.`;
+  return new LineageError("STORAGE", message, { cause });
+}
+
+export function insert(into: string, rows: readonly (readonly Param[])[], suffix = ""): Statement[] {
+  return chunks(rows, 32).map((some) => {
+    const tuples = some.map((row) => `(${row.map(() => "?").join(", ")})`).join(", ");
+    return [`INSERT INTO ${into} VALUES ${tuples} ${suffix}`, some.flat()];
+  });
+}
+
+export function toStatements(tenant: string, changes: Changes, dialect: Dialect): Statement[] {
+  const { head, entries, pages, cleared, items } = changes;
+  return [
+    ...insert(
+      "memlineage_heads",
+      [[tenant, head.checkpoint, head.peaks, head.pages]],
+      "ON CONFLICT (tenant) DO UPDATE SET checkpoint = excluded.checkpoint, peaks = excluded.peaks, pages = excluded.pages",
+    ),
+    ...insert(
+      "memlineage_entries",
+      entries.map((row) => [tenant, row.index, row.id, row.kind, row.tag, row.bytes, row.salt, row.content]),
+    ),
+    ...insert(
+      "memlineage_tree",
+      entries.map((row) => [tenant, row.index, row.hashes]),
+    ),
+    ...insert(
+      "memlineage_retired",
+      [...pages].map(([page, bits]) => [tenant, page, bits]),
+      "ON CONFLICT (tenant, page) DO UPDATE SET bits = excluded.bits",
+    ),
+    ...cleared.map((slot): Statement => ["DELETE FROM memlineage_items WHERE tenant = ? AND slot = ?", [tenant, slot]]),
+    ...dialect.addItems(tenant, items),
+  ];
+}
+
+/** Each segment is escaped as in JSON and ends with ".", which no segment may hold. */
+export function encodeNamespace(namespace: readonly string[]): string {
+  return namespace.map((segment) => `${JSON.stringify(segment).slice(1, -1)}.`).join("");
+}
+
+export function decodeNamespace(encoded: string): string[] {
+  const segments = encoded.split(".").slice(0, -1);
+  try {
+    return segments.map((segment) => JSON.parse(`"${segment}"`) as string);
+  } catch {
+    return segments; // An edited row: it will not match its entry.
+  }
+}

@@ -1,0 +1,40 @@
+// Search terms. Both back ends are given the same ones, so they find the same memories.
+import { leavesOf } from "./leaves.js";
+
+const MAX_TERMS = 20_000;
+const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
+const WORD = new RegExp(`([${UNSPACED}]{1,4096})|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}]){1,4096}`, "gu");
+const COMMON = new Set("a an and are do for how i in is it me my of on or the to was what who with".split(" "));
+
+function stem(word: string): string {
+  if (!/^[a-z]{4,}$/.test(word)) return word;
+  return word.replace(/(?<=...)(ing|ed|(?<!s)s)$/, "").replace(/(?<=...)(ie|i|y|e)$/, "");
+}
+
+/** Distinct words, without case, accents or English endings. Scripts with no spaces give pairs of characters. */
+export function termsOf(text: string): string[] {
+  const terms = new Set<string>();
+  const plain = text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize("NFC")
+    .toLowerCase();
+  for (const [word, unspaced] of plain.matchAll(WORD)) {
+    if (terms.size >= MAX_TERMS) break;
+    const letters = unspaced ? [...word] : [];
+    if (!unspaced) terms.add(stem([...word.slice(0, 64)].slice(0, /^\w+$/.test(word) ? 32 : 10).join("")));
+    letters.forEach((letter, i) => terms.add(letter).add(letter + (letters[i + 1] ?? "")));
+  }
+  return [...terms];
+}
+
+export function termsOfValue(value: unknown): string[] {
+  return termsOf(leavesOf(value).join("\n"));
+}
+
+/** The terms that tell one text from another. */
+export function keyTermsOf(text: string): string[] {
+  const terms = termsOf(text);
+  const telling = terms.filter((term) => !COMMON.has(term));
+  return telling.length ? telling : terms;
+}
