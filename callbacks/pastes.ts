@@ -1,0 +1,76 @@
+// Finds what was pasted into a prompt. Such a prompt is as untrusted as what it holds.
+import { BaseMessage } from "@langchain/core/messages";
+import { Evidence, memoryEvidence, unknownEvidence } from "../src/lineage/evidence.js";
+import { foreignIn } from "../src/lineage/foreign.js";
+import type { Strays } from "../src/lineage/strays.js";
+import { splitMarks } from "../src/recall/marks.js";
+import { DEFAULT_TENANT } from "../src/scope.js";
+import { leavesOf } from "../src/text/leaves.js";
+import { shinglesOf, tracesIn, tracesOf } from "../src/text/overlap.js";
+import { addTo, type Frame, type Run } from "./run.js";
+
+export interface Pastes {
+  /** The author's own words: all but what is framed by a trust mark. */
+  readonly own: string[];
+  /** Whether untrusted text is mixed into those words. */
+  readonly mixed: boolean;
+  readonly marked: boolean;
+}
+
+/** Adds whatever it finds to the run's context. */
+export function findPastes(frame: Frame, text: string, strays: Strays, state: Record<string, unknown> = {}): Pastes {
+  const { own, untrusted } = splitMarks(text);
+  for (const part of untrusted) {
+    addTo(frame, new Evidence({ source: { kind: "document", id: "pasted" }, label: "EXTERNAL", text: part }));
+  }
+  const words = own.join("\n");
+  const mixed = [addStrays(frame, words, strays), addState(frame, words, state)].includes(true);
+  return { own, mixed, marked: own.length !== 1 || own[0] !== text };
+}
+
+/** Returns whether any of them is untrusted. */
+export function addStrays(frame: Frame, text: string, strays: Strays): boolean {
+  const { scope, entries } = frame.run;
+  let untrusted = false;
+  for (const { logged, beyondCarried } of strays.foundIn(text)) {
+    const { tenant, user } = logged.entry;
+    if (scope && tenant !== scope.tenant && tenant !== DEFAULT_TENANT) continue;
+    if (scope && tenant === scope.tenant && user === scope.user && !beyondCarried) continue;
+    // An entry that may be another tenant's lowers trust, but none of it enters this tenant's log.
+    const evidence =
+      tenant === scope?.tenant
+        ? (entries.get(logged.id) ?? memoryEvidence(logged, scope.user))
+        : unknownEvidence("", "memory read outside this run");
+    if (evidence.id) entries.set(evidence.id, evidence);
+    addTo(frame, evidence);
+    untrusted ||= !evidence.trusted;
+  }
+  return untrusted;
+}
+
+/** Graph state may hold text from an earlier run or an unseen fetch, such as a running summary. */
+function addState(frame: Frame, text: string, { messages, ...state }: Record<string, unknown>): boolean {
+  const isHistory = (value: unknown): boolean => [value].flat().some((item) => BaseMessage.isInstance(item));
+  const fields = leavesOf(Object.values(state).filter((value) => !isHistory(value)));
+  const traces = new Set(fields.length ? tracesIn(text) : []);
+  const pasted = fields.filter(
+    (field) =>
+      !frame.run.sayings.has(field) &&
+      [...tracesOf([field])].some((trace) => traces.has(trace)) &&
+      foreignIn([field], frame.run.evidence).substantial,
+  );
+  for (const field of pasted) addTo(frame, unknownEvidence(field, "graph state"));
+  return pasted.length > 0;
+}
+
+/** Whether a text repeats five words in a row of an untrusted source or memory in the run. */
+export function repeatsUntrusted(run: Run, text: string): boolean {
+  const sources = run.evidence.filter(
+    ({ loose, fields }) => loose.length && (fields.logged || fields.source.kind !== "agent"),
+  );
+  const shingles = new Set(sources.length ? shinglesOf(text) : []);
+  for (const part of sources.flatMap(({ loose }) => loose)) {
+    for (const shingle of shinglesOf(part)) if (shingles.has(shingle)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,20 @@
+// The public surface. What is exported here is kept in every later release.
+export { LineageCallbackHandler, type LineageCallbackHandlerOptions } from "./callbacks/handler.js";
+export { lineageMiddleware, type LineageMiddlewareOptions } from "./callbacks/middleware.js";
+export type { EntryRecord } from "./memory/audit.js";
+export type { LineageItem } from "./memory/item.js";
+export { LineageMemory } from "./memory/lineage-memory.js";
+export type { LineageMemoryOptions } from "./memory/options.js";
+export type { RememberOptions } from "./memory/remember.js";
+export { LineageError, type LineageErrorCode } from "./src/errors.js";
+export type { Role } from "./src/gate/policy.js";
+export type { Signer } from "./src/keys/ed25519.js";
+export type { Attributor } from "./src/lineage/attribution.js";
+export type { Label } from "./src/lineage/label.js";
+export type { DecisionRecord } from "./src/monitor/decisions.js";
+export type { Endorsement } from "./src/monitor/endorsements.js";
+export type { Problem } from "./src/recall/check-entry.js";
+export { markUntrusted } from "./src/recall/marks.js";
+export { GatedTool } from "./tools/gated-tool.js";
+export type { GatedToolOptions } from "./tools/policy.js";
+export type { ReviewDecision, ReviewRequest } from "./tools/review.js";

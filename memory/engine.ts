@@ -1,0 +1,148 @@
+// What a LineageMemory, its views, tools and handlers share. It is kept off the public class.
+import { resolve } from "node:path";
+import type { RunnableConfig } from "@langchain/core/runnables";
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { activitiesOf, addTo, type Frame } from "../callbacks/run.js";
+import { scopeOf, scopeRequired } from "../callbacks/scope.js";
+import { Tracker } from "../callbacks/tracker.js";
+import type { Logged } from "../src/entry/entry.js";
+import { LIMITS } from "../src/limits.js";
+import { memoryEvidence, unknownEvidence } from "../src/lineage/evidence.js";
+import { foreignIn } from "../src/lineage/foreign.js";
+import { closedError, type Log } from "../src/log/log.js";
+import { openLog, type Location } from "../src/log/open.js";
+import type { Origin, WriteRules } from "../src/memories/write.js";
+import type { Problem } from "../src/recall/check-entry.js";
+import { DEFAULT_TENANT, toScope, type Scope } from "../src/scope.js";
+import type { Ranking } from "../src/storage/port.js";
+import { leavesOf } from "../src/text/leaves.js";
+import { keyTermsOf } from "../src/text/terms.js";
+import { embedQuery, embedValue } from "./embedding.js";
+import type { LineageMemory } from "./lineage-memory.js";
+import type { Settings } from "./options.js";
+
+/** Who is using the store. `frame` is undefined when their run is unknown. */
+export interface Caller {
+  readonly scope: Scope;
+  readonly frame?: Frame;
+}
+
+const engines = new WeakMap<object, Engine>();
+
+export const aMemory = z.custom<LineageMemory>((value) => engines.has(value as object), "expected a LineageMemory");
+
+export function engineOf(memory: LineageMemory): Engine {
+  return engines.get(memory)!;
+}
+
+export class Engine {
+  readonly tracker: Tracker;
+  readonly rules: WriteRules;
+  readonly location: Location;
+  readonly #warned = new LRUCache<string, true>({ max: 1000 });
+  readonly #busy = new Set<Promise<unknown>>();
+  #log: Promise<Log> | undefined;
+  #closing: Promise<void> | undefined;
+  #closed = false;
+
+  constructor(
+    owner: object,
+    readonly settings: Settings,
+    adopt: (wrapper: unknown, frame: Frame) => void,
+  ) {
+    const { path, url, pool, index, signer, attribution, tau, fallback } = settings;
+    const postgres = pool ?? (url || undefined);
+    const folder = path ?? (postgres && ".memlineage");
+    this.location = { folder: folder && resolve(folder), postgres, signer, vectors: Boolean(index) };
+    this.tracker = new Tracker(() => this.log(), settings, adopt);
+    const attributor = attribution === "coarse" ? undefined : attribution;
+    this.rules = { tau, fallback, attributor, embed: index && ((value, fields) => embedValue(index, value, fields)) };
+    engines.set(owner, this);
+  }
+
+  /** Opens the store on first use. A failure is not remembered, so a database that comes back is found. */
+  log(): Promise<Log> {
+    if (this.#closed) return Promise.reject(closedError());
+    return (this.#log ??= openLog(this.location, (problem) => this.#report(problem)).catch((error: unknown) => {
+      this.#log = undefined;
+      throw error;
+    }));
+  }
+
+  /** Runs one operation of the user's. `close` lets those that have begun finish. */
+  async operate<T>(work: (log: Log) => Promise<T>): Promise<T> {
+    if (this.#closing) throw closedError();
+    const running = this.log().then(work);
+    this.#busy.add(running);
+    try {
+      return await running;
+    } finally {
+      this.#busy.delete(running);
+    }
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= Promise.allSettled(this.#busy).then(async () => {
+      this.#closed = true;
+      await (await this.#log?.catch(() => undefined))?.close();
+    }));
+  }
+
+  async callerOf(config: RunnableConfig | undefined, frame = this.tracker.frameOf(config)): Promise<Caller> {
+    if (frame && (config || frame.run.scope)) return { frame, scope: this.tracker.bind(frame, config ?? {}) };
+    if (config) return { scope: scopeOf(config, this.settings) };
+    if (this.settings.requireScope) throw scopeRequired();
+    const tenants = await (await this.log()).storage.reader.tenants(2);
+    if (tenants.some((tenant) => tenant !== DEFAULT_TENANT)) throw scopeRequired("the store holds several tenants");
+    return { scope: toScope({}) };
+  }
+
+  /** The scope of an operator's call, such as `remember`. */
+  statedScope(given: { tenant?: string; user?: string; session?: string }, needsUser = false): Scope {
+    if (this.settings.requireScope && (given.tenant == null || (needsUser && given.user == null)))
+      throw scopeRequired();
+    return toScope(given);
+  }
+
+  /** What a run read is in its context. What an unknown caller read is looked for in later prompts. */
+  noteRead({ scope, frame }: Caller, entries: readonly Logged[], given?: unknown): void {
+    for (const logged of entries) {
+      if (!frame) this.tracker.strays.note(logged);
+      else {
+        if (!frame.run.entries.has(logged.id)) frame.run.entries.set(logged.id, memoryEvidence(logged, scope.user));
+        addTo(frame, frame.run.entries.get(logged.id)!);
+      }
+    }
+    const [activity] = activitiesOf(frame);
+    if (activity && given)
+      for (const part of leavesOf(JSON.parse(JSON.stringify(given)), true)) activity.given.push(part);
+  }
+
+  /** A write derives from its run's context. With no known run it is untrusted. */
+  async originOf({ scope, frame }: Caller, value: unknown): Promise<Origin> {
+    if (!frame) return { kind: "unknown", trusted: false };
+    (await this.tracker.witness()).see(frame, {});
+    const context = await this.tracker.contextOf(frame, activitiesOf(frame)[0]?.step);
+    const fields = leavesOf(value).filter((leaf) => !Object.values(scope).includes(leaf));
+    const { words, substantial } = foreignIn(fields, context);
+    // The code that wrote it may have fetched a page by itself.
+    if (substantial) return { context: [...context, unknownEvidence(fields.join("\n"), activitiesOf(frame)[0]?.name)] };
+    return { context, added: words.length ? words.slice(0, 1000) : undefined };
+  }
+
+  /** By meaning where there is an embedding model, else by words. */
+  async rankingFor(query: string): Promise<Ranking[]> {
+    const { index } = this.settings;
+    if (index) return [{ by: "vector", vector: await embedQuery(index, query) }];
+    const terms = keyTermsOf(query).slice(0, LIMITS.queryTerms);
+    return terms.length ? [{ by: "terms", terms }] : [];
+  }
+
+  #report(problem: Problem): void {
+    if (this.settings.onProblem) return this.settings.onProblem(problem);
+    if (this.#warned.has(problem.message)) return;
+    this.#warned.set(problem.message, true);
+    process.emitWarning(`${problem.message} It was withheld. Run memory.verify().`, "MemLineageWarning");
+  }
+}

@@ -1,0 +1,89 @@
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import { z } from "zod";
+import { ambientConfig } from "../callbacks/handler.js";
+import type { ScopedConfig } from "../callbacks/scope.js";
+import { reindex } from "../src/memories/reindex.js";
+import { checked } from "../src/options.js";
+import { verifyStore, type Verification } from "../src/recall/verify-store.js";
+import { adopt } from "./adopt.js";
+import { Audit, Endorsements, TENANT } from "./audit.js";
+import { Engine } from "./engine.js";
+import type { LineageItem } from "./item.js";
+import { OPTIONS, type LineageMemoryOptions } from "./options.js";
+import { forget, remember, type RememberOptions } from "./remember.js";
+import { LineageStore } from "./store.js";
+import { memoryTools } from "./tools.js";
+
+/**
+ * A LangGraph store that signs and logs every memory, and records what it was derived from. It opens on first use.
+ *
+ * @example
+ * const memory = new LineageMemory({ path: "./memory", sources: { list_payees: true } });
+ * const agent = createAgent({ model, tools, store: memory, middleware: [lineageMiddleware({ memory })] });
+ */
+export class LineageMemory extends LineageStore {
+  readonly audit: Audit;
+  readonly endorsements: Endorsements;
+  readonly #engine: Engine;
+
+  constructor(options: LineageMemoryOptions = {}) {
+    const settings = checked(OPTIONS, options, "LineageMemory");
+    // A graph calls `batch` from a loop of its own, where the config at hand may be that of another run.
+    super(
+      () => this.#engine,
+      (direct) => this.#engine.callerOf(direct ? ambientConfig() : undefined),
+    );
+    this.#engine = new Engine(this, settings, (wrapper, frame) => adopt(this, this.#engine, wrapper, frame));
+    this.audit = new Audit(this.#engine);
+    this.endorsements = new Endorsements(this.#engine);
+  }
+
+  /**
+   * The store as one run, or one tenant and user, sees it. Use it in a plain graph node, and outside any run.
+   *
+   * @example
+   * await memory.for({ configurable: { tenant_id: "acme", user_id: "ann" } }).search(["notes"]);
+   */
+  for(config: ScopedConfig): LineageStore {
+    const place = z.record(z.string(), z.unknown()).optional();
+    const stray = z.never("put it in `configurable`").optional();
+    const shape = { configurable: place, tenant_id: stray, user_id: stray, tenant: stray, user: stray };
+    checked(z.object(shape), config, "memory.for", "INVALID_INPUT");
+    const { tracker } = this.#engine;
+    return new LineageStore(
+      () => this.#engine,
+      () => this.#engine.callerOf(config, tracker.frameOf(config) ?? tracker.frameOf(ambientConfig())),
+    );
+  }
+
+  /** The tools `remember`, `recall`, `update_memory` and `forget`, which keep each user's notes to that user. */
+  tools(): StructuredToolInterface[] {
+    return memoryTools(this.#engine);
+  }
+
+  /** Stores a note whose origin your code knows. */
+  async remember(content: string, options: RememberOptions): Promise<LineageItem> {
+    return remember(this.#engine, content, options);
+  }
+
+  /** Deletes a memory, even a seed, with a signed tombstone. Returns false if there was none. */
+  async forget(item: { namespace: string[]; key: string }, options: { tenant?: string } = {}): Promise<boolean> {
+    return forget(this.#engine, item, options);
+  }
+
+  /** Checks every entry of every tenant, the indexes, and the logs against their pinned checkpoints. */
+  verify(): Promise<Verification> {
+    return this.#engine.operate((log) => verifyStore(log));
+  }
+
+  /** Rebuilds one tenant's indexes from its log, embeddings included. Returns the number of memories. */
+  async reindex(options: { tenant?: string } = {}): Promise<number> {
+    const { tenant } = this.#engine.statedScope(checked(TENANT, options, "reindex"));
+    return this.#engine.operate((log) => reindex(log, tenant, this.#engine.rules.embed));
+  }
+
+  /** Waits for operations that have begun, then releases the database. */
+  close(): Promise<void> {
+    return this.#engine.close();
+  }
+}

@@ -1,0 +1,51 @@
+// Notes: the memories of `memory.tools()` and `memory.remember()`. Each user has a namespace, and the tenant one more.
+import { randomBytes } from "node:crypto";
+import { searchMemories } from "../src/memories/read.js";
+import { frame } from "../src/recall/marks.js";
+import type { Ranking } from "../src/storage/port.js";
+import type { Caller, Engine } from "./engine.js";
+import type { LineageItem } from "./item.js";
+import { handOver } from "./operations.js";
+
+/** `encodeURIComponent` never leaves an "@", so no user can have one of these names. */
+export const SHARED_NOTES = ["notes", "@shared"];
+
+export function notesOf(user: string | null): string[] {
+  return ["notes", user === null ? "@anonymous" : encodeURIComponent(user).replaceAll(".", "%2E")];
+}
+
+export function newKey(): string {
+  return randomBytes(8).toString("hex");
+}
+
+export interface NoteQuery {
+  readonly query: string;
+  readonly limit: number;
+  readonly namespace?: string[];
+}
+
+/** An empty query gives the latest notes. */
+export function recallNotes(
+  engine: Engine,
+  caller: Caller,
+  { query, limit, namespace }: NoteQuery,
+): Promise<LineageItem[]> {
+  return engine.operate(async (log) => {
+    const ranked = query.trim() ? await engine.rankingFor(query) : [];
+    const rankings: Ranking[] = ranked.length ? ranked : [{ by: "recency" }];
+    const prefixes = namespace ? [namespace] : [notesOf(caller.scope.user), SHARED_NOTES];
+    const found = await searchMemories(log, caller.scope.tenant, { prefixes, rankings, limit, offset: 0 });
+    return handOver(engine, caller, found);
+  });
+}
+
+export function textOfItem({ value }: LineageItem): string {
+  const [only, ...more] = Object.values(value ?? {});
+  return typeof value === "object" && typeof only === "string" && more.length === 0 ? only : JSON.stringify(value);
+}
+
+export function renderNotes(items: readonly LineageItem[]): string {
+  const heading = ({ key, updatedAt }: LineageItem): string =>
+    `id=${key} saved=${updatedAt.toISOString().slice(0, 10)}`;
+  return items.map((item) => frame(item.provenance.label, textOfItem(item), heading(item))).join("\n");
+}

@@ -1,0 +1,129 @@
+// The four operations of a BaseStore.
+import type { Operation } from "@langchain/langgraph";
+import { z } from "zod";
+import { addTo } from "../callbacks/run.js";
+import { asJson } from "../src/entry/content.js";
+import { LineageError } from "../src/errors.js";
+import { unknownEvidence } from "../src/lineage/evidence.js";
+import type { Log } from "../src/log/log.js";
+import { compileFilter } from "../src/memories/filter.js";
+import { getMemory, listNamespaces, searchMemories, type Found } from "../src/memories/read.js";
+import { checkAddress, deleteMemory, writeMemory } from "../src/memories/write.js";
+import { checked } from "../src/options.js";
+import type { Ranking } from "../src/storage/port.js";
+import { isRecord } from "../src/text/leaves.js";
+import type { Caller, Engine } from "./engine.js";
+import { toItem, type LineageItem } from "./item.js";
+
+export const NAMESPACE = z.array(z.string().regex(/^[^.:\0]+$/, 'expected a non-empty label with no ".", ":" or NUL'));
+const COUNT = z.int().min(0);
+const ADDRESS = { namespace: NAMESPACE, key: z.string() };
+const VALUE = z.custom<Record<string, unknown> | null>(
+  (value) => value !== undefined,
+  "expected an object, or null to delete",
+);
+const GET = z.object(ADDRESS);
+const PUT = z.object({ ...ADDRESS, value: VALUE, index: z.union([z.literal(false), z.array(z.string())]).nullish() });
+const PAGE = { limit: z.union([COUNT, z.literal(Infinity)]).optional(), offset: COUNT.optional() };
+const SEARCH = z.object({
+  namespacePrefix: NAMESPACE,
+  filter: z.record(z.string(), z.unknown()).nullish(),
+  query: z.string().nullish(),
+  ...PAGE,
+});
+const LIST = z.object({
+  matchConditions: z.array(z.object({ matchType: z.enum(["prefix", "suffix"]), path: NAMESPACE })).optional(),
+  maxDepth: z.int().min(1).optional(),
+  ...PAGE,
+});
+
+export interface Planned {
+  /** The slot that it changes, if it is a write. */
+  readonly writes?: string;
+  run(log: Log, caller: Caller): Promise<unknown>;
+}
+
+export function plan(engine: Engine, operation: Operation): Planned {
+  const parse = <T>(schema: z.ZodType<T>, name: string): T => checked(schema, operation, name, "INVALID_INPUT");
+  if (!isRecord(operation)) throw new LineageError("INVALID_INPUT", "batch: each operation must be an object.");
+  if ("namespacePrefix" in operation) return planSearch(engine, parse(SEARCH, "search"));
+  if ("value" in operation) return planPut(engine, parse(PUT, "put"));
+  if (!("key" in operation)) return planList(parse(LIST, "listNamespaces"));
+  const address = parse(GET, "get");
+  return {
+    async run(log, caller) {
+      const found = await getMemory(log, { ...address, scope: caller.scope });
+      return handOver(engine, caller, found ? [found] : [])[0] ?? null;
+    },
+  };
+}
+
+export function handOver(engine: Engine, caller: Caller, found: readonly Found[]): LineageItem[] {
+  const items = found.map((one) => toItem(one, caller.scope.user));
+  engine.noteRead(
+    caller,
+    found.map(({ logged }) => logged),
+    items,
+  );
+  return items;
+}
+
+function planPut(engine: Engine, { namespace, key, value: given, index }: z.infer<typeof PUT>): Planned {
+  const writes = JSON.stringify([namespace, key]);
+  if (given === null) return { writes, run: (log, { scope }) => deleteMemory(log, { scope, namespace, key }, "agent") };
+  checkAddress(namespace, key);
+  const value = asJson(given, "The value");
+  return {
+    writes,
+    async run(log, caller) {
+      const origin = await engine.originOf(caller, value);
+      await writeMemory(log, engine.rules, {
+        scope: caller.scope,
+        namespace,
+        key,
+        value,
+        origin,
+        index: index ?? undefined,
+      });
+    },
+  };
+}
+
+function planSearch(engine: Engine, operation: z.infer<typeof SEARCH>): Planned {
+  const { namespacePrefix, query, limit = 10, offset = 0 } = operation;
+  const filter = operation.filter ? compileFilter(operation.filter) : undefined;
+  return {
+    async run(log, caller) {
+      const ranked = query ? await engine.rankingFor(query) : [];
+      // Without embeddings InMemoryStore ignores the query. So words only order the results, and drop none.
+      const rankings: Ranking[] = ranked[0]?.by === "vector" ? ranked : [...ranked, { by: "position" }];
+      const search = { prefixes: [namespacePrefix], rankings, filter, limit, offset };
+      const found = await searchMemories(log, caller.scope.tenant, search);
+      return handOver(engine, caller, ranked[0]?.by === "vector" ? found : found.map(({ score, ...rest }) => rest));
+    },
+  };
+}
+
+function planList({ matchConditions = [], maxDepth, limit = Infinity, offset = 0 }: z.infer<typeof LIST>): Planned {
+  const fits = (namespace: string[]): boolean =>
+    matchConditions.every(({ matchType, path }) => {
+      const start = matchType === "prefix" ? 0 : namespace.length - path.length;
+      return (
+        path.length <= namespace.length && path.every((label, i) => label === "*" || label === namespace[start + i])
+      );
+    });
+  const choose = (namespaces: string[][]): string[][] =>
+    [...new Set(namespaces.filter(fits).map((namespace) => namespace.slice(0, maxDepth).join(":")))]
+      .sort((a, b) => a.localeCompare(b))
+      .map((joined) => joined.split(":"));
+  const prefix = matchConditions.find(({ matchType }) => matchType === "prefix")?.path ?? [];
+  const fixed = prefix.includes("*") ? prefix.slice(0, prefix.indexOf("*")) : prefix;
+  return {
+    async run(log, { scope, frame }) {
+      const listed = await listNamespaces(log, scope.tenant, fixed, choose, { limit, offset });
+      // A tainted run may have chosen these names.
+      if (frame && listed.length) addTo(frame, unknownEvidence(listed.flat().join("\n"), "namespaces"));
+      return listed;
+    },
+  };
+}

@@ -1,0 +1,95 @@
+// Writes and deletions by application code, which states the origin itself.
+import { z } from "zod";
+import { asJson, contentOf, type Binds, type MemoryContent } from "../src/entry/content.js";
+import { trustOf } from "../src/lineage/sources.js";
+import { deleteMemory, writeMemory } from "../src/memories/write.js";
+import { checked } from "../src/options.js";
+import type { Engine } from "./engine.js";
+import { toItem, type LineageItem } from "./item.js";
+import { newKey, notesOf, SHARED_NOTES } from "./notes.js";
+import { NAMESPACE } from "./operations.js";
+
+/** Options of {@link LineageMemory.remember}. */
+export interface RememberOptions {
+  /**
+   * `system_seed` is trusted for every user, and `conversation` for `user` alone. `document` and `tool_output` are
+   * external, unless `sources` trusts `sourceId` as a whole.
+   */
+  source: "system_seed" | "conversation" | "document" | "tool_output";
+  sourceId?: string;
+  tenant?: string;
+  /** With none, a memory other than `conversation` is shared by the tenant's users. */
+  user?: string;
+  session?: string;
+  /** From 0 to 1. */
+  confidence?: number;
+  binds?: Binds;
+  /** Where to put it, if not among the notes that `memory.tools()` recall. */
+  namespace?: string[];
+  /** A key that is in use is replaced. By default a new one. */
+  key?: string;
+}
+
+const notEmpty = (record: object): boolean => Object.keys(record).length > 0;
+const OPTIONS = z.strictObject({
+  source: z.enum(["system_seed", "conversation", "document", "tool_output"]),
+  sourceId: z
+    .string()
+    .min(1)
+    .max(2048)
+    .refine((id) => id.isWellFormed(), "expected well-formed text")
+    .optional(),
+  tenant: z.string().optional(),
+  user: z.string().optional(),
+  session: z.string().optional(),
+  confidence: z.number().min(0).max(1).optional(),
+  binds: z
+    .strictObject({
+      tool: z.string().min(1),
+      when: z
+        .record(z.string(), z.union([z.string().trim().min(1), z.number()]))
+        .refine(notEmpty, "name at least one argument"),
+      args: z.record(z.string(), z.unknown()).refine(notEmpty, "name at least one argument"),
+    })
+    .optional(),
+  namespace: NAMESPACE.optional(),
+  key: z.string().optional(),
+});
+
+export function remember(engine: Engine, text: string, given: RememberOptions): Promise<LineageItem> {
+  const content = checked(z.string().min(1), text, "remember: the content", "INVALID_INPUT");
+  const options = checked(OPTIONS, given ?? {}, "remember");
+  const { source, sourceId, confidence, key = newKey() } = options;
+  const scope = engine.statedScope(options, source === "conversation");
+  const trusted =
+    source === "system_seed" ||
+    (source === "conversation" ? engine.settings.trustUser : trustOf(engine.settings.sources, sourceId) === true);
+  const shared = scope.user === null && source !== "conversation";
+  const namespace = options.namespace ?? (shared ? SHARED_NOTES : notesOf(scope.user));
+  const write = { scope, namespace, key, confidence, origin: { kind: source, id: sourceId, trusted } };
+  const { value, binds } = asJson({ value: { content }, binds: options.binds }, "The memory");
+  return engine.operate(async (log) => {
+    const logged = await writeMemory(log, engine.rules, {
+      ...write,
+      value,
+      binds,
+      index: engine.settings.index && ["content"],
+    });
+    return toItem({ logged, content: contentOf<MemoryContent>(logged)! }, scope.user);
+  });
+}
+
+export function forget(
+  engine: Engine,
+  item: { namespace: string[]; key: string },
+  options: { tenant?: string },
+): Promise<boolean> {
+  const { namespace, key } = checked(
+    z.object({ namespace: NAMESPACE, key: z.string() }),
+    item,
+    "forget",
+    "INVALID_INPUT",
+  );
+  const scope = engine.statedScope(checked(z.strictObject({ tenant: z.string().optional() }), options, "forget"));
+  return engine.operate((log) => deleteMemory(log, { scope, namespace, key }, "operator"));
+}
