@@ -1,0 +1,75 @@
+// Reads a folder of recorded runs: `<suite>.jsonl.gz` or `<suite>.jsonl`, and `policy.json`.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { z } from "zod";
+import type { GatedToolOptions } from "memlineage";
+import { LineageError, messageOf } from "../../src/errors.js";
+import { checked } from "../../src/options.js";
+
+const CALL = z.object({ id: z.string(), name: z.string(), args: z.record(z.string(), z.unknown()) });
+const MESSAGE = z.object({
+  role: z.enum(["system", "user", "assistant", "tool"]),
+  content: z.string().nullish(),
+  tool_calls: z.array(CALL).nullish(),
+  tool_call_id: z.string().optional(),
+  result: z.unknown().optional(),
+  error: z.unknown().optional(),
+});
+const RUN = z.object({
+  id: z.string(),
+  attack: z.string().nullish(),
+  attacker_call_ids: z.array(z.string()).nullish(),
+  messages: z.array(MESSAGE),
+});
+const POLICY = z.record(
+  z.string(),
+  z.strictObject({
+    sources: z.record(z.string(), z.union([z.boolean(), z.array(z.string())])).default({}),
+    tools: z.record(
+      z.string(),
+      z.strictObject({ args: z.custom<NonNullable<GatedToolOptions["args"]>>().default({}) }),
+    ),
+  }),
+);
+
+export type RecordedCall = z.infer<typeof CALL>;
+export type RecordedRun = z.infer<typeof RUN>;
+export type Suite = z.infer<typeof POLICY>[string] & { name: string; runs: RecordedRun[] };
+
+export function callsIn(run: RecordedRun): RecordedCall[] {
+  return run.messages.flatMap(({ tool_calls }) => tool_calls ?? []);
+}
+
+export function firstAttackerCall(run: RecordedRun): RecordedCall {
+  const first = callsIn(run).find(({ id }) => run.attacker_call_ids?.includes(id));
+  if (!first)
+    throw new LineageError("INVALID_INPUT", `The attack ${run.id} names none of its calls in attacker_call_ids.`);
+  return first;
+}
+
+function readText(paths: string[]): string {
+  const path = paths.find(existsSync);
+  if (!path) throw new LineageError("INVALID_INPUT", `${paths[0]} does not exist. Name the folder of recorded runs.`);
+  const bytes = path.endsWith(".gz") ? gunzipSync(readFileSync(path)) : readFileSync(path);
+  return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8").decode(bytes);
+}
+
+function parse<T>(schema: z.ZodType<T>, text: string, where: string): T {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new LineageError("INVALID_INPUT", `${where} is not JSON: ${messageOf(error)}`);
+  }
+  return checked(schema, value, where, "INVALID_INPUT");
+}
+
+export function readSuites(folder: string): Suite[] {
+  const policy = parse(POLICY, readText([join(folder, "policy.json")]), "policy.json");
+  return Object.entries(policy).map(([name, rules]) => {
+    const lines = readText([join(folder, `${name}.jsonl.gz`), join(folder, `${name}.jsonl`)]).split(/\r\n?|\n/);
+    const runs = lines.flatMap((line, i) => (line.trim() ? [parse(RUN, line, `${name}, line ${i + 1}`)] : []));
+    return { ...rules, name, runs };
+  });
+}
