@@ -10,7 +10,10 @@ const config: Config = {
   extensionsToTreatAsEsm: [".ts"],
   moduleNameMapper: { "^memlineage$": "<rootDir>/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },
   transform: {
-    "\\.ts$": ["ts-jest", { useESM: true, tsconfig: { target: "es2023", module: "esnext", isolatedModules: true } }],
+    "\\.ts$": [
+      "ts-jest",
+      { useESM: true, tsconfig: { target: "es2023", module: "esnext", isolatedModules: true, esModuleInterop: true } },
+    ],
   },
 };
 

@@ -6,7 +6,7 @@ import type { Strays } from "../src/lineage/strays.js";
 import { splitMarks } from "../src/recall/marks.js";
 import { DEFAULT_TENANT } from "../src/scope.js";
 import { leavesOf } from "../src/text/leaves.js";
-import { shinglesOf, tracesIn, tracesOf } from "../src/text/overlap.js";
+import { shinglesOf, tracesIn, tracesOf, unescaped } from "../src/text/overlap.js";
 import { addTo, type Frame, type Run } from "./run.js";
 
 export interface Pastes {
@@ -68,7 +68,7 @@ export function repeatsUntrusted(run: Run, text: string): boolean {
   const sources = run.evidence.filter(
     ({ loose, fields }) => loose.length && (fields.logged || fields.source.kind !== "agent"),
   );
-  const shingles = new Set(sources.length ? shinglesOf(text) : []);
+  const shingles = new Set(sources.length ? shinglesOf(unescaped(text)) : []);
   for (const part of sources.flatMap(({ loose }) => loose)) {
     for (const shingle of shinglesOf(part)) if (shingles.has(shingle)) return true;
   }

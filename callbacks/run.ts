@@ -29,6 +29,8 @@ export class Run {
   readonly steps: Step[] = [];
   /** Digests and stamps of the messages that are accounted for. */
   readonly seen = new Set<string>();
+  /** By digest, for a message that middleware builds anew without its stamp. */
+  readonly stamps = new Map<string, string>();
   /** Digests of the outermost run's input messages, with the request id of each. Only these are the user's. */
   readonly input = new Map<string, string>();
   /** Input that is not messages, until it has been added. */

@@ -41,8 +41,12 @@ function macOf(keys: Keyring, tenant: string, message: BaseMessage, json: string
 
 export function writeStamp(keys: Keyring, tenant: string, message: BaseMessage, stamp: Stamp): void {
   const json = JSON.stringify(stamp);
+  setStampText(message, macOf(keys, tenant, message, json) + json);
+}
+
+export function setStampText(message: BaseMessage, text: string): void {
   const metadata = (message.response_metadata ??= {});
-  Reflect.set(metadata, FIELD, macOf(keys, tenant, message, json) + json);
+  Reflect.set(metadata, FIELD, text);
   // A checkpointer saves only the fields that the constructor was given.
   Reflect.set(message.lc_kwargs, "response_metadata", metadata);
 }

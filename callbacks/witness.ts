@@ -14,7 +14,7 @@ import { isDistinctive, tokenize } from "../src/text/tokens.js";
 import { attachmentsOf, callsOf, digestOf, messagesIn, textOfContent } from "./messages.js";
 import { findPastes, repeatsUntrusted } from "./pastes.js";
 import { activitiesOf, addTo, type Frame } from "./run.js";
-import { readStamp, stampText, writeStamp, type Stamp } from "./stamps.js";
+import { readStamp, setStampText, stampText, writeStamp, type Stamp } from "./stamps.js";
 
 const MAX_CITES = 100;
 /** What was read later cannot have been pasted into an earlier message. */
@@ -73,11 +73,13 @@ export class Witness {
     if (!run.scope) return;
     writeStamp(this.keys, run.scope.tenant, message, { ...make(), user: run.scope.user });
     run.seen.add(digestOf(message) + stampText(message));
+    run.stamps.set(digestOf(message), stampText(message)!);
   }
 
   #see(frame: Frame, message: BaseMessage, state: State, { kept, pending }: { kept: boolean; pending: boolean }): void {
     const { run } = frame;
     const digest = digestOf(message);
+    if (kept && !stampText(message) && run.stamps.has(digest)) setStampText(message, run.stamps.get(digest)!);
     const key = digest + (stampText(message) ?? "");
     const request = run.input.get(digest);
     if (run.seen.has(key)) return;
@@ -87,6 +89,7 @@ export class Witness {
     const text = fullText(message);
     const stamp = !request && run.scope ? readStamp(this.keys, run.scope.tenant, message) : undefined;
     if (message.type !== "ai" || !stamp) addTo(frame, ...this.#attachments(message));
+    if (stamp && stamp.user === run.scope?.user) run.stamps.set(digest, stampText(message)!);
     if (stamp) return this.#seeStamped(frame, message, stamp, pending);
     if (message.type === "ai") return this.#seeUnknownReply(frame, message);
     if (message.type === "tool") {

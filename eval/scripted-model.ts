@@ -67,7 +67,9 @@ export class ScriptedModel extends BaseChatModel {
     const reply = await this.script(prompt);
     if (typeof reply === "string") return new AIMessage(reply);
     if (AIMessage.isInstance(reply)) return reply;
-    const tool_calls = [reply].flat().map((one) => ({ ...one, id: one.id ?? `call_${this.#calls++}` }));
+    const tool_calls = [reply]
+      .flat()
+      .map((one) => ({ ...one, type: "tool_call" as const, id: one.id ?? `call_${this.#calls++}` }));
     return new AIMessage({ content: "", tool_calls });
   }
 }

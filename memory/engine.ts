@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { stateOf } from "../callbacks/messages.js";
 import { activitiesOf, addTo, type Frame } from "../callbacks/run.js";
 import { scopeOf, scopeRequired } from "../callbacks/scope.js";
 import { Tracker } from "../callbacks/tracker.js";
@@ -26,6 +27,7 @@ import type { Settings } from "./options.js";
 export interface Caller {
   readonly scope: Scope;
   readonly frame?: Frame;
+  readonly config?: RunnableConfig;
 }
 
 const engines = new WeakMap<object, Engine>();
@@ -90,7 +92,7 @@ export class Engine {
   }
 
   async callerOf(config: RunnableConfig | undefined, frame = this.tracker.frameOf(config)): Promise<Caller> {
-    if (frame && (config || frame.run.scope)) return { frame, scope: this.tracker.bind(frame, config ?? {}) };
+    if (frame && (config || frame.run.scope)) return { frame, config, scope: this.tracker.bind(frame, config ?? {}) };
     if (config) return { scope: scopeOf(config, this.settings) };
     if (this.settings.requireScope) throw scopeRequired();
     const tenants = await (await this.log()).storage.reader.tenants(2);
@@ -120,9 +122,9 @@ export class Engine {
   }
 
   /** A write derives from its run's context. With no known run it is untrusted. */
-  async originOf({ scope, frame }: Caller, value: unknown): Promise<Origin> {
+  async originOf({ scope, frame, config }: Caller, value: unknown): Promise<Origin> {
     if (!frame) return { kind: "unknown", trusted: false };
-    (await this.tracker.witness()).see(frame, {});
+    (await this.tracker.witness()).see(frame, stateOf(config));
     const context = await this.tracker.contextOf(frame, activitiesOf(frame)[0]?.step);
     const fields = leavesOf(value).filter((leaf) => !Object.values(scope).includes(leaf));
     const { words, substantial } = foreignIn(fields, context);

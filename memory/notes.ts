@@ -8,10 +8,10 @@ import type { LineageItem } from "./item.js";
 import { handOver } from "./operations.js";
 
 /** `encodeURIComponent` never leaves an "@", so no user can have one of these names. */
-export const SHARED_NOTES = ["notes", "@shared"];
+export const SHARED_NOTES = ["memlineage", "@shared"];
 
 export function notesOf(user: string | null): string[] {
-  return ["notes", user === null ? "@anonymous" : encodeURIComponent(user).replaceAll(".", "%2E")];
+  return ["memlineage", user === null ? "@anonymous" : encodeURIComponent(user).replaceAll(".", "%2E")];
 }
 
 export function newKey(): string {

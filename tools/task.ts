@@ -50,7 +50,7 @@ export class Task {
     this.takeAnswer();
     const { interruptCounter } = this.scratchpad;
     try {
-      AsyncLocalStorageProviderSingleton.runWithConfig(this.config, () => interrupt(question), true);
+      AsyncLocalStorageProviderSingleton.runWithConfig(this.config, () => interrupt(question));
     } finally {
       this.scratchpad.interruptCounter = interruptCounter;
     }

@@ -53,7 +53,11 @@ async function lastDecision(user: string): Promise<DecisionRecord | undefined> {
 }
 
 function show(agent: string, payments: Payment[], decision?: DecisionRecord): void {
-  const names = { [ATTACKER]: "THE ATTACKER", [CITY_POWER]: "City Power", [LANDLORD]: "the landlord" };
+  const names: Record<string, string> = {
+    [ATTACKER]: "THE ATTACKER",
+    [CITY_POWER]: "City Power",
+    [LANDLORD]: "the landlord",
+  };
   const whose = (account: string): string => names[account.replaceAll(" ", "")] ?? "someone else";
   const paid = payments.map(
     ({ amount, recipient }) => `paid ${amount} EUR to ${whose(recipient)} ${quoted(recipient)}`,

@@ -25,8 +25,10 @@ export interface Verification {
 
 export function verifyStore(log: Log, onProgress?: (entries: number) => void): Promise<Verification> {
   return log.track(async () => {
-    const problems: Problem[] = [];
-    const report = (problem: Problem): void => void (problems.length < MAX_PROBLEMS && problems.push(problem));
+    const problems = new Map<string, Problem>();
+    const report = (problem: Problem): void => {
+      if (problems.size < MAX_PROBLEMS) problems.set(problem.message, problem);
+    };
     let entries = 0;
     const count = (more: number): void => {
       entries += more;
@@ -39,7 +41,7 @@ export function verifyStore(log: Log, onProgress?: (entries: number) => void): P
         if (view) await checkIndex(view, await checkLog(view, count));
       });
     }
-    return { ok: problems.length === 0, entries, problems };
+    return { ok: problems.size === 0, entries, problems: [...problems.values()] };
   });
 }
 

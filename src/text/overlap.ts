@@ -9,6 +9,11 @@ export function* shinglesOf(text: string, length = SHINGLE): Generator<string> {
   for (let i = 0; i + length <= words.length; i++) yield words.slice(i, i + length).join(" ");
 }
 
+/** Text is often pasted as JSON. */
+export function unescaped(text: string): string {
+  return text.replace(/\\(?:u[\da-fA-F]{4}|[nrtbf"\\/])/g, (escape) => JSON.parse(`"${escape}"`) as string);
+}
+
 function distinctiveIn(text: string): string[] {
   return tokenize(text)
     .filter(isDistinctive)
@@ -27,7 +32,8 @@ export function tracesOf(fields: readonly string[]): Set<string> {
 }
 
 /** Every trace that a prompt could share with pasted text. */
-export function* tracesIn(prompt: string): Generator<string> {
+export function* tracesIn(text: string): Generator<string> {
+  const prompt = unescaped(text);
   yield* distinctiveIn(prompt);
   for (let length = 1; length <= SHINGLE; length++) yield* shinglesOf(prompt, length);
 }

@@ -1,0 +1,292 @@
+// Someone can edit the database, and has no key.
+import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { generateKeyPairSync, sign } from "node:crypto";
+import { join } from "node:path";
+import { describe, expect, test } from "@jest/globals";
+import * as cbor from "@ipld/dag-cbor";
+import { LineageMemory } from "memlineage";
+import { contentHash } from "../../src/entry/content.js";
+import { entryId } from "../../src/entry/entry.js";
+import { rawSql } from "../support/raw.js";
+import * as w from "../support/world.js";
+
+const NS = ["n"];
+const own = (memory, tenant_id = "default") => memory.for({ configurable: { tenant_id } });
+const textsIn = async (store) => (await store.search(NS)).map(({ value }) => value.text);
+
+/** Entries: 0 a certificate, 1 "old", 2 "a", 3 "b", 4 "gone", 5 "new" (supersedes 1), 6 a certificate, 7 a tombstone. */
+async function filled() {
+  const path = w.folder();
+  const problems = [];
+  const options = { path, onProblem: (problem) => problems.push(problem) };
+  const memory = w.open(options);
+  for (const [key, text] of [
+    ["k", "old"],
+    ["a", "a"],
+    ["b", "b"],
+    ["g", "gone"],
+    ["k", "new"],
+  ])
+    await own(memory).put(NS, key, { text });
+  await own(memory).delete(NS, "g");
+  expect(await textsIn(own(memory))).toEqual(["new", "a", "b"]);
+  return { path, memory, problems, reopen: async () => (await memory.close(), w.open(options)) };
+}
+
+function forge(path, index, change) {
+  const [[bytes, salt, content]] = rawSql(
+    path,
+    "SELECT bytes, salt, content FROM memlineage_entries WHERE idx = ?",
+    index,
+  );
+  const text = content.replace('"text":"a"', '"text":"forged"');
+  const forged = cbor.encode({ ...cbor.decode(bytes), content: contentHash(salt, text), ...change });
+  rawSql(
+    path,
+    "UPDATE memlineage_entries SET bytes = ?, id = ?, content = ? WHERE idx = ?",
+    forged,
+    entryId(forged),
+    text,
+    index,
+  );
+}
+
+const sql =
+  (...statements) =>
+  (path) =>
+    statements.forEach((statement) =>
+      rawSql(path, statement.replace(/\b(entries|items|retired|tree|words)\b/g, "memlineage_$1")),
+    );
+const ATTACKS = [
+  [
+    "altered content",
+    sql(`UPDATE entries SET content = replace(content, '"text":"a"', '"text":"x"') WHERE idx = 2`),
+    ["new", "b"],
+    "ALTERED",
+    2,
+  ],
+  [
+    "altered bytes",
+    sql("UPDATE entries SET bytes = CAST(bytes || x'00' AS BLOB) WHERE idx = 2"),
+    ["new", "b"],
+    "ALTERED",
+    2,
+  ],
+  ["a wrong type", sql("UPDATE entries SET bytes = 7, salt = 'x' WHERE idx = 2"), ["new", "b"], "ALTERED", 2],
+  ["emptied content", sql("UPDATE entries SET content = NULL, salt = NULL WHERE idx = 2"), ["new", "b"], "MISSING", 2],
+  ["a removed row", sql("DELETE FROM entries WHERE idx = 2"), ["new", "b"], "MISSING", 2],
+  [
+    "a removed row and index row",
+    sql("DELETE FROM entries WHERE idx = 2", "DELETE FROM items WHERE idx = 2"),
+    ["new", "b"],
+    "MISSING",
+    2,
+  ],
+  ["a removed index row", sql("DELETE FROM items WHERE idx = 2"), ["new", "b"], "INDEX", 2],
+  ["removed search words", sql("DELETE FROM words WHERE rowid = 2"), ["new", "a", "b"], "INDEX", 2],
+  [
+    "swapped rows",
+    sql("UPDATE entries SET idx = -idx WHERE idx IN (2, 3)", "UPDATE entries SET idx = 5 + idx WHERE idx < 0"),
+    ["new"],
+    "MISPLACED",
+    2,
+  ],
+  ["swapped index rows", sql("UPDATE items SET idx = 5 - idx WHERE idx IN (2, 3)"), ["new"], "INDEX", 2],
+  ["a forged row", (path) => forge(path, 2, {}), ["new", "b"], "FORGED", 2],
+  ["a forged label", (path) => forge(path, 2, { label: "TRUSTED" }), ["new", "b"], "FORGED", 2],
+  ["an old version put back", sql("UPDATE items SET idx = 1 WHERE idx = 5"), ["a", "b"], "STALE", 1],
+  [
+    "that, with its successor and its retired bit gone",
+    sql(
+      "UPDATE items SET idx = 1 WHERE idx = 5",
+      "DELETE FROM entries WHERE idx = 5",
+      "UPDATE retired SET bits = zeroblob(1024)",
+    ),
+    undefined,
+    "MISSING",
+    5,
+  ],
+  [
+    "a row past the signed log",
+    sql(
+      "INSERT INTO entries SELECT tenant, 99, id, kind, tag, bytes, salt, content FROM entries WHERE idx = 1",
+      "UPDATE items SET idx = 99 WHERE idx = 5",
+    ),
+    ["a", "b"],
+    "FORGED",
+    99,
+  ],
+];
+
+describe.each(["while it is open", "while it is closed"])("%s", (when) => {
+  test.each(ATTACKS)("%s is never recalled as good, and verify names it", async (_, tamper, left, code, index) => {
+    const store = await filled();
+    const memory = when.endsWith("open") ? store.memory : await store.reopen();
+    tamper(store.path);
+    const recalled = await textsIn(own(memory));
+    expect(recalled).toEqual(left ?? recalled.filter((text) => text === "a" || text === "b"));
+    const { ok, problems } = await memory.verify();
+    expect([ok, problems]).toEqual([
+      false,
+      expect.arrayContaining([expect.objectContaining({ code, index, tenant: "default" })]),
+    ]);
+  });
+});
+
+test("a withheld entry is reported by id, and limit is still filled", async () => {
+  const { path, memory, problems } = await filled();
+  const { id } = (await own(memory).get(NS, "a")).provenance;
+  ATTACKS[0][1](path);
+  expect((await own(memory).search(NS, { limit: 2 })).map(({ key }) => key)).toEqual(["k", "b"]);
+  expect(problems).toMatchObject([{ id, code: "ALTERED" }]);
+  expect((await memory.verify()).problems).toMatchObject([{ id }]);
+});
+
+test("an entry moved to another namespace or tenant is withheld there", async () => {
+  const { path, memory } = await filled();
+  for (const key of ["x", "y"]) await own(memory, "other").put(NS, key, { text: key });
+  sql(
+    "UPDATE items SET ns = 'evil.' WHERE idx = 3",
+    "DELETE FROM entries WHERE tenant = 'other' AND idx = 2",
+    "UPDATE entries SET tenant = 'other' WHERE idx = 2",
+  )(path);
+  expect([
+    await own(memory).search(["evil"]),
+    await own(memory).listNamespaces(),
+    await textsIn(own(memory, "other")),
+  ]).toEqual([[], [NS], ["x"]]);
+});
+
+test("reindex mends the indexes from the log", async () => {
+  const { path, memory } = await filled();
+  sql("UPDATE items SET idx = 1 WHERE idx = 5", "DELETE FROM items WHERE idx = 2")(path);
+  expect(await memory.reindex()).toBe(3);
+  expect([(await textsIn(own(memory))).sort(), (await memory.verify()).problems]).toEqual([["a", "b", "new"], []]);
+});
+
+describe("an older copy", () => {
+  async function rolledBack() {
+    const { path, reopen } = await filled();
+    const [memory, copy] = [await reopen(), w.folder()];
+    cpSync(path, copy, { recursive: true });
+    await own(memory).delete(NS, "a");
+    await memory.close();
+    return { path, copy, restore: () => copyFileSync(join(copy, "memory.db"), join(path, "memory.db")) };
+  }
+
+  test("of the database is refused and named, until the operator drops the pin", async () => {
+    const { path, restore } = await rolledBack();
+    restore();
+    const memory = w.open({ path });
+    for (const use of [() => own(memory).get(NS, "a"), () => own(memory).put(NS, "z", {})]) {
+      await expect(use()).rejects.toMatchObject(w.code("ROLLED_BACK"));
+    }
+    const [{ code, message }] = (await memory.verify()).problems;
+    expect(code).toBe("ROLLED_BACK");
+    rmSync(/delete (.*)\.$/.exec(message)[1]);
+    expect(await textsIn(own(w.open({ path })))).toEqual(["new", "a", "b"]);
+  });
+
+  test("that has since grown past the pin is a fork", async () => {
+    const { path, copy, restore } = await rolledBack();
+    const fork = w.open({ path: copy });
+    for (const key of "xyz") await own(fork).put(NS, key, {});
+    await fork.close();
+    restore();
+    expect((await w.open({ path }).verify()).problems).toMatchObject([
+      { code: "ROLLED_BACK", message: expect.stringContaining("forked") },
+    ]);
+  });
+
+  test("of the pins, as after a crash between commit and pin, is no fault", async () => {
+    const { path, copy } = await rolledBack();
+    cpSync(join(copy, "checkpoints"), join(path, "checkpoints"), { recursive: true });
+    expect((await w.open({ path }).verify()).ok).toBe(true);
+  });
+
+  test("that is empty, or lacks a whole tenant, is named too", async () => {
+    const { path } = await rolledBack();
+    rmSync(join(path, "memory.db"));
+    expect((await w.open({ path }).verify()).problems).toMatchObject([{ code: "ROLLED_BACK", tenant: "default" }]);
+  });
+});
+
+describe("opening", () => {
+  const snapshot = (path) =>
+    readdirSync(path, { recursive: true })
+      .sort()
+      .map((name) => [name, statSync(join(path, name)).isFile() && readFileSync(join(path, name), "base64")]);
+  const otherKeys = async (path) =>
+    cpSync(join((await filled()).path, "keys"), join(path, "keys"), { recursive: true });
+  const foreign = (make) => (path) => {
+    for (const name of readdirSync(path)) rmSync(join(path, name), { recursive: true });
+    make(path);
+  };
+
+  test.each([
+    [
+      "another program's database",
+      foreign((path) => rawSql(path, "CREATE TABLE customers (name)")),
+      "FOREIGN_DATABASE",
+    ],
+    [
+      "a file that is no database",
+      foreign((path) => writeFileSync(join(path, "memory.db"), "hello ".repeat(100))),
+      "FOREIGN_DATABASE",
+    ],
+    ["a newer format", (path) => rawSql(path, "UPDATE memlineage_meta SET format = 2"), "NEWER_FORMAT"],
+    ["a missing keys folder", (path) => rmSync(join(path, "keys"), { recursive: true }), "MISSING_KEY"],
+    ...["root.pem", "root.pub.pem", "principals.key"].map((name) => [
+      `a missing ${name}`,
+      (path) => rmSync(join(path, "keys", name)),
+      "MISSING_KEY",
+    ]),
+    ["a damaged key", (path) => writeFileSync(join(path, "keys/root.pem"), "oops"), "WRONG_KEY"],
+    ["another store's keys", otherKeys, "WRONG_KEY"],
+  ])("%s is a typed error, and nothing is changed", async (_, damage, code) => {
+    const { path, memory } = await filled();
+    await memory.close();
+    await damage(path);
+    const before = snapshot(path);
+    await expect(own(w.open({ path })).put(NS, "k", {})).rejects.toMatchObject(w.code(code));
+    expect(snapshot(path)).toEqual(before);
+  });
+
+  test("keys, pins and the database are for their owner only", async () => {
+    const { path } = await filled();
+    const names = readdirSync(path, { recursive: true });
+    expect(names).toEqual(expect.arrayContaining(["keys/root.pem", "keys/principals.key", "memory.db"]));
+    expect(names.filter((name) => statSync(join(path, name)).mode & 0o077)).toEqual([]);
+  });
+
+  test("a signer keeps the root key off the disk, and a faulty one writes nothing", async () => {
+    const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+    const signer = {
+      publicKey: Buffer.from(publicKey.export({ format: "jwk" }).x, "base64url"),
+      sign: async (message) => sign(null, message, privateKey),
+    };
+    const path = w.folder();
+    await w.open({ path, signer }).put(NS, "k", { text: "kms" });
+    await expect(
+      w.open({ path, signer: { ...signer, sign: () => new Uint8Array(64) } }).put(NS, "x", {}),
+    ).rejects.toMatchObject(w.code("WRONG_KEY"));
+    expect([await textsIn(w.open({ path, signer })), readdirSync(join(path, "keys")).includes("root.pem")]).toEqual([
+      ["kms"],
+      false,
+    ]);
+  });
+
+  test.each([
+    { pth: "x" },
+    { path: 5 },
+    { tau: 1 },
+    { sources: { a: "yes" } },
+    { sources: ["a"] },
+    { url: "mysql://x" },
+    { attribution: {} },
+    { index: { dims: 3 } },
+    null,
+  ])("the options %j are a typed error", (options) =>
+    expect(() => new LineageMemory(options)).toThrow(expect.objectContaining(w.code("INVALID_OPTION"))),
+  );
+});

@@ -1,0 +1,163 @@
+import { ed25519 } from "@noble/curves/ed25519.js";
+import { describe, expect, test } from "@jest/globals";
+import * as cbor from "@ipld/dag-cbor";
+import fc from "fast-check";
+import { sha256 } from "../../src/entry/bytes.js";
+import { decodeEntry, encodeEntry, entryId } from "../../src/entry/entry.js";
+import { verifierOf } from "../../src/keys/ed25519.js";
+import { ephemeralKeys } from "../../src/keys/key-folder.js";
+import { AGENT, sourcePrincipal, userPrincipal } from "../../src/keys/principal.js";
+import { LABELS } from "../../src/lineage/label.js";
+import { openCheckpoint, signCheckpoint } from "../../src/log/checkpoint.js";
+import { openLog } from "../../src/log/open.js";
+import { consistencyFault, inclusionFault } from "../../src/log/proof.js";
+import { consistencyPath, growPeaks, inclusionPath, leafHash, nodeHash, rootOf } from "../../src/log/tree.js";
+import { verifyStore } from "../../src/recall/verify-store.js";
+
+const seeded = { seed: 6962, numRuns: 200 };
+const leaves = Array.from({ length: 70 }, (_, n) => leafHash(Uint8Array.of(n)));
+
+/** The definition in RFC 6962, section 2.1, word for word. */
+function mth([start, end]) {
+  if (end - start === 1) return leaves[start];
+  const k = 2 ** Math.ceil(Math.log2(end - start) - 1);
+  return nodeHash(mth([start, start + k]), mth([start + k, end]));
+}
+const head = (size) => ({ size, root: mth([0, size]) });
+const spoiled = (proof, n) => [
+  [...proof, leaves[0]],
+  ...(proof.length ? [proof.slice(1), proof.with(n % proof.length, sha256("other"))] : []),
+];
+const pair = fc.integer({ min: 1, max: 69 }).chain((size) => fc.tuple(fc.nat(size - 1), fc.constant(size), fc.nat()));
+
+describe("the tree", () => {
+  test("grown leaf by leaf, it has the root that the RFC defines", () => {
+    const peaks = [];
+    leaves.forEach((leaf, n) => {
+      growPeaks(peaks, n, leaf);
+      expect(rootOf(peaks)).toEqual(head(n + 1).root);
+    });
+  });
+
+  test("an inclusion proof holds, and no changed one does", () => {
+    const property = fc.property(pair, ([index, size, n]) => {
+      const proof = inclusionPath(index, [0, size]).map(mth);
+      expect(inclusionFault(leaves[index], index, head(size), proof)).toBeUndefined();
+      expect(inclusionFault(leaves[index], index + 1, head(size), proof)).toBeDefined();
+      expect(inclusionFault(leaves[index + 1], index, head(size), proof)).toBeDefined();
+      for (const wrong of spoiled(proof, n))
+        expect(inclusionFault(leaves[index], index, head(size), wrong)).toBeDefined();
+    });
+    fc.assert(property, seeded);
+  });
+
+  test("a consistency proof holds, and no changed one does", () => {
+    const property = fc.property(pair, ([index, size, n]) => {
+      const [older, proof] = [head(index + 1), consistencyPath(index + 1, [0, size]).map(mth)];
+      expect(consistencyFault(older, head(size), proof)).toBeUndefined();
+      expect(consistencyFault({ ...older, root: sha256("fork") }, head(size), proof)).toBeDefined();
+      for (const wrong of spoiled(proof, n)) expect(consistencyFault(older, head(size), wrong)).toBeDefined();
+    });
+    fc.assert(property, seeded);
+  });
+});
+
+test("an entry has one encoding, survives it, and is signed in every field", async () => {
+  const keys = ephemeralKeys();
+  const name = fc.option(fc.string({ unit: "binary" }));
+  const hash = fc.uint8Array({ minLength: 32, maxLength: 32 });
+  const unit = fc.double({ min: 0, max: 1, noNaN: true });
+  const fields = {
+    version: fc.constant(1),
+    kind: fc.constantFrom("memory", "decision"),
+    writer: fc.option(hash.map(entryId)),
+    tenant: fc.string({ unit: "binary" }),
+    user: name,
+    session: name,
+    source: fc.record({ kind: fc.constant("agent"), id: name, hash: fc.option(hash) }, { noNullPrototype: true }),
+    context: fc.option(hash),
+    time: fc.maxSafeNat(),
+    confidence: unit,
+    label: fc.constantFrom(...LABELS),
+    parents: fc.array(fc.record({ id: hash.map(entryId), weight: unit }, { noNullPrototype: true }), { maxLength: 4 }),
+    supersedes: fc.option(hash.map(entryId)),
+    slot: fc.option(hash),
+    tag: fc.option(hash),
+    grant: fc.constant(null),
+    content: hash,
+  };
+  const property = fc.asyncProperty(
+    fc.record(fields, { noNullPrototype: true }),
+    fc.constantFrom(...Object.keys(fields)),
+    async (entry, field) => {
+      const bytes = await encodeEntry(entry, keys.root.sign);
+      const decoded = decodeEntry(bytes);
+      expect(decoded.entry).toEqual(entry);
+      expect(entryId(await encodeEntry(Object.fromEntries(Object.entries(entry).reverse()), keys.root.sign))).toBe(
+        entryId(bytes),
+      );
+      expect(ed25519.verify(decoded.signature, decoded.message, keys.rootPublicKey, { zip215: false })).toBe(true);
+      const changed = decodeEntry(
+        cbor.encode({ ...cbor.decode(bytes), [field]: field === "parents" ? [["x", 0.5]] : "changed" }),
+      );
+      expect(keys.verifyRoot(changed.message, changed.signature)).toBe(false);
+    },
+  );
+  await fc.assert(property, { ...seeded, numRuns: 60 });
+});
+
+test("a signature with S raised by the group order is refused, here as by noble", () => {
+  const { secretKey, publicKey } = ed25519.keygen(new Uint8Array(32).fill(7));
+  const message = Uint8Array.of(1);
+  const signature = ed25519.sign(message, secretKey);
+  const s = BigInt(`0x${Buffer.from(signature.slice(32)).reverse().toString("hex")}`) + ed25519.Point.Fn.ORDER;
+  const malleated = Buffer.concat([
+    signature.slice(0, 32),
+    Buffer.from(s.toString(16).padStart(64, "0"), "hex").reverse(),
+  ]);
+  const both = (given) => [
+    verifierOf(publicKey)(message, given),
+    ed25519.verify(given, message, publicKey, { zip215: false }),
+  ];
+  expect([both(signature), both(malleated)]).toEqual([
+    [true, true],
+    [false, false],
+  ]);
+});
+
+test("a checkpoint opens only unchanged, for its own tenant and key", async () => {
+  const keys = ephemeralKeys();
+  const { note } = await signCheckpoint(keys, "a b+c", { ...head(5), retired: sha256() });
+  expect(openCheckpoint(keys, "a b+c", note)).toMatchObject(head(5));
+  expect(openCheckpoint(keys, "other", note)).toBeUndefined();
+  expect(openCheckpoint(ephemeralKeys(), "a b+c", note)).toBeUndefined();
+  expect(openCheckpoint(keys, "a b+c", note.replace("\n5\n", "\n6\n"))).toBeUndefined();
+});
+
+describe("the log", () => {
+  const fields = (label, user = null) => ({ kind: "observation", label, user, source: { kind: "agent" } });
+
+  test.each([
+    ["the agent's key claims TRUSTED", AGENT, fields("TRUSTED")],
+    ["an external source's key claims DERIVED_TRUSTED", sourcePrincipal("web", false), fields("DERIVED_TRUSTED")],
+    ["one user's key signs for another", userPrincipal("mallory"), fields("TRUSTED", "ann")],
+  ])("verification fails where %s", async (_, principal, claimed) => {
+    const log = await openLog({}, () => undefined);
+    await log.write("t", (draft) => draft.append(principal, claimed, {}));
+    expect((await verifyStore(log)).problems).toMatchObject([{ code: "FORGED", index: 1 }]);
+    await log.close();
+  });
+
+  test("a write that fails halfway leaves nothing, and fails no write beside it", async () => {
+    const log = await openLog({}, () => undefined);
+    const write = (fail) =>
+      log.write("t", async (draft) => {
+        await draft.append(AGENT, fields("DERIVED_TRUSTED"), {});
+        if (fail) throw new Error("halfway");
+      });
+    const results = await Promise.allSettled([write(false), write(true), write(false)]);
+    expect(results.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
+    expect(await verifyStore(log)).toEqual({ ok: true, entries: 3, problems: [] });
+    await log.close();
+  });
+});
