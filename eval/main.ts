@@ -1,0 +1,12 @@
+// npm run eval [-- --write | --check]. Deterministic, with no network. `docs/evaluation.md` gives the method.
+import { attackSuccess, honestWork } from "./paper/attacks.js";
+import { longLife } from "./paper/long-life.js";
+import { recovery } from "./paper/recovery.js";
+import { thresholds } from "./paper/threshold.js";
+import { publish } from "./report.js";
+
+publish("attacks", await attackSuccess());
+publish("honest-work", await honestWork());
+publish("recovery", await recovery());
+publish("threshold", await thresholds());
+publish("long-life", await longLife());
