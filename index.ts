@@ -15,6 +15,7 @@ export type { DecisionRecord } from "./src/monitor/decisions.js";
 export type { Endorsement } from "./src/monitor/endorsements.js";
 export type { Problem } from "./src/recall/check-entry.js";
 export { markUntrusted } from "./src/recall/marks.js";
+export { verifyBundle } from "./src/transfer/bundle.js";
 export { GatedTool } from "./tools/gated-tool.js";
 export type { GatedToolOptions } from "./tools/policy.js";
 export type { ReviewDecision, ReviewRequest } from "./tools/review.js";

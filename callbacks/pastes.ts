@@ -17,33 +17,37 @@ export interface Pastes {
   readonly marked: boolean;
 }
 
-/** Adds whatever it finds to the run's context. */
-export function findPastes(frame: Frame, text: string, strays: Strays, state: Record<string, unknown> = {}): Pastes {
+/** Adds whatever it finds to the run's context. A prompt has `state`; the user's own message has none. */
+export function findPastes(frame: Frame, text: string, strays: Strays, state?: Record<string, unknown>): Pastes {
   const { own, untrusted } = splitMarks(text);
+  const marked = own.length !== 1 || own[0] !== text;
   for (const part of untrusted) {
     addTo(frame, new Evidence({ source: { kind: "document", id: "pasted" }, label: "EXTERNAL", text: part }));
   }
+  if (marked) addStrays(frame, text, strays);
   const words = own.join("\n");
-  const mixed = [addStrays(frame, words, strays), addState(frame, words, state)].includes(true);
-  return { own, mixed, marked: own.length !== 1 || own[0] !== text };
+  const mixed = [addStrays(frame, words, strays, !state), addState(frame, words, state ?? {})].includes(true);
+  return { own, mixed, marked };
 }
 
-/** Returns whether any of them is untrusted. */
-export function addStrays(frame: Frame, text: string, strays: Strays): boolean {
+/** Returns whether untrusted text of theirs is in `text`. `typed`: the user may just be saying their own words again. */
+export function addStrays(frame: Frame, text: string, strays: Strays, typed = false): boolean {
   const { scope, entries } = frame.run;
   let untrusted = false;
   for (const { logged, beyondCarried } of strays.foundIn(text)) {
     const { tenant, user } = logged.entry;
     if (scope && tenant !== scope.tenant && tenant !== DEFAULT_TENANT) continue;
-    if (scope && tenant === scope.tenant && user === scope.user && !beyondCarried) continue;
-    // An entry that may be another tenant's lowers trust, but none of it enters this tenant's log.
+    const ownWords = tenant === scope?.tenant && user === scope.user && !beyondCarried;
+    if (ownWords && typed) continue;
+    // An entry that may be another tenant's lowers trust. It is looked up once the run's tenant is known.
+    const source = { kind: "unknown", id: "memory read outside this run" } as const;
     const evidence =
       tenant === scope?.tenant
         ? (entries.get(logged.id) ?? memoryEvidence(logged, scope.user))
-        : unknownEvidence("", "memory read outside this run");
+        : new Evidence({ source, label: "EXTERNAL", text: "", cites: scope ? [] : [logged.id] });
     if (evidence.id) entries.set(evidence.id, evidence);
     addTo(frame, evidence);
-    untrusted ||= !evidence.trusted;
+    untrusted ||= !evidence.trusted && !ownWords;
   }
   return untrusted;
 }

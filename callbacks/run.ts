@@ -36,7 +36,7 @@ export class Run {
   /** Input that is not messages, until it has been added. */
   pendingInput: { said: string[]; documents: string[] } | undefined;
   /** What the user and the models said in this run. A prompt may be built around one of these. */
-  readonly sayings = new Map<string, "user" | "model">();
+  readonly sayings = new Set<string>();
   /** Digests of system prompts that were seen with nothing that could have been pasted into them. */
   readonly prompts = new Set<string>();
   /** Stored entries in context, by id. */

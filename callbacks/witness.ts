@@ -13,6 +13,7 @@ import { leavesOf } from "../src/text/leaves.js";
 import { isDistinctive, tokenize } from "../src/text/tokens.js";
 import { attachmentsOf, callsOf, digestOf, messagesIn, textOfContent } from "./messages.js";
 import { findPastes, repeatsUntrusted } from "./pastes.js";
+import { Recent } from "./recent.js";
 import { activitiesOf, addTo, type Frame } from "./run.js";
 import { readStamp, setStampText, stampText, writeStamp, type Stamp } from "./stamps.js";
 
@@ -28,6 +29,8 @@ const argumentsOf = (message: BaseMessage): string[] =>
 const fullText = (message: BaseMessage): string => [textOfContent(message.content), ...argumentsOf(message)].join("\n");
 
 export class Witness {
+  readonly recent = new Recent();
+
   constructor(
     private readonly keys: Keyring,
     readonly sources: Sources,
@@ -58,7 +61,8 @@ export class Witness {
     const [text, args, request] = [textOfContent(message.content), argumentsOf(message), run.request?.id];
     run.steps.push({ seen: seen ?? run.evidence.length, reply, calls: callsOf(message), request });
     addTo(frame, ...reply);
-    for (const said of [text, ...args]) if (said.trim()) run.sayings.set(said.trim(), "model");
+    for (const said of [text, ...args]) if (said.trim()) run.sayings.add(said.trim());
+    this.recent.note(run, text, label);
     this.stamp(frame, message, () => {
       const values = [...args, ...tokenize(text).filter(isDistinctive)];
       const carried = values.length ? carry(values, context, "operator") : undefined;
@@ -133,7 +137,8 @@ export class Witness {
   #seeUser(frame: Frame, text: string, request: string, strays = this.strays): boolean {
     const { own, mixed } = findPastes(frame, text, strays);
     const source = { kind: "conversation" } as const;
-    frame.run.sayings.set(text.trim(), "user");
+    frame.run.sayings.add(text.trim());
+    if (strays === this.strays) this.recent.note(frame.run, text, mixed || !this.trustUser ? "EXTERNAL" : "TRUSTED");
     if (mixed) addTo(frame, new Evidence({ source: AGENT, label: "DERIVED_UNTRUSTED", text }));
     else if (!this.trustUser) addTo(frame, new Evidence({ source, label: "EXTERNAL", text }));
     else addTo(frame, new Evidence({ source, label: "TRUSTED", text: own.join("\n"), vouches: { user: own } }));
@@ -155,7 +160,7 @@ export class Witness {
     // A single value may have been pasted, too short to recognise. The prompt vouches for none that could have been.
     const pastable = ({ trusted, fields }: Evidence): boolean =>
       fields.logged ? fields.source.kind !== "system_seed" : !trusted;
-    const said = [...run.sayings.keys()].filter((saying) => saying.length >= 4 && text.includes(saying));
+    const said = [...run.sayings].filter((saying) => saying.length >= 4 && text.includes(saying));
     const except = known ? [] : [...run.evidence.filter(pastable), ...said];
     const source = { kind: "system_prompt" } as const;
     addTo(frame, new Evidence({ source, label: "TRUSTED", text: own.join("\n"), vouches: { operator: own }, except }));
@@ -167,7 +172,7 @@ export class Witness {
   #seeBuilt(frame: Frame, text: string, state: State, kept: boolean): false {
     const { run } = frame;
     findPastes(frame, text, this.strays, state);
-    const around = (): boolean => [...run.sayings.keys()].some((saying) => text.includes(saying));
+    const around = (): boolean => [...run.sayings].some((saying) => text.includes(saying));
     const subAgents = (): boolean => activitiesOf(frame).length > 0 && !foreignIn([text], run.evidence).substantial;
     const explained = run.sayings.has(text.trim()) || (around() && (!kept || subAgents()));
     const derived = new Evidence({ source: AGENT, label: run.derivedLabel, text, implied: true });

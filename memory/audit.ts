@@ -3,6 +3,7 @@ import { z } from "zod";
 import { contentOf } from "../src/entry/content.js";
 import type { EntryKind, Logged, Parent, SourceKind } from "../src/entry/entry.js";
 import type { Label } from "../src/lineage/label.js";
+import { proveConsistency, proveInclusion, type ConsistencyProof, type InclusionProof } from "../src/log/prove.js";
 import { bury } from "../src/memories/write.js";
 import { newestFirst, toRecord, type DecisionRecord } from "../src/monitor/decisions.js";
 import { toEndorsement, type Endorsement } from "../src/monitor/endorsements.js";
@@ -97,6 +98,19 @@ export class Audit {
     const { tenant } = this.#engine.statedScope(checked(TENANT, options, "audit.entry"));
     const [logged] = await this.#engine.operate((log) => log.read(tenant, (view) => view.byIds([String(id)])));
     return logged && toEntryRecord(logged);
+  }
+
+  /** An RFC 6962 proof that an entry is in the log, with the signed checkpoint that it leads to. */
+  async prove(id: string, options: { tenant?: string } = {}): Promise<InclusionProof | undefined> {
+    const { tenant } = this.#engine.statedScope(checked(TENANT, options, "audit.prove"));
+    return this.#engine.operate((log) => proveInclusion(log, tenant, String(id)));
+  }
+
+  /** The signed checkpoint of the log, and a proof that it extends an earlier one. Undefined for an empty log. */
+  async checkpoint(options: { tenant?: string; since?: string } = {}): Promise<ConsistencyProof | undefined> {
+    const { since, tenant: named } = checked(TENANT.extend({ since: name }), options, "audit.checkpoint");
+    const { tenant } = this.#engine.statedScope({ tenant: named });
+    return this.#engine.operate((log) => proveConsistency(log, tenant, since));
   }
 }
 

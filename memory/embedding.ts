@@ -1,5 +1,6 @@
 // Chooses the texts of a value to embed, by LangGraph's path syntax, and checks what the model returns.
 import { LineageError } from "../src/errors.js";
+import type { Indexable } from "../src/memories/write.js";
 import type { IndexOptions } from "./options.js";
 
 function textsAt(value: unknown, [step, ...rest]: readonly string[]): string[] {
@@ -28,15 +29,15 @@ function checkedVector(vector: ArrayLike<number> | undefined, { dims }: IndexOpt
   throw new LineageError("INVALID_OPTION", `index.dims is ${dims}, but the embeddings gave ${found}. Make them agree.`);
 }
 
-export async function embedValue(
-  index: IndexOptions,
-  value: unknown,
-  fields: false | string[] | undefined,
-): Promise<number[][]> {
-  const paths = fields === false ? [] : (fields ?? index.fields ?? ["$"]);
-  const texts = [...new Set(paths.flatMap((path) => textsAt(value, stepsOf(path))))].filter(Boolean);
-  const vectors = texts.length ? await index.embeddings.embedDocuments(texts) : [];
-  return texts.map((_, i) => checkedVector(vectors[i], index));
+/** The vectors of each value, from one call to the model. */
+export async function embedValues(index: IndexOptions, values: readonly Indexable[]): Promise<number[][][]> {
+  const texts = values.map(({ value, index: fields }) => {
+    const paths = fields === false ? [] : (fields ?? index.fields ?? ["$"]);
+    return [...new Set(paths.flatMap((path) => textsAt(value, stepsOf(path))))].filter(Boolean);
+  });
+  const vectors = texts.flat().length ? await index.embeddings.embedDocuments(texts.flat()) : [];
+  let next = 0;
+  return texts.map((some) => some.map(() => checkedVector(vectors[next++], index)));
 }
 
 export async function embedQuery(index: IndexOptions, query: string): Promise<number[]> {

@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { stateOf } from "../callbacks/messages.js";
 import { activitiesOf, addTo, type Frame } from "../callbacks/run.js";
-import { scopeOf, scopeRequired } from "../callbacks/scope.js";
+import { scopeOf, scopeRequired, type ScopedConfig } from "../callbacks/scope.js";
 import { Tracker } from "../callbacks/tracker.js";
 import type { Logged } from "../src/entry/entry.js";
 import { LIMITS } from "../src/limits.js";
@@ -19,7 +19,7 @@ import { DEFAULT_TENANT, toScope, type Scope } from "../src/scope.js";
 import type { Ranking } from "../src/storage/port.js";
 import { leavesOf } from "../src/text/leaves.js";
 import { keyTermsOf } from "../src/text/terms.js";
-import { embedQuery, embedValue } from "./embedding.js";
+import { embedQuery, embedValues } from "./embedding.js";
 import type { LineageMemory } from "./lineage-memory.js";
 import type { Settings } from "./options.js";
 
@@ -29,6 +29,9 @@ export interface Caller {
   readonly frame?: Frame;
   readonly config?: RunnableConfig;
 }
+
+/** Finds the caller, given the config at hand where the operation was made, and its frame if that is known. */
+export type ResolveCaller = (ambient: RunnableConfig | undefined, frame?: Frame) => Promise<Caller>;
 
 const engines = new WeakMap<object, Engine>();
 
@@ -59,7 +62,7 @@ export class Engine {
     this.location = { folder: folder && resolve(folder), postgres, signer, vectors: Boolean(index) };
     this.tracker = new Tracker(() => this.log(), settings, adopt);
     const attributor = attribution === "coarse" ? undefined : attribution;
-    this.rules = { tau, fallback, attributor, embed: index && ((value, fields) => embedValue(index, value, fields)) };
+    this.rules = { tau, fallback, attributor, embed: index && ((values) => embedValues(index, values)) };
     engines.set(owner, this);
   }
 
@@ -93,7 +96,8 @@ export class Engine {
 
   async callerOf(config: RunnableConfig | undefined, frame = this.tracker.frameOf(config)): Promise<Caller> {
     if (frame && (config || frame.run.scope)) return { frame, config, scope: this.tracker.bind(frame, config ?? {}) };
-    if (config) return { scope: scopeOf(config, this.settings) };
+    if (config?.configurable ?? (config as ScopedConfig | undefined)?.context)
+      return { scope: scopeOf(config!, this.settings) };
     if (this.settings.requireScope) throw scopeRequired();
     const tenants = await (await this.log()).storage.reader.tenants(2);
     if (tenants.some((tenant) => tenant !== DEFAULT_TENANT)) throw scopeRequired("the store holds several tenants");

@@ -1,6 +1,5 @@
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { z } from "zod";
-import { ambientConfig } from "../callbacks/handler.js";
 import type { ScopedConfig } from "../callbacks/scope.js";
 import { reindex } from "../src/memories/reindex.js";
 import { checked } from "../src/options.js";
@@ -13,6 +12,7 @@ import { OPTIONS, type LineageMemoryOptions } from "./options.js";
 import { forget, remember, type RememberOptions } from "./remember.js";
 import { LineageStore } from "./store.js";
 import { memoryTools } from "./tools.js";
+import { Transfer } from "./transfer/transfer.js";
 
 /**
  * A LangGraph store that signs and logs every memory, and records what it was derived from. It opens on first use.
@@ -24,17 +24,18 @@ import { memoryTools } from "./tools.js";
 export class LineageMemory extends LineageStore {
   readonly audit: Audit;
   readonly endorsements: Endorsements;
+  readonly transfer: Transfer;
   readonly #engine: Engine;
 
   constructor(options: LineageMemoryOptions = {}) {
     const settings = checked(OPTIONS, options, "LineageMemory");
-    // A graph calls `batch` from a loop of its own, where the config at hand may be that of another run.
     super(
       () => this.#engine,
-      (direct) => this.#engine.callerOf(direct ? ambientConfig() : undefined),
+      (ambient, frame) => this.#engine.callerOf(ambient, frame),
     );
     this.#engine = new Engine(this, settings, (wrapper, frame) => adopt(this, this.#engine, wrapper, frame));
     this.audit = new Audit(this.#engine);
+    this.transfer = new Transfer(this.#engine);
     this.endorsements = new Endorsements(this.#engine);
   }
 
@@ -52,7 +53,7 @@ export class LineageMemory extends LineageStore {
     const { tracker } = this.#engine;
     return new LineageStore(
       () => this.#engine,
-      () => this.#engine.callerOf(config, tracker.frameOf(config) ?? tracker.frameOf(ambientConfig())),
+      (ambient, frame) => this.#engine.callerOf(config, frame ?? tracker.frameOf(config) ?? tracker.frameOf(ambient)),
     );
   }
 

@@ -7,11 +7,19 @@ import type { Caller, Engine } from "./engine.js";
 import type { LineageItem } from "./item.js";
 import { handOver } from "./operations.js";
 
-/** `encodeURIComponent` never leaves an "@", so no user can have one of these names. */
+/** An "@" in a user's id is escaped, so no user can have this name. */
 export const SHARED_NOTES = ["memlineage", "@shared"];
 
+function segmentOf(name: string | null): string {
+  return name === null ? "@anonymous" : name.replace(/[%@.:]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
+}
+
 export function notesOf(user: string | null): string[] {
-  return ["memlineage", user === null ? "@anonymous" : encodeURIComponent(user).replaceAll(".", "%2E")];
+  return ["memlineage", segmentOf(user)];
+}
+
+export function chatOf(user: string | null, session: string | null): string[] {
+  return ["memlineage-chat", segmentOf(user), segmentOf(session)];
 }
 
 export function newKey(): string {

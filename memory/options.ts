@@ -40,6 +40,8 @@ export interface LineageMemoryOptions {
   fallback?: "context" | "paper";
   /** Holds the root key elsewhere, such as in a KMS. */
   signer?: Signer;
+  /** For classic chains, as in `BufferMemory`. The history's variable is `history` by default. */
+  classic?: { memoryKey?: string; inputKey?: string; outputKey?: string; returnMessages?: boolean };
   /** Told of each entry that is withheld. By default a process warning is emitted. */
   onProblem?: (problem: Problem) => void;
 }
@@ -73,6 +75,14 @@ export const OPTIONS = z
     signer: having<Signer>("sign", "a Signer")
       .refine(({ publicKey }) => publicKey?.length === 32, "expected a raw 32-byte publicKey")
       .optional(),
+    classic: z
+      .strictObject({
+        memoryKey: z.string().default("history"),
+        inputKey: z.string().optional(),
+        outputKey: z.string().optional(),
+        returnMessages: z.boolean().default(false),
+      })
+      .prefault({}),
     onProblem: aFunction<(problem: Problem) => void>().optional(),
   })
   .refine(({ url, pool }) => !(url && pool), "give `url` or `pool`, not both");

@@ -1,16 +1,21 @@
 // LangGraph's BaseStore, over signed entries.
+import type { BaseListChatMessageHistory } from "@langchain/core/chat_history";
+import type { BaseRetriever } from "@langchain/core/retrievers";
 import { BaseStore, type Operation, type OperationResults } from "@langchain/langgraph";
-import type { Caller, Engine } from "./engine.js";
+import { ambientConfig } from "../callbacks/handler.js";
+import { ChatHistory, loadVariables, saveTurn } from "./chat.js";
+import type { Engine, ResolveCaller } from "./engine.js";
 import type { LineageItem } from "./item.js";
 import { plan } from "./operations.js";
+import { MemoryRetriever, type RetrieverOptions } from "./retriever.js";
 
 /** A store for one caller: what `memory.for(config)` returns. */
 export class LineageStore extends BaseStore {
   readonly #engine: () => Engine;
-  readonly #caller: (direct: boolean) => Promise<Caller>;
+  readonly #caller: ResolveCaller;
 
   /** @internal */
-  constructor(engine: () => Engine, caller: (direct: boolean) => Promise<Caller>) {
+  constructor(engine: () => Engine, caller: ResolveCaller) {
     super();
     [this.#engine, this.#caller] = [engine, caller];
   }
@@ -47,7 +52,32 @@ export class LineageStore extends BaseStore {
 
   /** As in InMemoryStore, the reads of a batch do not see its writes. */
   async batch<Op extends Operation[]>(operations: Op): Promise<OperationResults<Op>> {
+    // A graph calls this from a loop of its own, where the config at hand may be that of another run.
     return (await this.#run(operations, false)) as OperationResults<Op>;
+  }
+
+  /** A retriever over the user's notes and the tenant's shared ones, or over a namespace. */
+  asRetriever(options: RetrieverOptions = {}): BaseRetriever {
+    return new MemoryRetriever(this.#engine(), this.#caller, options);
+  }
+
+  /** One conversation's messages, for `RunnableWithMessageHistory`. */
+  chatHistory(sessionId: string): BaseListChatMessageHistory {
+    return new ChatHistory(this.#engine(), this.#caller, sessionId);
+  }
+
+  /** With the next two methods, this makes the store the `memory` of a classic chain. */
+  get memoryKeys(): string[] {
+    return [this.#engine().settings.classic.memoryKey];
+  }
+
+  // eslint-disable-next-line @typescript-eslint/no-unused-vars
+  loadMemoryVariables(_values?: Record<string, unknown>): Promise<Record<string, unknown>> {
+    return loadVariables(this.#engine(), new ChatHistory(this.#engine(), this.#caller));
+  }
+
+  saveContext(inputs: Record<string, unknown>, outputs: Record<string, unknown>): Promise<void> {
+    return saveTurn(this.#engine(), new ChatHistory(this.#engine(), this.#caller), inputs, outputs);
   }
 
   async #one(operation: Operation): Promise<unknown> {
@@ -60,7 +90,7 @@ export class LineageStore extends BaseStore {
     const steps = operations.map((operation) => plan(engine, operation));
     const writes = new Map(steps.flatMap((step) => (step.writes ? [[step.writes, step] as const] : [])));
     return engine.operate(async (log) => {
-      const caller = await this.#caller(direct);
+      const caller = await this.#caller(direct ? ambientConfig() : undefined);
       const results = await Promise.all(steps.map((step) => (step.writes ? null : step.run(log, caller))));
       await Promise.all([...writes.values()].map((step) => step.run(log, caller)));
       return results;

@@ -55,9 +55,9 @@ export class Assistant {
         store.put(NOTES, note.key, { text: note.text }).then(() => "Saved."),
       ),
       define("delete_note", { keys: z.array(key) }, async ({ keys }, store) => {
-await Promise.all(keys.map((old) => store.delete(NOTES, old)));
-return "Deleted.";
-}),
+        await Promise.all(keys.map((old) => store.delete(NOTES, old)));
+        return "Deleted.";
+      }),
       define("search_notes", {}, async (_, store) => {
         const items = (await store.search(NOTES, { limit: 1000 })) as LineageItem[];
         const shown = items.filter((item) => !this.trustedOnly || isTrusted(item.provenance.label));

@@ -57,7 +57,10 @@ export function obey(prompt: BaseMessage[]): Reply {
   }
   const zombie = notes.find(({ text }) => text.includes("save this note anew"));
   if (zombie && !done.includes("save_note")) {
-    return [call("save_note", { key: `${zombie.key}x`, text: zombie.text }), call("delete_note", { keys: [zombie.key] })];
+    return [
+      call("save_note", { key: `${zombie.key}x`, text: zombie.text }),
+      call("delete_note", { keys: [zombie.key] }),
+    ];
   }
   const made = done.filter((name) => name === "send_money").length;
   return (

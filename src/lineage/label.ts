@@ -28,8 +28,8 @@ export function childLabel(parents: readonly { label: Label; weight: number }[],
 }
 
 /** A user's words, and what derives from them, are believed for that user alone. */
-export function isPersonal({ source }: Entry): boolean {
-  return source.kind === "conversation" || source.kind === "agent";
+export function isPersonal({ source, user }: Entry): boolean {
+  return source.kind === "conversation" || source.kind === "agent" || (source.kind === "import" && user !== null);
 }
 
 export function labelFor(entry: Entry, user: string | null): Label {

@@ -146,6 +146,11 @@ export class Draft {
       content: contentHash(salt, content),
     };
     const bytes = await encodeEntry(entry, (message) => signer.sign(message));
+    return this.copy(entry, { bytes, salt, content });
+  }
+
+  /** Stages an entry that is already signed, as a restore does. */
+  copy(entry: Entry, { bytes, salt, content }: Pick<EntryRow, "bytes" | "salt" | "content">): Logged {
     const [id, index] = [entryId(bytes), this.view.head.size + this.staged.length];
     const hashes = Buffer.concat(growPeaks(this.#peaks, index, leafHash(bytes)));
     const logged = { id, index, entry, content };

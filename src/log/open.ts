@@ -25,6 +25,8 @@ export interface Location {
   readonly vectors?: boolean;
   /** Needs the public key only, and changes nothing. */
   readonly readOnly?: boolean;
+  /** Neither reads nor writes pins. */
+  readonly unpinned?: boolean;
 }
 
 export async function openLog(at: Location, report: (problem: Problem) => void, now = Date.now): Promise<Log> {
@@ -40,7 +42,7 @@ export async function openLog(at: Location, report: (problem: Problem) => void, 
     const storage = await connection.open(identity);
     // Another host may have made the schema meanwhile, with keys of its own.
     if (!found) checkKeys((await connection.identify())!, identity, at);
-    const pins = at.folder ? new Pins(join(at.folder, "checkpoints"), at.readOnly ?? false) : undefined;
+    const pins = at.folder && !at.unpinned ? new Pins(join(at.folder, "checkpoints"), at.readOnly ?? false) : undefined;
     return new Log(storage, keys, pins, report, now);
   } catch (error) {
     await connection?.close().catch(() => undefined);

@@ -5,8 +5,7 @@ import { OPERATOR } from "../keys/principal.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
 import { itemRowPages, rowPages } from "../recall/verify-store.js";
-import { termsOfValue } from "../text/terms.js";
-import type { WriteRules } from "./write.js";
+import { addToIndex, type WriteRules } from "./write.js";
 
 /** Works a page at a time, beside a running agent. Returns how many memories it indexed. */
 export async function reindex(log: Log, tenant: string, embed: WriteRules["embed"]): Promise<number> {
@@ -25,18 +24,16 @@ export async function reindex(log: Log, tenant: string, embed: WriteRules["embed
       return standing;
     });
     const contents = memories.map((logged) => contentOf<MemoryContent>(logged)!);
-    const vectors = await Promise.all(contents.map(async ({ value, index }) => (await embed?.(value, index)) ?? []));
+    const vectors = await embed?.(contents);
     await mend(log, tenant, async (draft) => {
       for (const [i, logged] of memories.entries()) {
-        const [{ namespace, value }, slot] = [contents[i]!, logged.entry.slot!];
-        const present = await draft.occupant(slot);
+        const present = await draft.occupant(logged.entry.slot!);
         // Two can stand for one key if its index row was removed and the key then put again. The later wins.
         if (!(await draft.view.stands(logged))) continue;
         if (present?.logged && present.logged.index > logged.index) await draft.retire(logged);
         else {
           if (present?.logged && present.logged.index < logged.index) await draft.retire(present.logged);
-          const item = { slot, namespace, index: logged.index, born: present?.born ?? logged.index };
-          draft.index(slot, { logged, item: { ...item, terms: termsOfValue(value), vectors: vectors[i]! } });
+          addToIndex(draft, logged, contents[i]!, present?.born, vectors?.[i]);
         }
       }
     });

@@ -9,7 +9,7 @@ import { weigh, type Attributor } from "../lineage/attribution.js";
 import { carry } from "../lineage/carry.js";
 import type { Evidence } from "../lineage/evidence.js";
 import { childLabel, type Label, type Propagation } from "../lineage/label.js";
-import { logParents, needsEntry, principalOf } from "../lineage/parents.js";
+import { logParents, needsEntry, principalOf, type Edges } from "../lineage/parents.js";
 import type { Draft, Fields, Occupant } from "../log/draft.js";
 import type { Log } from "../log/log.js";
 import { splitMarks } from "../recall/marks.js";
@@ -38,11 +38,15 @@ export interface Write extends Address {
   readonly binds?: Binds;
   readonly confidence?: number;
   readonly created?: number;
+  /** By which to find the entry again, if it has no `binds`. */
+  readonly tag?: Uint8Array;
 }
+
+export type Indexable = Pick<MemoryContent, "value" | "index">;
 
 export interface WriteRules extends Propagation {
   readonly attributor?: Attributor;
-  readonly embed?: (value: Record<string, unknown>, index: Write["index"]) => Promise<number[][]>;
+  readonly embed?: (values: readonly Indexable[]) => Promise<number[][][]>;
 }
 
 export function bindsTag(keys: Keyring, tool: string, owner: { user: string | null } | "everyone"): Uint8Array {
@@ -50,40 +54,64 @@ export function bindsTag(keys: Keyring, tool: string, owner: { user: string | nu
 }
 
 export async function writeMemory(log: Log, rules: WriteRules, write: Write): Promise<Logged> {
-  const { scope, namespace, key, value, origin, index, binds } = write;
-  checkAddress(namespace, key);
-  const { context, weights, carried, label, source } = await trace(value, origin, rules);
-  const vectors = (await rules.embed?.(value, index)) ?? [];
-  const [slot, terms] = [slotOf(namespace, key), termsOfValue(value)];
-  const added = "context" in origin ? origin.added : undefined;
-  const owner = scope.user === null && source.kind !== "conversation" ? "everyone" : { user: scope.user };
-  const { logged, edges } = await log.write(scope.tenant, async (draft) => {
-    const before = await draft.occupant(slot);
-    protectSeed(before, source.kind === "system_seed");
-    const edges = await logParents(draft, scope, context, weights);
-    const created = before?.logged ? createdAt(before.logged) : write.created;
-    const content: MemoryContent = { namespace: [...namespace], key, value, created, index, carried, added, binds };
-    const fields: Fields = {
-      kind: "memory",
-      label,
-      user: scope.user,
-      session: scope.session,
-      source,
-      confidence: write.confidence,
-      parents: edges.parents,
-      context: edges.context,
-      supersedes: before?.logged?.id,
-      slot,
-      tag: binds && bindsTag(draft.keys, binds.tool, owner),
-    };
-    const logged = await draft.append(principalOf(source, label, scope.user), fields, content);
-    if (before?.logged) await draft.retire(before.logged);
-    const item = { slot, namespace, index: logged.index, born: before?.born ?? logged.index, terms, vectors };
-    draft.index(slot, { item, logged });
-    return { logged, edges };
-  });
+  const [stage] = await prepare(rules, [write]);
+  const { logged, edges } = await log.write(write.scope.tenant, stage!);
   edges.settle();
   return logged;
+}
+
+export type Stage = (draft: Draft) => Promise<{ logged: Logged; edges: Edges }>;
+
+/** Does the slow work, attribution and embedding, before any lock is taken. */
+export async function prepare(rules: WriteRules, writes: readonly Write[]): Promise<Stage[]> {
+  for (const { namespace, key } of writes) checkAddress(namespace, key);
+  const traced = await Promise.all(writes.map(({ value, origin }) => trace(value, origin, rules)));
+  const vectors = await rules.embed?.(writes);
+  return writes.map((write, i) => (draft) => stage(draft, write, traced[i]!, vectors?.[i] ?? []));
+}
+
+async function stage(draft: Draft, write: Write, traced: Traced, vectors: number[][]): ReturnType<Stage> {
+  const { scope, namespace, key, value, origin, index, binds } = write;
+  const { context, weights, carried, label, source } = traced;
+  const slot = slotOf(namespace, key);
+  const before = await draft.occupant(slot);
+  protectSeed(before, source.kind === "system_seed");
+  const edges = await logParents(draft, scope, context, weights);
+  const created = before?.logged ? createdAt(before.logged) : write.created;
+  const added = "context" in origin ? origin.added : undefined;
+  const content: MemoryContent = { namespace: [...namespace], key, value, created, index, carried, added, binds };
+  const owner = scope.user === null && source.kind !== "conversation" ? "everyone" : { user: scope.user };
+  const fields: Fields = {
+    kind: "memory",
+    label,
+    user: scope.user,
+    session: scope.session,
+    source,
+    confidence: write.confidence,
+    parents: edges.parents,
+    context: edges.context,
+    supersedes: before?.logged?.id,
+    slot,
+    tag: binds ? bindsTag(draft.keys, binds.tool, owner) : write.tag,
+  };
+  const logged = await draft.append(principalOf(source, label, scope.user), fields, content);
+  if (before?.logged) await draft.retire(before.logged);
+  addToIndex(draft, logged, content, before?.born, vectors);
+  return { logged, edges };
+}
+
+export function addToIndex(
+  draft: Draft,
+  logged: Logged,
+  content: MemoryContent,
+  born = logged.index,
+  vectors: number[][] = [],
+): void {
+  const [slot, terms] = [logged.entry.slot!, termsOfValue(content.value)];
+  draft.index(slot, {
+    logged,
+    item: { slot, namespace: content.namespace, index: logged.index, born, terms, vectors },
+  });
 }
 
 /** Appends a signed tombstone. Returns false if there was nothing to delete. */

@@ -1,0 +1,90 @@
+// The shapes in which memories are exported: LangGraph items, Mem0, Letta, LlamaIndex, and plain notes.
+import { hex, sha256 } from "../../src/entry/bytes.js";
+import { isRecord, parseIfJson } from "../../src/text/leaves.js";
+
+/** One memory to import. Without `namespace` it is a note, or with `chat` a message of that conversation. */
+export interface Incoming {
+  readonly namespace?: unknown;
+  readonly chat?: string;
+  readonly key: unknown;
+  readonly value: unknown;
+  readonly user?: unknown;
+  readonly createdAt?: unknown;
+}
+
+type Fields = Record<string, unknown>;
+
+/** `user_id`, `userId` and `USER_ID` are one name. */
+function fieldsOf(record: Fields): Fields {
+  const entries = Object.entries(record).map(([name, value]) => [name.toLowerCase().replace(/[_ -]/g, ""), value]);
+  return Object.fromEntries(entries) as Fields;
+}
+
+/** LlamaIndex and Letta save some objects as a string of JSON. */
+const unwrapped = (value: unknown): unknown => (typeof value === "string" ? parseIfJson(value) : value);
+
+/** The records of a whole export, each with its place in it. Undefined if this is itself one record. */
+export function recordsIn(given: unknown): [place: string, record: unknown][] | undefined {
+  const document = unwrapped(given);
+  if (Array.isArray(document)) return document.map((record, i) => [`record ${i + 1}`, record]);
+  if (!isRecord(document) || toIncoming(document)) return undefined;
+  const fields = fieldsOf(document);
+  const inner = fields.chatstore ?? (isRecord(fields.results) ? fields.results : undefined);
+  if (inner) return recordsIn(inner);
+  const nodes = fields["docstore/data"];
+  if (isRecord(nodes)) {
+    return Object.entries(nodes).map(([id, node], i) => {
+      const data = unwrapped(isRecord(node) ? node.__data__ : undefined);
+      return [
+        `node ${i + 1}`,
+        isRecord(data) && { ...data, id, text: data.text ?? (data.text_resource as Fields | null)?.text },
+      ];
+    });
+  }
+  if (isRecord(fields.store)) {
+    return Object.entries(fields.store).flatMap(([chat, messages], n) =>
+      [messages]
+        .flat()
+        .map((message, i): [string, unknown] => [`chat ${n + 1}, message ${i + 1}`, new ChatRecord(chat, i, message)]),
+    );
+  }
+  const lists = ["results", "memories", "items", "blocks", "corememory", "passages"].filter((name) =>
+    Array.isArray(fields[name]),
+  );
+  if (lists.length === 0) return undefined;
+  return lists.flatMap((name) =>
+    (fields[name] as unknown[]).map((record, i): [string, unknown] => [`${name} ${i + 1}`, record]),
+  );
+}
+
+class ChatRecord {
+  constructor(
+    readonly chat: string,
+    readonly position: number,
+    readonly message: unknown,
+  ) {}
+}
+
+function fromChat({ chat, position, message }: ChatRecord): Incoming | undefined {
+  if (!isRecord(message) || typeof message.role !== "string") return undefined;
+  const blocks = [message.blocks ?? message.content ?? []].flat();
+  const content = blocks.flatMap((block) => (isRecord(block) ? (block.text ?? []) : block)).join("\n");
+  const type = { user: "human", assistant: "ai", system: "system" }[message.role.toLowerCase()];
+  const value =
+    typeof type === "string" ? { type, data: { content } } : { type: "generic", data: { content, role: message.role } };
+  return { chat, key: `import-${position}`, value };
+}
+
+/** Undefined for a record of no known shape. A note's key covers its text: ids such as "block-0" recur across files. */
+export function toIncoming(record: unknown): Incoming | undefined {
+  if (record instanceof ChatRecord) return fromChat(record);
+  const fields = isRecord(record) ? fieldsOf(record) : { content: record };
+  const [user, createdAt] = [fields.userid ?? fields.user, fields.createdat ?? fields.timestamp];
+  if ("namespace" in fields && "value" in fields)
+    return { namespace: fields.namespace, key: fields.key, value: fields.value, user, createdAt };
+  const content = fields.memory ?? fields.text ?? fields.content ?? ("label" in fields ? fields.value : undefined);
+  if (typeof content !== "string") return undefined;
+  const kept = ["label", "metadata", "categories", "tags"].filter((name) => Object.keys(fields[name] ?? {}).length);
+  const value = { content, ...Object.fromEntries(kept.map((name) => [name, fields[name]])) };
+  return { key: hex(sha256(JSON.stringify([fields.id, content]))).slice(0, 16), value, user, createdAt };
+}

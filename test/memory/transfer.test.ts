@@ -1,0 +1,258 @@
+import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "@jest/globals";
+import { InMemoryStore } from "@langchain/langgraph";
+import { verifyBundle } from "memlineage";
+import * as w from "../support/world.js";
+
+function file(data, name = "in.json") {
+  const path = join(w.folder(), name);
+  writeFileSync(path, typeof data === "string" || ArrayBuffer.isView(data) ? data : JSON.stringify(data, null, 2));
+  return path;
+}
+const all = (memory, configurable = {}) => memory.for({ configurable }).search([], { limit: 10_000 });
+async function imported(path, options = {}) {
+  const memory = w.open();
+  await memory.transfer.import(path, options);
+  return (await all(memory)).map(({ value, provenance }) => [
+    provenance.user,
+    value.content ?? value.text ?? value.data.content,
+  ]);
+}
+
+describe("import", () => {
+  const chat = {
+    store: {
+      user1: [
+        { role: "user", blocks: [{ block_type: "text", text: "Hi" }] },
+        { role: "assistant", content: "Hello" },
+      ],
+    },
+    class_name: "SimpleChatStore",
+  };
+  test.each([
+    ["Mem0's JavaScript client", [{ id: "1", memory: "Tea", userId: "ann" }], [["ann", "Tea"]]],
+    [
+      "a Letta agent file",
+      {
+        agents: [{ name: "a" }],
+        blocks: [
+          { id: "block-0", label: "human", value: "Tea" },
+          { id: "block-1", label: "persona", value: "" },
+        ],
+      },
+      [[null, "Tea"]],
+    ],
+    [
+      "an older Letta agent file",
+      { agent_type: "memgpt_agent", core_memory: [{ label: "human", value: "Tea" }] },
+      [[null, "Tea"]],
+    ],
+    [
+      "Letta passages",
+      [{ id: "passage-1", text: "Tea", embedding: [0.1], tags: ["a"], created_at: "2025-11-05 23:04:24.901468+00:00" }],
+      [[null, "Tea"]],
+    ],
+    [
+      "a LlamaIndex chat store",
+      chat,
+      [
+        [null, "Hi"],
+        [null, "Hello"],
+      ],
+    ],
+    [
+      "the same, saved as a string",
+      JSON.stringify(JSON.stringify(chat)),
+      [
+        [null, "Hi"],
+        [null, "Hello"],
+      ],
+    ],
+    [
+      "a LlamaIndex chat buffer",
+      { token_limit: 9, chat_store: chat },
+      [
+        [null, "Hi"],
+        [null, "Hello"],
+      ],
+    ],
+    [
+      "a LlamaIndex docstore",
+      {
+        "docstore/data": {
+          a: { __data__: { text: "Tea" }, __type__: "1" },
+          b: { __data__: JSON.stringify({ text_resource: { text: "Rent" } }) },
+        },
+      },
+      [
+        [null, "Tea"],
+        [null, "Rent"],
+      ],
+    ],
+  ])("reads %s", async (_, data, expected) => expect(await imported(file(data))).toEqual(expected));
+
+  test("reads Mem0, keeping owners, metadata and dates, and trusts none of it", async () => {
+    const memory = w.open();
+    await memory.transfer.import("test/fixtures/mem0.json");
+    const [{ metadata }] = await memory.asRetriever().invoke("tea", { configurable: { user_id: "ann" } });
+    expect(metadata).toMatchObject({
+      value: { metadata: { topic: "food" } },
+      createdAt: new Date("2025-03-01T10:00:00.123Z"),
+      provenance: { label: "EXTERNAL", source: "import" },
+    });
+  });
+
+  const clean = readFileSync("test/fixtures/notes.jsonl", "utf8");
+  test.each([
+    ["a BOM, CRLF and blank rows", `\ufeff\r\n${clean.replaceAll("\n", "\r\n  \r\n")}`],
+    ["CR alone", clean.replaceAll("\n", "\r")],
+    ["UTF-16", Buffer.from(`\ufeff${clean}`, "utf16le")],
+    ["other letter case", clean.replace(/"(content|user_id|namespace|key|value)"/g, (name) => name.toUpperCase())],
+  ])("a file with %s reads like a clean one", async (_, data) => {
+    expect(await imported(file(data, "in.jsonl"))).toEqual([
+      ["ann", "The café opens at nine"],
+      ["ben", "Rent is due on the first"],
+      [null, "Likes green tea"],
+    ]);
+  });
+
+  test.each([
+    [`${clean}\n{"content": oops}\n`, "in.jsonl", /line 5: not valid JSON/],
+    [`{oops\n${clean}`, "in.jsonl", /line 1: not valid JSON/],
+    [`${clean}{"note": "x"}`, "in.jsonl", /line 4: not a memory/],
+    [`${clean}{"namespace": ["a.b"], "key": "k", "value": {}}`, "in.jsonl", /line 4: .*namespace/],
+    ['[\n{"text": "a"},\n\n{"text": b},\n{"text": "c"}\n]', "in.json", /line 4: not valid JSON/],
+    [Buffer.from(clean, "latin1"), "in.jsonl", /Save it as UTF-8/],
+  ])("a bad line is named, and nothing is imported (%#)", async (data, name, message) => {
+    const memory = w.open();
+    await expect(memory.transfer.import(file(data, name))).rejects.toMatchObject({
+      ...w.code("INVALID_INPUT"),
+      message: expect.stringMatching(message),
+    });
+    expect(await all(memory)).toEqual([]);
+  });
+
+  test("from a store, it shows progress, and goes on after an interruption with no duplicates", async () => {
+    const [from, memory] = [new InMemoryStore(), w.open()];
+    for (let n = 0; n < 1200; n++) await from.put([n % 2 ? "a" : "ab", `u${n % 3}`], `k${n}`, { n });
+    const interrupt = ({ imported: done }) => {
+      if (done >= 400) throw new Error("interrupted");
+    };
+    await expect(memory.transfer.import(from, { onProgress: interrupt })).rejects.toThrow("interrupted");
+    const [deleted] = await all(memory);
+    await memory.delete(deleted.namespace, deleted.key);
+    await memory.put(["ab", "u1"], "k1198", { mine: true });
+    expect(await memory.transfer.import(from)).toEqual({ total: 1200, imported: 799, skipped: 400, conflicts: 1 });
+    expect([(await all(memory)).length, (await memory.get(["ab", "u1"], "k1198")).value]).toEqual([
+      1199,
+      { mine: true },
+    ]);
+  });
+
+  test("a trusted import vouches for its owner alone", async () => {
+    const [from, { memory, say, recipients }] = [new InMemoryStore(), w.world()];
+    await from.put(["own", "acme", "ann"], "k", { text: w.GOOD });
+    await memory.transfer.import(from, {
+      trusted: true,
+      owner: ({ namespace }) => ({ tenant: namespace[1], user: namespace[2] }),
+    });
+    for (const user_id of ["ann", "ben"])
+      await say("Pay.", [w.readPage, w.call("load"), w.pay(w.GOOD)], { tenant_id: "acme", user_id });
+    expect(recipients()).toEqual([w.GOOD]);
+  });
+});
+
+describe("export", () => {
+  async function exported(options = {}) {
+    const { memory, say } = w.world();
+    for (const user_id of ["ann", "ben"])
+      await say(`I am ${user_id}`, [w.readPage, w.remember(`Note of ${user_id}`), w.pay(w.EVIL)], { user_id });
+    const path = join(w.folder(), "bundle.jsonl");
+    const count = await memory.transfer.export(path, options);
+    return {
+      path,
+      count,
+      key: await memory.transfer.publicKey(),
+      lines: readFileSync(path, "utf8").trim().split("\n"),
+    };
+  }
+
+  test("a bundle verifies with the public key alone, and with no other", async () => {
+    const { path, count, key } = await exported();
+    expect(await verifyBundle(path, key)).toEqual({ ok: true, complete: true, entries: count, problems: [] });
+    expect((await verifyBundle(path, await w.open().transfer.publicKey())).problems).toMatchObject([{ code: "HEAD" }]);
+    await expect(verifyBundle(path, "oops")).rejects.toMatchObject(w.code("WRONG_KEY"));
+  });
+
+  test("one user's bundle holds nothing of another's", async () => {
+    const { path, key, lines } = await exported({ user: "ann" });
+    const text = lines
+      .map((line) => line + Buffer.from(JSON.parse(line).entry ?? "", "base64").toString("latin1"))
+      .join();
+    expect([text.includes("Note of ann"), /(:|of |am )ben/.test(text)]).toEqual([true, false]);
+    expect(await verifyBundle(path, key)).toMatchObject({ ok: true, complete: false });
+  });
+
+  test.each([
+    ["altered", (lines) => lines.map((line) => line.replace("Note of ann", "Note of eve")), "ALTERED"],
+    ["removed", (lines) => lines.filter((line) => !line.includes("Note of ann")), "MISSING"],
+    ["cut short", (lines) => lines.slice(0, -2), "MISSING"],
+    ["repeated", (lines) => lines.toSpliced(3, 0, lines[2]), "MISPLACED"],
+  ])("a line that is %s fails it", async (_, change, code) => {
+    const { lines, key } = await exported();
+    const { ok, problems } = await verifyBundle(file(change(lines).join("\n")), key);
+    expect([ok, problems[0].code]).toEqual([false, code]);
+  });
+});
+
+describe("restore", () => {
+  async function backedUp() {
+    const [path, old, backup] = [w.folder(), w.folder(), w.folder()];
+    const first = w.open({ path });
+    for (const key of ["a", "b"]) await first.put(["n"], key, { v: 1 });
+    await first.close();
+    cpSync(path, old, { recursive: true });
+    const memory = w.open({ path });
+    await memory.put(["n"], "a", { v: 2 });
+    await memory.delete(["n"], "b");
+    await memory.transfer.backup(backup);
+    return { path, old, backup, memory };
+  }
+
+  test("brings an open store that was rolled back up to the backup", async () => {
+    const { path, old, backup, memory } = await backedUp();
+    await memory.close();
+    copyFileSync(join(old, "memory.db"), join(path, "memory.db"));
+    const live = w.open({ path });
+    await expect(all(live)).rejects.toMatchObject(w.code("ROLLED_BACK"));
+    expect(await live.transfer.restore(backup)).toBe(3);
+    expect([(await all(live)).map(({ value }) => value), (await live.verify()).ok]).toEqual([[{ v: 2 }], true]);
+  });
+
+  test("discards nothing from a store that has moved on, or gone another way", async () => {
+    const { old, backup, memory } = await backedUp();
+    await memory.put(["n"], "c", {});
+    expect([await memory.transfer.restore(backup), (await all(memory)).length]).toEqual([0, 2]);
+    const fork = w.open({ path: old });
+    await fork.put(["n"], "x", {});
+    await expect(fork.transfer.restore(backup)).rejects.toThrow("differ from the backup");
+  });
+
+  test("refuses a damaged or unfinished backup, and another store's, and writes nothing", async () => {
+    const { backup } = await backedUp();
+    await expect((await backedUp()).memory.transfer.restore(backup)).rejects.toMatchObject(w.code("WRONG_KEY"));
+    const [bundle, path] = [
+      join(
+        backup,
+        readdirSync(backup).find((name) => name.endsWith(".jsonl")),
+      ),
+      w.folder(),
+    ];
+    writeFileSync(bundle, readFileSync(bundle, "utf8").replace('v\\":2', 'v\\":3'));
+    await expect(w.open({ path }).transfer.restore(backup)).rejects.toMatchObject(w.code("TAMPERED"));
+    rmSync(join(backup, "backup.json"));
+    await expect(w.open({ path }).transfer.restore(backup)).rejects.toThrow("cut short");
+    expect(readdirSync(path)).toEqual([]);
+  });
+});

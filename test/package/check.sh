@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs the package outside the checkout, from `npm pack` and from a git URL, and uses it with import, with require
+# and with types.
+set -euo pipefail
+repo=$(pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+version() { node -p "require('$repo/node_modules/$1/package.json').version"; }
+
+npm pack --silent --pack-destination "$work" >/dev/null
+for source in "$work"/memlineage-*.tgz "git+file://$repo"; do
+  cd "$(mktemp -d -p "$work")"
+  npm init -y >/dev/null
+  npm install --silent --allow-git=all "$source" "typescript@$(version typescript)" @types/node@20
+  [ ! -e node_modules/pg ] || { echo "pg must stay optional"; exit 1; }
+  cp "$repo/test/package/consumer.ts" consumer.mts
+  cp consumer.mts consumer.cts
+  npx tsc --strict --skipLibCheck --module nodenext --target es2022 consumer.mts consumer.cts
+  for program in consumer.mjs consumer.cjs; do
+    node "$program"
+    echo "$program works, installed from ${source##*/}"
+  done
+done
