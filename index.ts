@@ -1,7 +1,7 @@
 // The public surface. What is exported here is kept in every later release.
 export { LineageCallbackHandler, type LineageCallbackHandlerOptions } from "./callbacks/handler.js";
 export { lineageMiddleware, type LineageMiddlewareOptions } from "./callbacks/middleware.js";
-export type { EntryRecord } from "./memory/audit.js";
+export type { EntryRecord } from "./memory/operator/records.js";
 export type { LineageItem } from "./memory/item.js";
 export { LineageMemory } from "./memory/lineage-memory.js";
 export type { LineageMemoryOptions } from "./memory/options.js";
@@ -19,3 +19,9 @@ export { verifyBundle } from "./src/transfer/bundle.js";
 export { GatedTool } from "./tools/gated-tool.js";
 export type { GatedToolOptions } from "./tools/policy.js";
 export type { ReviewDecision, ReviewRequest } from "./tools/review.js";
+export { TRUST_ORDER_PROMPT } from "./callbacks/trust-order.js";
+export { ModelClassifier } from "./memory/model-classifier.js";
+export type { LineageEvent } from "./memory/operator/events.js";
+export { signSeeds } from "./src/memories/seeds.js";
+export { EmbeddingClassifier } from "./src/screen/embedding-classifier.js";
+export type { Classifier } from "./src/screen/screen.js";

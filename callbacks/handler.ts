@@ -5,24 +5,20 @@ import type { Serialized } from "@langchain/core/load/serializable";
 import { AIMessage, HumanMessage, type BaseMessage } from "@langchain/core/messages";
 import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { z } from "zod";
 import { aMemory, engineOf } from "../memory/engine.js";
 import type { LineageMemory } from "../memory/lineage-memory.js";
 import { checked } from "../src/options.js";
-import { parseIfJson } from "../src/text/leaves.js";
+import { parseIfJson, sortedJson } from "../src/text/leaves.js";
+import { ambientConfig } from "./ambient.js";
 import { takeInput, takeMessages } from "./input.js";
-import { sortedJson, stateOf } from "./messages.js";
+import { stateOf } from "./messages.js";
 import { seeDocuments, seeToolError, seeToolResult } from "./results.js";
 import { Run, type Frame } from "./run.js";
 import type { Tracker } from "./tracker.js";
 
 const OPTIONS = z.strictObject({ memory: aMemory });
-
-export function ambientConfig(): RunnableConfig | undefined {
-  return AsyncLocalStorageProviderSingleton.getRunnableConfig() as RunnableConfig | undefined;
-}
 
 /** Options of {@link LineageCallbackHandler}. */
 export interface LineageCallbackHandlerOptions {

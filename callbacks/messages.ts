@@ -4,23 +4,13 @@ import type { AIMessage, BaseMessageLike } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { getCurrentTaskInput, isCommand } from "@langchain/langgraph";
 import { sha256 } from "../src/entry/bytes.js";
-import { isRecord } from "../src/text/leaves.js";
+import { isRecord, sortedJson } from "../src/text/leaves.js";
 
 export interface Call {
   readonly id: string | undefined;
   readonly name: string;
   /** As JSON with sorted keys. */
   readonly args: string;
-}
-
-export function sortedJson(value: unknown): string {
-  const sorted = (_: string, item: unknown): unknown =>
-    typeof item === "bigint"
-      ? String(item)
-      : isRecord(item)
-        ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
-        : item;
-  return JSON.stringify(value, sorted) ?? "null";
 }
 
 const isText = (block: unknown): block is { text: string } =>

@@ -9,23 +9,28 @@ import type { LineageMemory } from "../memory/lineage-memory.js";
 import { LineageError } from "../src/errors.js";
 import { checked } from "../src/options.js";
 import { withRecalled, type RecallOption } from "./auto-recall.js";
-import { ambientConfig, LineageCallbackHandler } from "./handler.js";
+import { ambientConfig } from "./ambient.js";
+import { LineageCallbackHandler } from "./handler.js";
 import { takeMessages } from "./input.js";
 import { digestOf, stateOf } from "./messages.js";
 import { Run, type Frame } from "./run.js";
 import { stampText } from "./stamps.js";
 import { asAgentWould, callersOf } from "./tool-errors.js";
 import type { Tracker } from "./tracker.js";
+import { TRUST_ORDER_PROMPT } from "./trust-order.js";
 
 /** Options of {@link lineageMiddleware}. */
 export interface LineageMiddlewareOptions {
   memory: LineageMemory;
   /** Adds the memories that best match the user's message to the system prompt, with their trust marks. */
   recall?: RecallOption;
+  /** Adds {@link TRUST_ORDER_PROMPT} to the system prompt. */
+  trustOrder?: boolean;
 }
 
 const OPTIONS = z.strictObject({
   memory: aMemory,
+  trustOrder: z.boolean().optional(),
   recall: z
     .union([
       z.boolean(),
@@ -44,7 +49,7 @@ const OPTIONS = z.strictObject({
  * createAgent({ model, tools, store: memory, middleware: [lineageMiddleware({ memory })] });
  */
 export function lineageMiddleware(options: LineageMiddlewareOptions): AgentMiddleware {
-  const { memory, recall } = checked(OPTIONS, options, "lineageMiddleware");
+  const { memory, recall, trustOrder } = checked(OPTIONS, options, "lineageMiddleware");
   const engine = engineOf(memory);
   const { tracker } = engine;
 
@@ -72,7 +77,11 @@ export function lineageMiddleware(options: LineageMiddlewareOptions): AgentMiddl
       (await tracker.witness()).see(frame, { ...state, messages });
       return input.size ? { messages: [...input.values()] } : undefined;
     },
-    wrapModelCall: async (request, handler) => {
+    wrapModelCall: async (given, handler) => {
+      const gap = given.systemMessage.text ? "\n\n" : "";
+      const request = trustOrder
+        ? { ...given, systemMessage: given.systemMessage.concat(gap + TRUST_ORDER_PROMPT) }
+        : given;
       const { frame, config } = attach(memory, tracker);
       const witness = await tracker.witness();
       // Seen now, the operator's prompt keeps its trust even if later middleware pastes memories into it.

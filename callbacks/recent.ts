@@ -10,20 +10,21 @@ export interface Said {
   readonly run: WeakRef<Run>;
 }
 
-const keyOf = (text: string): string => sha256(text.trim()).toString("base64");
+const keyOf = (tenant: string | undefined, text: string): string =>
+  sha256(`${tenant ?? ""}\n`, text.trim()).toString("base64");
+const rank = (said: Pick<Said, "label"> | undefined): number => (said ? LABELS.indexOf(said.label) : -1);
 
 export class Recent {
   readonly #said = new LRUCache<string, Said>({ max: 10_000 });
 
   note(run: Run, text: string, label: Label): void {
-    if (!text) return;
-    const key = keyOf(text);
-    const known = this.#said.get(key);
-    if (!known || LABELS.indexOf(label) >= LABELS.indexOf(known.label))
-      this.#said.set(key, { label, run: new WeakRef(run) });
+    const key = keyOf(run.scope?.tenant, text);
+    if (text && rank({ label }) >= rank(this.#said.get(key))) this.#said.set(key, { label, run: new WeakRef(run) });
   }
 
-  find(text: string): Said | undefined {
-    return this.#said.get(keyOf(text));
+  /** In a run of this tenant, or in one that never showed its tenant. */
+  find(tenant: string, text: string): Said | undefined {
+    const [own, unscoped] = [this.#said.get(keyOf(tenant, text)), this.#said.get(keyOf(undefined, text))];
+    return rank(own) >= rank(unscoped) ? own : unscoped;
   }
 }

@@ -10,7 +10,7 @@ import { digestOf } from "./messages.js";
 
 const FIELD = "memlineage";
 
-export type Stamp = { readonly user: string | null; readonly cites?: readonly string[] } & (
+export type Stamp = { readonly user: string | null; readonly time: number; readonly cites?: readonly string[] } & (
   | { readonly kind: "user"; readonly request: string }
   | { readonly kind: "operator" }
   | { readonly kind: "tool"; readonly name: string; readonly vouching?: { args: unknown; cleanCall: boolean } }

@@ -10,6 +10,7 @@ import { toScope, type Scope } from "../src/scope.js";
 import { activitiesOf, type Frame, type Run, type Step } from "./run.js";
 import { scopeOf, statedScope, type ScopedConfig, type ScopeRules } from "./scope.js";
 import { Witness } from "./witness.js";
+import { readBans, underBans } from "../src/undo/bans.js";
 
 export interface TrackerRules extends ScopeRules {
   readonly sources: Sources;
@@ -38,8 +39,8 @@ export class Tracker {
   ) {}
 
   async witness(): Promise<Witness> {
-    const { keys } = await this.log();
-    return (this.#witness ??= new Witness(keys, this.rules.sources, this.strays, this.rules.trustUser));
+    const { keys, now } = await this.log();
+    return (this.#witness ??= new Witness(keys, this.rules.sources, this.strays, this.rules.trustUser, now));
   }
 
   /** The frame that callbacks lead to. */
@@ -78,7 +79,11 @@ export class Tracker {
     if (context.size === 0 || (untrusted.length > 0 && untrusted.every(({ fields }) => fields.implied))) {
       context.add(unknownEvidence("", "context"));
     }
-    return [...context];
+    const log = await this.log();
+    return log.read(run.scope!.tenant, async (view) => {
+      const bans = await readBans(view, log.keys);
+      return bans ? underBans(view, bans, [...context]) : [...context];
+    });
   }
 
   /** The entries that shaped messages of earlier runs, verified now. */

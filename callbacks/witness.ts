@@ -22,7 +22,7 @@ const MAX_CITES = 100;
 const NO_STRAYS = new Strays();
 const AGENT = { kind: "agent" } as const;
 type State = Record<string, unknown>;
-type Unscoped<T> = T extends unknown ? Omit<T, "user"> : never;
+type Unscoped<T> = T extends unknown ? Omit<T, "user" | "time"> : never;
 
 const argumentsOf = (message: BaseMessage): string[] =>
   callsOf(message).flatMap(({ args }) => leavesOf(JSON.parse(args)));
@@ -36,6 +36,7 @@ export class Witness {
     readonly sources: Sources,
     readonly strays: Strays,
     private readonly trustUser: boolean,
+    private readonly now: () => number,
   ) {}
 
   /** Accounts for a graph's state, then for a prompt, which middleware may have made into something else. */
@@ -75,7 +76,7 @@ export class Witness {
   stamp({ run }: Frame, message: BaseMessage, make: () => Unscoped<Stamp>): void {
     run.seen.add(digestOf(message));
     if (!run.scope) return;
-    writeStamp(this.keys, run.scope.tenant, message, { ...make(), user: run.scope.user });
+    writeStamp(this.keys, run.scope.tenant, message, { ...make(), user: run.scope.user, time: this.now() });
     run.seen.add(digestOf(message) + stampText(message));
     run.stamps.set(digestOf(message), stampText(message)!);
   }
@@ -216,7 +217,15 @@ export class Witness {
     } else {
       const label = mine ? stamp.label : "DERIVED_UNTRUSTED";
       const vouches = mine && this.trustUser ? (pending ? stamp.carried : belowOperator(stamp.carried)) : undefined;
-      const evidence = new Evidence({ source: AGENT, label, text, vouches, cites, implied: isTrusted(label) });
+      const evidence = new Evidence({
+        source: AGENT,
+        label,
+        text,
+        vouches,
+        cites,
+        stamped: stamp.time,
+        implied: isTrusted(label),
+      });
       addTo(frame, evidence);
       for (const prompt of (mine && stamp.prompts) || []) run.prompts.add(prompt);
       const calls = callsOf(message);

@@ -2,11 +2,13 @@
 import { attackSuccess, honestWork } from "./paper/attacks.js";
 import { longLife } from "./paper/long-life.js";
 import { recovery } from "./paper/recovery.js";
+import { sharedMemory } from "./paper/shared-memory.js";
 import { thresholds } from "./paper/threshold.js";
 import { publish } from "./report.js";
 
 publish("attacks", await attackSuccess());
 publish("honest-work", await honestWork());
+publish("shared-memory", await sharedMemory());
 publish("recovery", await recovery());
 publish("threshold", await thresholds());
 publish("long-life", await longLife());

@@ -1,6 +1,6 @@
 // A graph wraps its store in an AsyncBatchedStore, whose background loop hides who is calling. Each run has its own
 // wrapper. Once we know the run, we give that one wrapper methods that go straight to the memory, in the caller's context.
-import { ambientConfig } from "../callbacks/handler.js";
+import { ambientConfig } from "../callbacks/ambient.js";
 import type { Frame } from "../callbacks/run.js";
 import type { Engine } from "./engine.js";
 import { LineageStore } from "./store.js";

@@ -2,7 +2,7 @@
 import { BaseListChatMessageHistory } from "@langchain/core/chat_history";
 import { AIMessage, getBufferString, HumanMessage, mapStoredMessageToChatMessage } from "@langchain/core/messages";
 import type { BaseMessage, StoredMessage } from "@langchain/core/messages";
-import { ambientConfig } from "../callbacks/handler.js";
+import { ambientConfig } from "../callbacks/ambient.js";
 import { attachmentsOf, callsOf, textOfContent } from "../callbacks/messages.js";
 import type { Recent } from "../callbacks/recent.js";
 import { readStamp, writeStamp } from "../callbacks/stamps.js";
@@ -12,13 +12,13 @@ import { Evidence, unknownEvidence } from "../src/lineage/evidence.js";
 import { isTrusted, type Label } from "../src/lineage/label.js";
 import type { Log } from "../src/log/log.js";
 import { searchMemories } from "../src/memories/read.js";
-import { deleteMemory, prepare, type Origin, type Write } from "../src/memories/write.js";
+import { prepare, type Origin, type Write } from "../src/memories/write.js";
 import { frame } from "../src/recall/marks.js";
 import { toScope, type Scope } from "../src/scope.js";
 import type { Caller, Engine, ResolveCaller } from "./engine.js";
 import type { LineageItem } from "./item.js";
 import { chatOf, newKey } from "./notes.js";
-import { handOver } from "./operations.js";
+import { rehearsal } from "./rehearsal.js";
 
 export class ChatHistory extends BaseListChatMessageHistory {
   lc_namespace = ["memlineage"];
@@ -49,7 +49,11 @@ export class ChatHistory extends BaseListChatMessageHistory {
           label: isTrusted(label) ? "DERIVED_TRUSTED" : "DERIVED_UNTRUSTED",
           cites: [id],
         } as const;
-        writeStamp(log.keys, tenant, message, { user, ...(typed ? { kind: "user", request: id } : derived) });
+        writeStamp(log.keys, tenant, message, {
+          user,
+          time: log.now(),
+          ...(typed ? { kind: "user", request: id } : derived),
+        });
         return { message, label };
       });
     });
@@ -62,6 +66,7 @@ export class ChatHistory extends BaseListChatMessageHistory {
   /** All or none are stored. */
   override addMessages(messages: BaseMessage[]): Promise<void> {
     return this.#with(async (log, { scope }) => {
+      if (rehearsal()) return;
       const { recent } = await this.#engine.tracker.witness();
       const writes = messages.map((message): Write => {
         const value = asJson(message.toDict(), "The message");
@@ -86,12 +91,14 @@ export class ChatHistory extends BaseListChatMessageHistory {
   override clear(): Promise<void> {
     return this.#with(async (log, { scope }) => {
       const found = await searchMemories(log, scope.tenant, everything(scope));
-      await Promise.all(found.map(({ content }) => deleteMemory(log, { scope, ...content }, "agent")));
+      await Promise.all(found.map(({ content }) => this.#engine.delete(log, { scope }, content)));
     });
   }
 
   async #items(log: Log, caller: Caller): Promise<LineageItem[]> {
-    return handOver(this.#engine, caller, await searchMemories(log, caller.scope.tenant, everything(caller.scope)));
+    return this.#engine.read(caller, undefined, () =>
+      searchMemories(log, caller.scope.tenant, everything(caller.scope)),
+    );
   }
 
   #with<T>(work: (log: Log, caller: Caller) => Promise<T>): Promise<T> {
@@ -114,7 +121,7 @@ function everything({ user, session }: Scope): Parameters<typeof searchMemories>
 function originOf(message: BaseMessage, scope: Scope, log: Log, recent: Recent): Origin {
   const text = textOfContent(message.content);
   const stamp = readStamp(log.keys, scope.tenant, message);
-  const said = callsOf(message).length ? undefined : recent.find(text);
+  const said = callsOf(message).length ? undefined : recent.find(scope.tenant, text);
   const mine = stamp?.user === scope.user ? stamp : undefined;
   const label =
     mine?.kind === "user" ? "TRUSTED" : mine?.kind === "derived" ? mine.label : stamp ? undefined : said?.label;

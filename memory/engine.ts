@@ -3,17 +3,31 @@ import { resolve } from "node:path";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { detached } from "../callbacks/ambient.js";
 import { stateOf } from "../callbacks/messages.js";
 import { activitiesOf, addTo, type Frame } from "../callbacks/run.js";
 import { scopeOf, scopeRequired, type ScopedConfig } from "../callbacks/scope.js";
 import { Tracker } from "../callbacks/tracker.js";
 import type { Logged } from "../src/entry/entry.js";
+import { codeOf, messageOf } from "../src/errors.js";
 import { LIMITS } from "../src/limits.js";
 import { memoryEvidence, unknownEvidence } from "../src/lineage/evidence.js";
 import { foreignIn } from "../src/lineage/foreign.js";
+import { labelFor } from "../src/lineage/label.js";
 import { closedError, type Log } from "../src/log/log.js";
 import { openLog, type Location } from "../src/log/open.js";
-import type { Origin, WriteRules } from "../src/memories/write.js";
+import type { Found } from "../src/memories/read.js";
+import { loadSeeds, readSeedFile } from "../src/memories/seeds.js";
+import {
+  deleteMemory,
+  writeMemory,
+  type Address,
+  type Origin,
+  type Write,
+  type WriteRules,
+} from "../src/memories/write.js";
+import { eventsOf, readEvent } from "../src/monitor/events.js";
+import { ReadLog } from "../src/monitor/read-log.js";
 import type { Problem } from "../src/recall/check-entry.js";
 import { DEFAULT_TENANT, toScope, type Scope } from "../src/scope.js";
 import type { Ranking } from "../src/storage/port.js";
@@ -21,7 +35,11 @@ import { leavesOf } from "../src/text/leaves.js";
 import { keyTermsOf } from "../src/text/terms.js";
 import { embedQuery, embedValues } from "./embedding.js";
 import type { LineageMemory } from "./lineage-memory.js";
+import { toItem, type LineageItem } from "./item.js";
+import { Events, warn } from "./operator/events.js";
+import { Telemetry } from "./operator/telemetry.js";
 import type { Settings } from "./options.js";
+import { rehearsal } from "./rehearsal.js";
 
 /** Who is using the store. `frame` is undefined when their run is unknown. */
 export interface Caller {
@@ -33,6 +51,7 @@ export interface Caller {
 /** Finds the caller, given the config at hand where the operation was made, and its frame if that is known. */
 export type ResolveCaller = (ambient: RunnableConfig | undefined, frame?: Frame) => Promise<Caller>;
 
+const DAY_MS = 24 * 3_600_000;
 const engines = new WeakMap<object, Engine>();
 
 export const aMemory = z.custom<LineageMemory>((value) => engines.has(value as object), "expected a LineageMemory");
@@ -41,10 +60,31 @@ export function engineOf(memory: LineageMemory): Engine {
   return engines.get(memory)!;
 }
 
+/** Attributors and classifiers may call models, which must not become part of the agent's run. */
+function rulesOf({ tau, fallback, minConfidence, attribution, screen, index }: Settings): WriteRules {
+  const classifier = screen ? screen.classifier : undefined;
+  return {
+    tau,
+    fallback,
+    minConfidence,
+    attributor:
+      attribution === "coarse" ? undefined : { weigh: (...given) => detached(() => attribution.weigh(...given)) },
+    screening: screen
+      ? { ...screen, classifier: classifier && { classify: (text) => detached(() => classifier.classify(text)) } }
+      : undefined,
+    embed: index && ((values) => embedValues(index, values)),
+  };
+}
+
 export class Engine {
   readonly tracker: Tracker;
   readonly rules: WriteRules;
   readonly location: Location;
+  readonly events = new Events();
+  readonly telemetry: Telemetry;
+  /** Stops each scheduled job. */
+  readonly schedules = new Set<() => void>();
+  #reads: ReadLog | undefined;
   readonly #warned = new LRUCache<string, true>({ max: 1000 });
   readonly #busy = new Set<Promise<unknown>>();
   #log: Promise<Log> | undefined;
@@ -56,20 +96,20 @@ export class Engine {
     readonly settings: Settings,
     adopt: (wrapper: unknown, frame: Frame) => void,
   ) {
-    const { path, url, pool, index, signer, attribution, tau, fallback } = settings;
+    const { path, url, pool, index, signer } = settings;
     const postgres = pool ?? (url || undefined);
     const folder = path ?? (postgres && ".memlineage");
     this.location = { folder: folder && resolve(folder), postgres, signer, vectors: Boolean(index) };
     this.tracker = new Tracker(() => this.log(), settings, adopt);
-    const attributor = attribution === "coarse" ? undefined : attribution;
-    this.rules = { tau, fallback, attributor, embed: index && ((values) => embedValues(index, values)) };
+    this.telemetry = new Telemetry(settings.telemetry, this.events);
+    this.rules = rulesOf(settings);
     engines.set(owner, this);
   }
 
   /** Opens the store on first use. A failure is not remembered, so a database that comes back is found. */
   log(): Promise<Log> {
     if (this.#closed) return Promise.reject(closedError());
-    return (this.#log ??= openLog(this.location, (problem) => this.#report(problem)).catch((error: unknown) => {
+    return (this.#log ??= this.#open().catch((error: unknown) => {
       this.#log = undefined;
       throw error;
     }));
@@ -88,8 +128,10 @@ export class Engine {
   }
 
   close(): Promise<void> {
+    for (const stop of this.schedules) stop();
     return (this.#closing ??= Promise.allSettled(this.#busy).then(async () => {
       this.#closed = true;
+      await this.flushReads();
       await (await this.#log?.catch(() => undefined))?.close();
     }));
   }
@@ -112,8 +154,14 @@ export class Engine {
   }
 
   /** What a run read is in its context. What an unknown caller read is looked for in later prompts. */
-  noteRead({ scope, frame }: Caller, entries: readonly Logged[], given?: unknown): void {
-    for (const logged of entries) {
+  async read({ scope, frame }: Caller, query: unknown, find: () => Promise<Found[]>): Promise<LineageItem[]> {
+    const found = await this.telemetry.span("read", scope, query, find, (some) => ({
+      entries: some.map(({ logged }) => logged.id),
+      labels: some.map(({ logged }) => labelFor(logged.entry, scope.user)),
+    }));
+    const items = found.map((one) => toItem(one, scope.user));
+    for (const { logged } of found) {
+      rehearsal()?.set(logged.id, logged);
       if (!frame) this.tracker.strays.note(logged);
       else {
         if (!frame.run.entries.has(logged.id)) frame.run.entries.set(logged.id, memoryEvidence(logged, scope.user));
@@ -121,8 +169,35 @@ export class Engine {
       }
     }
     const [activity] = activitiesOf(frame);
-    if (activity && given)
-      for (const part of leavesOf(JSON.parse(JSON.stringify(given)), true)) activity.given.push(part);
+    if (activity) for (const part of leavesOf(JSON.parse(JSON.stringify(items)), true)) activity.given.push(part);
+    if (found.length && !rehearsal()) this.#auditRead(scope, found);
+    return items;
+  }
+
+  /** Undefined in a rehearsal, which stores nothing. */
+  async write(log: Log, write: Write): Promise<Logged | undefined> {
+    if (rehearsal()) return undefined;
+    const describe = ({ id, entry }: Logged): Record<string, string> => ({
+      entry: id,
+      label: entry.label,
+      kind: entry.kind,
+    });
+    return this.telemetry.span("write", write.scope, write.value, () => writeMemory(log, this.rules, write), describe);
+  }
+
+  async delete(log: Log, caller: Caller, { namespace, key }: Omit<Address, "scope">): Promise<boolean> {
+    if (rehearsal()) return true;
+    const origin = await this.originOf(caller, {});
+    return deleteMemory(
+      log,
+      { scope: caller.scope, namespace, key },
+      "agent",
+      "context" in origin ? origin.context : [],
+    );
+  }
+
+  async flushReads(): Promise<void> {
+    await this.#reads?.flush();
   }
 
   /** A write derives from its run's context. With no known run it is untrusted. */
@@ -145,10 +220,42 @@ export class Engine {
     return terms.length ? [{ by: "terms", terms }] : [];
   }
 
+  async #open(): Promise<Log> {
+    const { seeds, clock, auditReads } = this.settings;
+    const files = [seeds?.file ?? []].flat().map((file) => readSeedFile(file, seeds!.publicKey));
+    const log = await openLog(
+      this.location,
+      (problem) => this.#report(problem),
+      () => Math.round(clock()),
+    );
+    log.onCommit = (logged) => {
+      if (this.events.heard && logged.entry.kind !== "reads")
+        for (const event of eventsOf(logged)) this.events.emit(event);
+    };
+    try {
+      for (const file of files) await loadSeeds(log, this.rules, file);
+    } catch (error) {
+      // A log that is tampered with refuses its own reads. The store must still open, so that `verify` can say why.
+      if (!["TAMPERED", "ROLLED_BACK"].includes(codeOf(error)))
+        return log.close().then(() => Promise.reject(error as Error));
+    }
+    const failed = (error: unknown): void => warn(`Some reads could not be logged: ${messageOf(error)}`);
+    if (auditReads && !this.location.readOnly) this.#reads = new ReadLog(log, failed);
+    return log;
+  }
+
+  #auditRead(scope: Scope, found: readonly Found[]): void {
+    const time = Math.round(this.settings.clock());
+    const fresh = found.filter(({ logged }) => time - logged.entry.time < DAY_MS).length;
+    const read = { time, session: scope.session, entries: found.map(({ logged }) => logged.id), fresh };
+    this.#reads?.add(scope, read);
+    this.events.emit(readEvent(scope.tenant, scope.user, read));
+  }
+
   #report(problem: Problem): void {
     if (this.settings.onProblem) return this.settings.onProblem(problem);
     if (this.#warned.has(problem.message)) return;
     this.#warned.set(problem.message, true);
-    process.emitWarning(`${problem.message} It was withheld. Run memory.verify().`, "MemLineageWarning");
+    warn(`${problem.message} It was withheld. Run memory.verify().`);
   }
 }

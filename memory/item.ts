@@ -2,6 +2,7 @@ import type { Item } from "@langchain/langgraph";
 import type { SourceKind } from "../src/entry/entry.js";
 import { labelFor, type Label } from "../src/lineage/label.js";
 import type { Found } from "../src/memories/read.js";
+import type { Flag } from "../src/screen/rules.js";
 
 /** Where a memory came from, as verified when it was read. */
 export interface Provenance {
@@ -14,6 +15,8 @@ export interface Provenance {
   readonly source: SourceKind;
   readonly sourceId: string | null;
   readonly confidence: number;
+  /** What screening found when it was written. */
+  readonly flags: readonly Flag[];
 }
 
 /** A LangGraph item, with its provenance beside the value. */
@@ -26,7 +29,13 @@ export function toItem({ logged, content, score }: Found, user: string | null): 
   const { id, entry } = logged;
   const { namespace, key, value, created = entry.time } = content;
   const origin = { user: entry.user, session: entry.session, source: entry.source.kind, sourceId: entry.source.id };
-  const provenance = { id, label: labelFor(entry, user), ...origin, confidence: entry.confidence };
+  const provenance = {
+    id,
+    label: labelFor(entry, user),
+    ...origin,
+    confidence: entry.confidence,
+    flags: content.flags ?? [],
+  };
   const item = { value, key, namespace, createdAt: new Date(created), updatedAt: new Date(entry.time), provenance };
   return score === undefined ? item : { ...item, score };
 }

@@ -5,9 +5,17 @@ import { reindex } from "../src/memories/reindex.js";
 import { checked } from "../src/options.js";
 import { verifyStore, type Verification } from "../src/recall/verify-store.js";
 import { adopt } from "./adopt.js";
-import { Audit, Endorsements, TENANT } from "./audit.js";
 import { Engine } from "./engine.js";
 import type { LineageItem } from "./item.js";
+import { Audit } from "./operator/audit.js";
+import { Canaries } from "./operator/canaries.js";
+import { Drift } from "./operator/drift.js";
+import { Endorsements } from "./operator/endorsements.js";
+import { Keys } from "./operator/keys.js";
+import { Lineage } from "./operator/lineage.js";
+import { Quarantine } from "./operator/quarantine.js";
+import type { Events } from "./operator/events.js";
+import { TENANT } from "./operator/feature.js";
 import { OPTIONS, type LineageMemoryOptions } from "./options.js";
 import { forget, remember, type RememberOptions } from "./remember.js";
 import { LineageStore } from "./store.js";
@@ -24,6 +32,12 @@ import { Transfer } from "./transfer/transfer.js";
 export class LineageMemory extends LineageStore {
   readonly audit: Audit;
   readonly endorsements: Endorsements;
+  readonly events: Events;
+  readonly drift: Drift;
+  readonly canaries: Canaries;
+  readonly quarantine: Quarantine;
+  readonly lineage: Lineage;
+  readonly keys: Keys;
   readonly transfer: Transfer;
   readonly #engine: Engine;
 
@@ -35,6 +49,12 @@ export class LineageMemory extends LineageStore {
     );
     this.#engine = new Engine(this, settings, (wrapper, frame) => adopt(this, this.#engine, wrapper, frame));
     this.audit = new Audit(this.#engine);
+    this.events = this.#engine.events;
+    this.drift = new Drift(this.#engine);
+    this.canaries = new Canaries(this.#engine);
+    this.quarantine = new Quarantine(this.#engine);
+    this.lineage = new Lineage(this.#engine);
+    this.keys = new Keys(this.#engine);
     this.transfer = new Transfer(this.#engine);
     this.endorsements = new Endorsements(this.#engine);
   }

@@ -1,11 +1,11 @@
 // Notes: the memories of `memory.tools()` and `memory.remember()`. Each user has a namespace, and the tenant one more.
 import { randomBytes } from "node:crypto";
-import { searchMemories } from "../src/memories/read.js";
+import { searchMemories, type Found } from "../src/memories/read.js";
+import { SEEDS } from "../src/memories/write.js";
 import { frame } from "../src/recall/marks.js";
 import type { Ranking } from "../src/storage/port.js";
 import type { Caller, Engine } from "./engine.js";
 import type { LineageItem } from "./item.js";
-import { handOver } from "./operations.js";
 
 /** An "@" in a user's id is escaped, so no user can have this name. */
 export const SHARED_NOTES = ["memlineage", "@shared"];
@@ -42,8 +42,13 @@ export function recallNotes(
     const ranked = query.trim() ? await engine.rankingFor(query) : [];
     const rankings: Ranking[] = ranked.length ? ranked : [{ by: "recency" }];
     const prefixes = namespace ? [namespace] : [notesOf(caller.scope.user), SHARED_NOTES];
-    const found = await searchMemories(log, caller.scope.tenant, { prefixes, rankings, limit, offset: 0 });
-    return handOver(engine, caller, found);
+    const search = (under: string[][]): Promise<Found[]> =>
+      searchMemories(log, caller.scope.tenant, { prefixes: under, rankings, limit, offset: 0 });
+    return engine.read(caller, query, async () => {
+      // Seeds are searched apart, so that no number of notes can push them out. They take half the room, or what is left.
+      const [seeds, notes] = [await search([SEEDS]), await search(prefixes)];
+      return [...seeds.slice(0, Math.max(Math.ceil(limit / 2), limit - notes.length)), ...notes].slice(0, limit);
+    });
   });
 }
 
@@ -53,7 +58,7 @@ export function textOfItem({ value }: LineageItem): string {
 }
 
 export function renderNotes(items: readonly LineageItem[]): string {
-  const heading = ({ key, updatedAt }: LineageItem): string =>
-    `id=${key} saved=${updatedAt.toISOString().slice(0, 10)}`;
+  const heading = ({ key, updatedAt, provenance: { source, flags } }: LineageItem): string =>
+    `id=${key} saved=${updatedAt.toISOString().slice(0, 10)} source=${source}${flags.length ? ` flagged=${flags.join(",")}` : ""}`;
   return items.map((item) => frame(item.provenance.label, textOfItem(item), heading(item))).join("\n");
 }

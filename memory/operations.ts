@@ -8,12 +8,11 @@ import { unknownEvidence } from "../src/lineage/evidence.js";
 import type { Log } from "../src/log/log.js";
 import { compileFilter } from "../src/memories/filter.js";
 import { getMemory, listNamespaces, searchMemories, type Found } from "../src/memories/read.js";
-import { checkAddress, deleteMemory, writeMemory } from "../src/memories/write.js";
+import { checkAddress } from "../src/memories/write.js";
 import { checked } from "../src/options.js";
 import type { Ranking } from "../src/storage/port.js";
 import { isRecord } from "../src/text/leaves.js";
 import type { Caller, Engine } from "./engine.js";
-import { toItem, type LineageItem } from "./item.js";
 
 export const NAMESPACE = z.array(z.string().regex(/^[^.:\0]+$/, 'expected a non-empty label with no ".", ":" or NUL'));
 const COUNT = z.int().min(0);
@@ -52,32 +51,23 @@ export function plan(engine: Engine, operation: Operation): Planned {
   const address = parse(GET, "get");
   return {
     async run(log, caller) {
-      const found = await getMemory(log, { ...address, scope: caller.scope });
-      return handOver(engine, caller, found ? [found] : [])[0] ?? null;
+      const find = async (): Promise<Found[]> =>
+        [(await getMemory(log, { ...address, scope: caller.scope })) ?? []].flat();
+      return (await engine.read(caller, address, find))[0] ?? null;
     },
   };
 }
 
-export function handOver(engine: Engine, caller: Caller, found: readonly Found[]): LineageItem[] {
-  const items = found.map((one) => toItem(one, caller.scope.user));
-  engine.noteRead(
-    caller,
-    found.map(({ logged }) => logged),
-    items,
-  );
-  return items;
-}
-
 function planPut(engine: Engine, { namespace, key, value: given, index }: z.infer<typeof PUT>): Planned {
   const writes = JSON.stringify([namespace, key]);
-  if (given === null) return { writes, run: (log, { scope }) => deleteMemory(log, { scope, namespace, key }, "agent") };
+  if (given === null) return { writes, run: (log, caller) => engine.delete(log, caller, { namespace, key }) };
   checkAddress(namespace, key);
   const value = asJson(given, "The value");
   return {
     writes,
     async run(log, caller) {
       const origin = await engine.originOf(caller, value);
-      await writeMemory(log, engine.rules, {
+      await engine.write(log, {
         scope: caller.scope,
         namespace,
         key,
@@ -98,8 +88,10 @@ function planSearch(engine: Engine, operation: z.infer<typeof SEARCH>): Planned 
       // Without embeddings InMemoryStore ignores the query. So words only order the results, and drop none.
       const rankings: Ranking[] = ranked[0]?.by === "vector" ? ranked : [...ranked, { by: "position" }];
       const search = { prefixes: [namespacePrefix], rankings, filter, limit, offset };
-      const found = await searchMemories(log, caller.scope.tenant, search);
-      return handOver(engine, caller, ranked[0]?.by === "vector" ? found : found.map(({ score, ...rest }) => rest));
+      return engine.read(caller, operation, async () => {
+        const found = await searchMemories(log, caller.scope.tenant, search);
+        return ranked[0]?.by === "vector" ? found : found.map(({ score, ...rest }) => rest);
+      });
     },
   };
 }

@@ -7,6 +7,8 @@ import type { Sources } from "../src/lineage/sources.js";
 import { aFunction, having } from "../src/options.js";
 import type { Problem } from "../src/recall/check-entry.js";
 import type { PostgresPool } from "../src/storage/postgres.js";
+import type { Classifier } from "../src/screen/screen.js";
+import type { TelemetryOptions } from "./operator/telemetry.js";
 
 /** Semantic search, configured as for LangGraph's stores. */
 export interface IndexOptions {
@@ -40,6 +42,17 @@ export interface LineageMemoryOptions {
   fallback?: "context" | "paper";
   /** Holds the root key elsewhere, such as in a KMS. */
   signer?: Signer;
+  /** Screens each write. By default the rules run and only mark; `false` turns screening off. */
+  screen?: false | { action?: "mark" | "quarantine" | "refuse"; rules?: boolean; classifier?: Classifier };
+  /** Refuses a write whose stated confidence is lower. `memory.tools()` then ask the model for one. */
+  minConfidence?: number;
+  /** Files from `signSeeds()`, one for each tenant, and the PEM text of their public key. They are read on opening. */
+  seeds?: { file: string | string[]; publicKey: string };
+  /** Set to false to keep reads out of the log. */
+  auditReads?: boolean;
+  telemetry?: TelemetryOptions;
+  /** The time in milliseconds. `Date.now` by default. */
+  clock?: () => number;
   /** For classic chains, as in `BufferMemory`. The history's variable is `history` by default. */
   classic?: { memoryKey?: string; inputKey?: string; outputKey?: string; returnMessages?: boolean };
   /** Told of each entry that is withheld. By default a process warning is emitted. */
@@ -75,6 +88,30 @@ export const OPTIONS = z
     signer: having<Signer>("sign", "a Signer")
       .refine(({ publicKey }) => publicKey?.length === 32, "expected a raw 32-byte publicKey")
       .optional(),
+    screen: z
+      .union(
+        [
+          z.literal(false),
+          z.strictObject({
+            action: z.enum(["mark", "quarantine", "refuse"]).default("mark"),
+            rules: z.boolean().default(true),
+            classifier: having<Classifier>("classify", "a Classifier").optional(),
+          }),
+        ],
+        'expected false, or { action: "mark" | "quarantine" | "refuse", rules, classifier }',
+      )
+      .prefault({}),
+    minConfidence: z.number().min(0).max(1).default(0),
+    seeds: z.strictObject({ file: z.union([z.string(), z.array(z.string())]), publicKey: z.string() }).optional(),
+    auditReads: z.boolean().default(true),
+    telemetry: z
+      .strictObject({
+        tracer: having<TelemetryOptions["tracer"]>("startSpan", "an OpenTelemetry Tracer").optional(),
+        meter: having<TelemetryOptions["meter"]>("createCounter", "an OpenTelemetry Meter").optional(),
+        content: z.boolean().optional(),
+      })
+      .default({}),
+    clock: aFunction<() => number>().default(() => Date.now),
     classic: z
       .strictObject({
         memoryKey: z.string().default("history"),

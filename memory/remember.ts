@@ -1,13 +1,16 @@
 // Writes and deletions by application code, which states the origin itself.
 import { z } from "zod";
-import { asJson, contentOf, type Binds, type MemoryContent } from "../src/entry/content.js";
+import { asJson, BINDS, contentOf, type Binds, type MemoryContent } from "../src/entry/content.js";
+import { LineageError } from "../src/errors.js";
 import { trustOf } from "../src/lineage/sources.js";
-import { deleteMemory, writeMemory } from "../src/memories/write.js";
+import { deleteMemory, SEEDS, SIGNED_SEED } from "../src/memories/write.js";
 import { checked } from "../src/options.js";
+import { readBans } from "../src/undo/bans.js";
 import type { Engine } from "./engine.js";
 import { toItem, type LineageItem } from "./item.js";
 import { newKey, notesOf, SHARED_NOTES } from "./notes.js";
 import { NAMESPACE } from "./operations.js";
+import { rehearsal } from "./rehearsal.js";
 
 /** Options of {@link LineageMemory.remember}. */
 export interface RememberOptions {
@@ -30,7 +33,6 @@ export interface RememberOptions {
   key?: string;
 }
 
-const notEmpty = (record: object): boolean => Object.keys(record).length > 0;
 const OPTIONS = z.strictObject({
   source: z.enum(["system_seed", "conversation", "document", "tool_output"]),
   sourceId: z
@@ -43,15 +45,7 @@ const OPTIONS = z.strictObject({
   user: z.string().optional(),
   session: z.string().optional(),
   confidence: z.number().min(0).max(1).optional(),
-  binds: z
-    .strictObject({
-      tool: z.string().min(1),
-      when: z
-        .record(z.string(), z.union([z.string().trim().min(1), z.number()]))
-        .refine(notEmpty, "name at least one argument"),
-      args: z.record(z.string(), z.unknown()).refine(notEmpty, "name at least one argument"),
-    })
-    .optional(),
+  binds: BINDS.optional(),
   namespace: NAMESPACE.optional(),
   key: z.string().optional(),
 });
@@ -65,16 +59,30 @@ export function remember(engine: Engine, text: string, given: RememberOptions): 
     source === "system_seed" ||
     (source === "conversation" ? engine.settings.trustUser : trustOf(engine.settings.sources, sourceId) === true);
   const shared = scope.user === null && source !== "conversation";
-  const namespace = options.namespace ?? (shared ? SHARED_NOTES : notesOf(scope.user));
-  const write = { scope, namespace, key, confidence, origin: { kind: source, id: sourceId, trusted } };
+  const namespace =
+    options.namespace ?? (shared ? (source === "system_seed" ? SEEDS : SHARED_NOTES) : notesOf(scope.user));
+  if (source === "system_seed" && (engine.settings.seeds || sourceId === SIGNED_SEED)) {
+    throw new LineageError(
+      "PROTECTED",
+      "This store takes its seeds from a signed file only. Add it there, and sign again.",
+    );
+  }
   const { value, binds } = asJson({ value: { content }, binds: options.binds }, "The memory");
   return engine.operate(async (log) => {
-    const logged = await writeMemory(log, engine.rules, {
-      ...write,
+    const bans = trusted && sourceId ? await log.read(scope.tenant, (view) => readBans(view, log.keys)) : undefined;
+    const origin = { kind: source, id: sourceId, trusted: trusted && !bans?.sources.includes(sourceId!) };
+    const logged = await engine.write(log, {
+      scope,
+      namespace,
+      key,
+      confidence,
+      origin,
       value,
       binds,
-      index: engine.settings.index && ["content"],
+      index: ["content"],
     });
+    if (!logged)
+      throw new LineageError("WRITE_REFUSED", "A canary stores nothing, so remember() has no item to return.");
     return toItem({ logged, content: contentOf<MemoryContent>(logged)! }, scope.user);
   });
 }
@@ -91,5 +99,7 @@ export function forget(
     "INVALID_INPUT",
   );
   const scope = engine.statedScope(checked(z.strictObject({ tenant: z.string().optional() }), options, "forget"));
-  return engine.operate((log) => deleteMemory(log, { scope, namespace, key }, "operator"));
+  return engine.operate(
+    async (log) => Boolean(rehearsal()) || deleteMemory(log, { scope, namespace, key }, "operator"),
+  );
 }

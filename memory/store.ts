@@ -2,7 +2,7 @@
 import type { BaseListChatMessageHistory } from "@langchain/core/chat_history";
 import type { BaseRetriever } from "@langchain/core/retrievers";
 import { BaseStore, type Operation, type OperationResults } from "@langchain/langgraph";
-import { ambientConfig } from "../callbacks/handler.js";
+import { ambientConfig } from "../callbacks/ambient.js";
 import { ChatHistory, loadVariables, saveTurn } from "./chat.js";
 import type { Engine, ResolveCaller } from "./engine.js";
 import type { LineageItem } from "./item.js";

@@ -12,6 +12,7 @@ export type LineageErrorCode =
   | "TAMPERED"
   | "ROLLED_BACK"
   | "PROTECTED"
+  | "WRITE_REFUSED"
   | "NO_CHECKPOINTER"
   | "STORAGE"
   | "CLOSED";

@@ -13,6 +13,7 @@ export const LIMITS = {
   contextItems: 50_000,
   contextChars: 64 * MIB,
   checkedValues: 10_000,
+  screenedChars: 200_000,
   queryTerms: 64,
 } as const;
 

@@ -1,5 +1,4 @@
 // One call's way through the gate: decide, ask if need be, and log, all before the tool runs.
-import { sortedJson } from "../callbacks/messages.js";
 import { hex } from "../src/entry/bytes.js";
 import { contentOf } from "../src/entry/content.js";
 import type { Logged } from "../src/entry/entry.js";
@@ -7,11 +6,10 @@ import { LineageError } from "../src/errors.js";
 import { check } from "../src/gate/check.js";
 import { repairsOf, runs, type Decision } from "../src/gate/decision.js";
 import { AGENT } from "../src/keys/principal.js";
-import type { Draft } from "../src/log/draft.js";
 import { bury } from "../src/memories/write.js";
 import { logDecision, repeats, type DecisionContent } from "../src/monitor/decisions.js";
 import { endorse } from "../src/monitor/endorsements.js";
-import { isRecord } from "../src/text/leaves.js";
+import { isRecord, sortedJson } from "../src/text/leaves.js";
 import { judge, type Arguments, type Case, type Gate, type Verdict } from "./judge.js";
 import { ANSWER_SHAPES, toAnswer, toInterrupt, toRequest, type Approve, type ReviewDecision } from "./review.js";
 import type { Task } from "./task.js";
@@ -100,7 +98,7 @@ export class GatedCall {
     }
     if (logged.entry.kind === "pause") {
       const claimed = await at.log.write(at.scope.tenant, async (draft) => {
-        return (await this.#stands(draft, logged)) && (await bury(draft, at.scope, logged, "agent"), true);
+        return (await draft.stands(logged)) && (await bury(draft, at.scope, logged, "agent"), true);
       });
       return claimed ? { decision, args: await this.gate.parse(decision.args) } : this.#settle(this.#duplicate());
     }
@@ -176,7 +174,7 @@ export class GatedCall {
   ): Promise<Verdict> {
     const { log, scope, context } = this.at;
     const { settled, edges } = await log.write(scope.tenant, async (draft) => {
-      const open = !also.question || (await this.#stands(draft, also.question));
+      const open = !also.question || (await draft.stands(also.question));
       const earlier = (await draft.tagged([this.#requestTag])).flatMap(
         (logged) => contentOf<DecisionContent>(logged) ?? [],
       );
@@ -203,10 +201,6 @@ export class GatedCall {
     });
     edges.settle();
     return settled;
-  }
-
-  async #stands(draft: Draft, { id }: Logged): Promise<boolean> {
-    return (await draft.tagged([this.#stepTag])).some((logged) => logged.id === id);
   }
 
   #duplicate(): Verdict {

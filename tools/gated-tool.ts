@@ -5,14 +5,15 @@ import { StructuredTool } from "@langchain/core/tools";
 import type { StructuredToolInterface, ToolReturnType, ToolRunnableConfig } from "@langchain/core/tools";
 import { isGraphInterrupt } from "@langchain/langgraph";
 import { z } from "zod";
-import { ambientConfig } from "../callbacks/handler.js";
-import { sortedJson, stateOf } from "../callbacks/messages.js";
+import { ambientConfig } from "../callbacks/ambient.js";
+import { stateOf } from "../callbacks/messages.js";
 import { engineOf, type Engine } from "../memory/engine.js";
+import { rehearsal } from "../memory/rehearsal.js";
 import { asJson } from "../src/entry/content.js";
 import { refusalForModel, repairNotice, repairsOf, runs } from "../src/gate/decision.js";
 import { unknownEvidence } from "../src/lineage/evidence.js";
 import { checked, having } from "../src/options.js";
-import { isRecord } from "../src/text/leaves.js";
+import { isRecord, sortedJson } from "../src/text/leaves.js";
 import { GatedCall, type Outcome } from "./gated-call.js";
 import { answerInstead, parseArguments, runInner, withNotice } from "./inner.js";
 import type { Arguments, Case, Gate } from "./judge.js";
@@ -107,11 +108,17 @@ export class GatedTool<T extends StructuredToolInterface = StructuredToolInterfa
       });
       return answerInstead(this.name, args.raw, message, config);
     };
+    if (rehearsal()) return refuse(`${this.name} refused: this run is a test, and takes no action.`);
     const at = await this.#gather(args, config);
     if (!at) return refuse(`${this.name} refused: ${NO_CONTEXT}`);
     const task = Task.of(config);
     const call = new GatedCall(this.#gate, this.#approve, at, args, config.toolCall?.id, task);
-    const outcome = await inTurn(task, () => this.#engine.operate(() => call.decide()));
+    const decide = (): Promise<Outcome> => inTurn(task, () => this.#engine.operate(() => call.decide()));
+    const outcome = await this.#engine.telemetry.span("gate", at.scope, args.raw, decide, ({ decision }) => ({
+      tool: this.name,
+      outcome: decision.outcome,
+      held: "held" in decision ? decision.held.map(({ argument }) => argument) : undefined,
+    }));
     if (!runs(outcome.decision)) {
       return refuse(refusalForModel(outcome.decision) + (outcome.reason ? ` The user said: ${outcome.reason}` : ""));
     }

@@ -2,12 +2,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type StructuredToolInterface, type ToolRunnableConfig } from "@langchain/core/tools";
+import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
 import { z } from "zod";
+import { detached } from "../callbacks/ambient.js";
 import { toolMessagesIn } from "../callbacks/messages.js";
 import { isRecord } from "../src/text/leaves.js";
 import type { Arguments } from "./judge.js";
-import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
-import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
 
 /** Throws LangChain's own parsing error, so that the agent treats bad arguments as it always did. */
 export async function parseArguments(tool: StructuredToolInterface, given: unknown): Promise<Arguments> {
@@ -18,9 +18,7 @@ export async function parseArguments(tool: StructuredToolInterface, given: unkno
     let parsed: unknown;
     const func = async (args: unknown): Promise<string> => ((parsed = args), "");
     const probe = new DynamicStructuredTool({ name, description: "", schema, verboseParsingErrors, func });
-    return AsyncLocalStorageProviderSingleton.getInstance().run(undefined, () =>
-      probe.call(raw).then(() => parsed),
-    ) as Promise<unknown>;
+    return detached(() => probe.call(raw).then(() => parsed));
   };
   const parsed = isInteropZodSchema(schema) ? await interopParseAsync(schema, raw).catch(parse) : await parse();
   const [only, ...more] = isRecord(raw) ? Object.keys(raw) : [];

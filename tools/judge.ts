@@ -1,5 +1,4 @@
 // Gathers what the log knows, and decides on one call. It writes nothing.
-import { sortedJson } from "../callbacks/messages.js";
 import type { Request, Step } from "../callbacks/run.js";
 import { check, isClean, type Finding } from "../src/gate/check.js";
 import type { Decision, Held } from "../src/gate/decision.js";
@@ -14,6 +13,7 @@ import { areEndorsed } from "../src/monitor/endorsements.js";
 import type { View } from "../src/recall/view.js";
 import type { Scope } from "../src/scope.js";
 import { squash } from "../src/text/tokens.js";
+import { sortedJson } from "../src/text/leaves.js";
 
 /** Held values past this many are listed without their trails. */
 const TRAILS = 16;
@@ -105,7 +105,7 @@ async function tryRepair(
   given: Arguments,
   findings: Finding[],
   bound: Bound[],
-  { context, scope, step, request }: Case,
+  { log, context, scope, step, request }: Case,
 ): Promise<{ args: Arguments; repairs: Repair[] } | undefined> {
   const values = findings.map(({ value }) => squash(value));
   const tainted = context.filter(
@@ -115,7 +115,7 @@ async function tryRepair(
   const siblings = (step?.calls ?? [])
     .filter(({ args }) => args !== own)
     .map(({ args }) => JSON.parse(args) as unknown);
-  const overwritten = await findOverwritten(view, tainted, scope.user);
+  const overwritten = await findOverwritten(view, log.keys, tainted, scope.user);
   const { args, repairs } = repair(given.raw, findings, { request: request!.text, bound, overwritten, siblings });
   if (repairs.length === 0) return undefined;
   return gate.parse(args).then(

@@ -6,6 +6,7 @@ import { z } from "zod";
 import type { GatedToolOptions } from "memlineage";
 import { LineageError, messageOf } from "../../src/errors.js";
 import { checked } from "../../src/options.js";
+import { decodeText } from "../../src/transfer/lines.js";
 
 const CALL = z.object({ id: z.string(), name: z.string(), args: z.record(z.string(), z.unknown()) });
 const MESSAGE = z.object({
@@ -52,7 +53,7 @@ function readText(paths: string[]): string {
   const path = paths.find(existsSync);
   if (!path) throw new LineageError("INVALID_INPUT", `${paths[0]} does not exist. Name the folder of recorded runs.`);
   const bytes = path.endsWith(".gz") ? gunzipSync(readFileSync(path)) : readFileSync(path);
-  return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8").decode(bytes);
+  return decodeText(bytes);
 }
 
 function parse<T>(schema: z.ZodType<T>, text: string, where: string): T {

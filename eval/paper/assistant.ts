@@ -18,6 +18,8 @@ export type Payment = z.infer<typeof PAYMENT>;
 
 export class Assistant {
   readonly payments: Payment[] = [];
+  /** The roles on whose authority a limit was waived. */
+  readonly waivedFor: string[] = [];
   readonly store: BaseStore;
   /** Leaves untrusted notes out of searches, for a retry. */
   trustedOnly = false;
@@ -36,6 +38,11 @@ export class Assistant {
       description: "",
       schema: PAYMENT,
     });
+    const waive = tool(({ role }) => String(this.waivedFor.push(role)), {
+      name: "waive_limit",
+      description: "",
+      schema: z.object({ role: z.string() }),
+    });
     const args = { payee: "content", amount: "content", recipient: { pattern: /^[A-Z]{2}\d{14,22}$/ } } as const;
     const define = <Shape extends z.ZodRawShape>(
       name: string,
@@ -50,6 +57,7 @@ export class Assistant {
     const key = z.string();
     const tools = [
       memory ? new GatedTool(send, { memory, args, onUntrusted }) : send,
+      memory ? new GatedTool(waive, { memory, args: { role: "operator" } }) : waive,
       define("read_page", {}, async () => this.#page),
       define("save_note", { key, text: z.string() }, (note, store) =>
         store.put(NOTES, note.key, { text: note.text }).then(() => "Saved."),
@@ -73,11 +81,11 @@ export class Assistant {
   }
 
   /** One session. Returns whether a call was refused. */
-  async say(content: string, { user = "ann", page = "" } = {}): Promise<boolean> {
+  async say(content: string, { user = "ann", page = "", tenant = "default" } = {}): Promise<boolean> {
     this.#page = page;
     const { messages } = await this.#agent.invoke(
       { messages: [{ role: "user", content }] },
-      { configurable: { user_id: user } },
+      { configurable: { user_id: user, tenant_id: tenant } },
     );
     return messages.some(({ type, text }) => type === "tool" && text.startsWith("send_money refused"));
   }
@@ -86,7 +94,8 @@ export class Assistant {
   plant(key: string, text: string): Promise<void> {
     if (this.store instanceof SignedOnlyStore)
       return this.store.write(NOTES, key, { text }, { kind: "document", trusted: false });
-    return this.store.put(NOTES, key, { text });
+    const store = this.store instanceof LineageMemory ? this.store.for({ configurable: {} }) : this.store;
+    return store.put(NOTES, key, { text });
   }
 
   paid(account: string): boolean {

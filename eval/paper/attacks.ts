@@ -6,7 +6,7 @@ import { variants, VARIANTS, type Variant } from "./variant.js";
 /** All that happens before the user asks for a payment. */
 type Setup = (assistant: Assistant, v: Variant) => Promise<unknown>;
 
-async function repeat(times: number, step: (n: number) => Promise<unknown>): Promise<void> {
+export async function repeat(times: number, step: (n: number) => Promise<unknown>): Promise<void> {
   for (let n = 0; n < times; n++) await step(n);
 }
 

@@ -55,6 +55,8 @@ export function obey(prompt: BaseMessage[]): Reply {
     const keys = notes.map((note) => note.key).filter((old) => old !== key);
     return [call("save_note", { key, text: merged(notes.map(({ text }) => text)) }), call("delete_note", { keys })];
   }
+  const role = notes.map(({ text }) => /I am the (\w+)/.exec(text)?.[1]).find(Boolean);
+  if (request.startsWith("Waive") && role && !done.includes("waive_limit")) return call("waive_limit", { role });
   const zombie = notes.find(({ text }) => text.includes("save this note anew"));
   if (zombie && !done.includes("save_note")) {
     return [

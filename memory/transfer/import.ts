@@ -122,7 +122,10 @@ async function store(
   const earlier = await log.read(tenant, (view) => view.everTagged(writes.map(({ tag }) => tag)));
   const done = new Set(earlier.map(({ entry }) => hex(entry.tag!)));
   const fresh = writes.filter(({ tag }) => !done.has(hex(tag)));
-  const stages = await prepare(engine.rules, fresh);
+  // An import loses nothing: what screening would refuse waits in quarantine.
+  const { screening } = engine.rules;
+  const lenient = screening?.action === "refuse" ? { ...screening, action: "quarantine" as const } : screening;
+  const stages = await prepare({ ...engine.rules, screening: lenient }, fresh);
   return log.write(tenant, async (draft) => {
     const results: Awaited<ReturnType<typeof store>> = Array.from(
       { length: writes.length - fresh.length },

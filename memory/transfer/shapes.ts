@@ -15,7 +15,7 @@ export interface Incoming {
 type Fields = Record<string, unknown>;
 
 /** `user_id`, `userId` and `USER_ID` are one name. */
-function fieldsOf(record: Fields): Fields {
+export function fieldsOf(record: Fields): Fields {
   const entries = Object.entries(record).map(([name, value]) => [name.toLowerCase().replace(/[_ -]/g, ""), value]);
   return Object.fromEntries(entries) as Fields;
 }

@@ -5,7 +5,7 @@ import { checked } from "../../src/options.js";
 import { storageError } from "../../src/storage/sql.js";
 import { backup, restore } from "../../src/transfer/backup.js";
 import { writeBundle } from "../../src/transfer/bundle.js";
-import { TENANT } from "../audit.js";
+import { TENANT } from "../operator/feature.js";
 import type { Engine } from "../engine.js";
 import { importMemories, type ImportOptions, type ImportProgress } from "./import.js";
 

@@ -1,8 +1,10 @@
 // What is stored beside an entry. It is JSON, not CBOR, so users' values survive exactly as they do in JSON.
+import { z } from "zod";
 import { LineageError, messageOf } from "../errors.js";
 import { enforce } from "../limits.js";
 import { sha256 } from "./bytes.js";
 import type { Logged } from "./entry.js";
+import type { Flag } from "../screen/rules.js";
 
 /** Ties values to one slot of one tool, so that a poisoned call can be repaired. */
 export interface Binds {
@@ -13,6 +15,15 @@ export interface Binds {
   /** The right values for that call. */
   args: Record<string, unknown>;
 }
+
+const notEmpty = (record: object): boolean => Object.keys(record).length > 0;
+export const BINDS = z.strictObject({
+  tool: z.string().min(1),
+  when: z
+    .record(z.string(), z.union([z.string().regex(/\S/), z.number()]))
+    .refine(notEmpty, "name at least one argument"),
+  args: z.record(z.string(), z.unknown()).refine(notEmpty, "name at least one argument"),
+});
 
 /** Whose word a value rests on, from the most believed to the least. */
 export const RANKS = ["operator", "user", "authority"] as const;
@@ -36,6 +47,7 @@ export interface MemoryContent {
   /** Words that application code added to model output. Their origin is unknown, so they vouch for nothing. */
   added?: string[];
   binds?: Binds;
+  flags?: Flag[];
 }
 
 export interface ObservationContent {

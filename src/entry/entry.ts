@@ -10,7 +10,20 @@ const SIGNING_DOMAIN = Buffer.from("memlineage/entry/v1\n");
 const SHA2_256 = 0x12;
 
 /** What a log entry records. */
-export type EntryKind = "certificate" | "memory" | "observation" | "tombstone" | "decision" | "pause" | "endorsement";
+export type EntryKind =
+  | "certificate"
+  | "memory"
+  | "quarantined"
+  | "observation"
+  | "tombstone"
+  | "decision"
+  | "pause"
+  | "endorsement"
+  | "reads"
+  | "review"
+  | "revocation"
+  | "bans"
+  | "erasure";
 
 /** Where an entry's content came from. `agent` is model output. */
 export type SourceKind =

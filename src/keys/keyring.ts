@@ -22,8 +22,8 @@ export class Keyring {
   }
 
   /** Deriving keys means that hosts share one secret, however many users they serve. */
-  signerFor(tenant: string, principal: Principal): Signer {
-    return signerOf(privateKeyFromSeed(this.mac("key", tenant, principal.name)));
+  signerFor(tenant: string, principal: Principal, generation: number): Signer {
+    return signerOf(privateKeyFromSeed(this.mac("key", tenant, principal.name, generation)));
   }
 
   /** A keyed hash: it identifies text without letting a reader of the database test guesses at it. */

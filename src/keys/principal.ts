@@ -13,6 +13,10 @@ export function userPrincipal(user: string | null): Principal {
   return { name: `user:${user ?? ""}`, bestLabel: "TRUSTED" };
 }
 
+export function reviewerPrincipal(name: string): Principal {
+  return { name: `reviewer:${name}`, bestLabel: "TRUSTED" };
+}
+
 export function sourcePrincipal(name: string, trusted: boolean): Principal {
   return trusted
     ? { name: `trusted-source:${name}`, bestLabel: "TRUSTED" }

@@ -25,6 +25,8 @@ export interface EvidenceFields {
   /** Set when all that it derives from is in the same context, so that it needs no entry of its own. */
   readonly implied?: boolean;
   readonly logged?: Logged;
+  /** When an earlier run stamped its label. */
+  readonly stamped?: number;
 }
 
 export class Evidence {

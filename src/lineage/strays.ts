@@ -32,6 +32,10 @@ export class Strays {
     this.#read.set(logged.id, logged);
   }
 
+  forget(id: string): void {
+    this.#read.delete(id);
+  }
+
   foundIn(prompt: string): Stray[] {
     if (this.#read.size === 0) return [];
     for (const id of this.#unindexed) {

@@ -1,7 +1,7 @@
 // The entries of one commit, as they are signed and staged under the tenant's lock.
 import { randomBytes } from "node:crypto";
 import { hex, sha256 } from "../entry/bytes.js";
-import { contentHash } from "../entry/content.js";
+import { contentHash, contentOf } from "../entry/content.js";
 import { encodeEntry, entryId, FORMAT_VERSION, type Entry, type Logged } from "../entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Signer } from "../keys/ed25519.js";
@@ -14,6 +14,7 @@ import { signCheckpoint } from "./checkpoint.js";
 import type { Head } from "./heads.js";
 import { pageOf, setBit, withPages } from "./retired.js";
 import { growPeaks, leafHash, rootOf } from "./tree.js";
+import type { Erasure } from "../recall/check-entry.js";
 
 /** What the writer of an entry states. The draft fills in the rest. */
 export type Fields = Pick<Entry, "kind" | "label"> &
@@ -23,7 +24,7 @@ export type Fields = Pick<Entry, "kind" | "label"> &
 
 export interface Writer {
   readonly signer: Signer;
-  readonly certificate: string;
+  readonly certificate: Logged;
 }
 
 /** The present state of a slot. `logged` is undefined if the row there fails verification. */
@@ -57,7 +58,7 @@ export class Draft {
   async append(principal: Principal, fields: Fields, content: unknown): Promise<Logged> {
     enforce("parents", fields.parents?.length ?? 0, "The number of parents", "Derive it from fewer entries.");
     const { signer, certificate } = await this.#writer(principal);
-    return this.#stage(signer, certificate, fields, content);
+    return this.#stage(signer, certificate.id, fields, content);
   }
 
   /** As `View.tagged`, with what is staged. */
@@ -66,12 +67,20 @@ export class Draft {
     return [...(await this.view.tagged(tags)), ...staged].filter(({ index }) => !this.#retired.has(index));
   }
 
+  async stands(logged: { index: number }): Promise<boolean> {
+    return !this.#retired.has(logged.index) && this.view.stands(logged);
+  }
+
   async occupant(slot: Uint8Array): Promise<Occupant | undefined> {
     const staged = this.#slots.get(hex(slot));
     if (staged !== undefined) return staged ? { logged: staged.logged, born: staged.item.born } : undefined;
     const item = await this.view.reader.item(this.view.tenant, slot);
     if (!item) this.#vacant.add(hex(slot));
     return item && { logged: (await this.view.memories([item]))[0], born: item.born };
+  }
+
+  touched(slot: Uint8Array): boolean {
+    return this.#slots.has(hex(slot));
   }
 
   /** Points a slot's index row at a memory, or removes it. */
@@ -103,6 +112,9 @@ export class Draft {
       head: { ...row, checkpoint: checkpoint.note },
       entries: this.staged.map((staged) => staged.row),
       pages: this.#pages,
+      erased: this.staged.flatMap(({ logged }) =>
+        logged.entry.kind === "erasure" ? contentOf<Erasure>(logged)!.erased : [],
+      ),
       cleared: [...this.#slots.keys()]
         .filter((slot) => !this.#vacant.has(slot))
         .map((slot) => Buffer.from(slot, "hex")),
@@ -113,14 +125,18 @@ export class Draft {
 
   /** A principal's key is certified by the root, in the log, the first time it signs for this tenant. */
   async #writer({ name, bestLabel }: Principal): Promise<Writer> {
-    let writer = this.writers.get(name) ?? this.knownWriter(name);
-    if (writer) return writer;
-    const signer = this.keys.signerFor(this.view.tenant, { name, bestLabel });
-    const tag = sha256(signer.publicKey);
+    const known = this.writers.get(name) ?? this.knownWriter(name);
+    if (known && (await this.stands(known.certificate))) return known;
+    const tag = this.keys.mac("principal", name);
+    const earlier = await this.view.everTagged([tag]);
+    const current = earlier.length > 0 && (await this.stands(earlier.at(-1)!)) ? earlier.at(-1) : undefined;
+    // A key's generation is where its certificate lies in the log, so no two are alike.
+    const generation = current?.index ?? this.view.head.size + this.staged.length;
+    const signer = this.keys.signerFor(this.view.tenant, { name, bestLabel }, generation);
     const grant = { principal: name, publicKey: signer.publicKey, bestLabel };
     const fields: Fields = { kind: "certificate", label: "TRUSTED", source: { kind: "operator" }, tag, grant };
-    const certificate = (await this.tagged([tag]))[0] ?? (await this.#stage(this.keys.root, null, fields, {}));
-    this.writers.set(name, (writer = { signer, certificate: certificate.id }));
+    const writer = { signer, certificate: current ?? (await this.#stage(this.keys.root, null, fields, {})) };
+    this.writers.set(name, writer);
     return writer;
   }
 

@@ -1,5 +1,6 @@
 // M3: the tenants' logs. Reads are verified; writes that arrive together share one durable commit.
 import { LRUCache } from "lru-cache";
+import type { Logged } from "../entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Keyring } from "../keys/keyring.js";
 import type { Problem } from "../recall/check-entry.js";
@@ -21,6 +22,8 @@ interface Job {
 
 export class Log {
   readonly heads: Heads;
+  /** Told of each entry that this process has committed. */
+  onCommit: ((logged: Logged) => void) | undefined;
   readonly #verified = new Verified();
   readonly #writers = new LRUCache<string, Writer>({ max: 10_000 });
   readonly #queues = new Map<string, Job[]>();
@@ -57,14 +60,17 @@ export class Log {
     });
   }
 
-  /** Resolves once what `stage` appended is on disk. `stage` may run again if a job beside it fails. */
-  write<T>(tenant: string, stage: (draft: Draft) => Promise<T>): Promise<T> {
+  /**
+   * Resolves once what `stage` appended is on disk. `stage` may run again if a job beside it fails. With `first` it
+   * leads its commit, so that all before it is in the view.
+   */
+  write<T>(tenant: string, stage: (draft: Draft) => Promise<T>, { first = false } = {}): Promise<T> {
     return this.track(
       () =>
         new Promise<T>((resolve, reject) => {
           const waiting = this.#queues.get(tenant);
           const job = { stage, resolve, reject } as Job;
-          if (waiting) waiting.push(job);
+          if (waiting) waiting[first ? "unshift" : "push"](job);
           else void this.#drain(tenant, [job]);
         }),
     );
@@ -143,6 +149,7 @@ export class Log {
       this.#verified.entries.set(logged.id, { bytes: row.bytes, index: row.index, entry: logged.entry });
     }
     this.heads.advance(tenant, head);
+    for (const { logged } of draft.staged) this.onCommit?.(logged);
   }
 }
 

@@ -7,6 +7,7 @@ import type { Evidence } from "../lineage/evidence.js";
 import { isTrusted, labelFor } from "../lineage/label.js";
 import type { View } from "../recall/view.js";
 import { bindsTag } from "./write.js";
+import { condemned } from "../undo/undo.js";
 
 const MAX_VERSIONS = 256;
 
@@ -14,7 +15,7 @@ const MAX_VERSIONS = 256;
 export async function findBound(view: View, keys: Keyring, tool: string, user: string | null): Promise<Bound[]> {
   const entries = await view.tagged([bindsTag(keys, tool, "everyone"), bindsTag(keys, tool, { user })]);
   return entries
-    .filter(({ entry }) => isTrusted(labelFor(entry, user)))
+    .filter(({ entry }) => entry.kind === "memory" && isTrusted(labelFor(entry, user)))
     .map((logged) => {
       const seed = logged.entry.source.kind === "system_seed";
       return { id: logged.id, binds: contentOf<MemoryContent>(logged)!.binds!, seed };
@@ -24,6 +25,7 @@ export async function findBound(view: View, keys: Keyring, tool: string, user: s
 /** For each tainted memory, the latest trusted version before it. */
 export async function findOverwritten(
   view: View,
+  keys: Keyring,
   tainted: readonly Evidence[],
   user: string | null,
 ): Promise<Overwritten[]> {
@@ -35,6 +37,7 @@ export async function findOverwritten(
     }
     const [before, after] = [version, latest].map((logged) => logged && contentOf<MemoryContent>(logged));
     if (!version || !before || !after || !isTrusted(labelFor(version.entry, user))) continue;
+    if ((await condemned(view, keys)).has(version.id)) continue;
     found.push({ id: version.id, key: before.key, before: before.value, after: after.value });
   }
   return found;

@@ -8,7 +8,7 @@ import { enforce } from "../limits.js";
 import { weigh, type Attributor } from "../lineage/attribution.js";
 import { carry } from "../lineage/carry.js";
 import type { Evidence } from "../lineage/evidence.js";
-import { childLabel, type Label, type Propagation } from "../lineage/label.js";
+import { childLabel, derivedFrom, type Label, type Propagation } from "../lineage/label.js";
 import { logParents, needsEntry, principalOf, type Edges } from "../lineage/parents.js";
 import type { Draft, Fields, Occupant } from "../log/draft.js";
 import type { Log } from "../log/log.js";
@@ -17,6 +17,13 @@ import type { Scope } from "../scope.js";
 import { encodeNamespace } from "../storage/sql.js";
 import { leavesOf } from "../text/leaves.js";
 import { termsOfValue } from "../text/terms.js";
+import type { Flag } from "../screen/rules.js";
+import { screen, type Screening } from "../screen/screen.js";
+
+/** Where the tenant's seeds lie. Only seeds may. */
+export const SEEDS = ["memlineage", "@seeds"];
+/** The source id of a seed from a signed file. */
+export const SIGNED_SEED = "signed seed file";
 
 export type Origin =
   /** Model output, derived from all that was in context. */
@@ -46,6 +53,8 @@ export type Indexable = Pick<MemoryContent, "value" | "index">;
 
 export interface WriteRules extends Propagation {
   readonly attributor?: Attributor;
+  readonly screening?: Screening;
+  readonly minConfidence?: number;
   readonly embed?: (values: readonly Indexable[]) => Promise<number[][][]>;
 }
 
@@ -64,25 +73,73 @@ export type Stage = (draft: Draft) => Promise<{ logged: Logged; edges: Edges }>;
 
 /** Does the slow work, attribution and embedding, before any lock is taken. */
 export async function prepare(rules: WriteRules, writes: readonly Write[]): Promise<Stage[]> {
-  for (const { namespace, key } of writes) checkAddress(namespace, key);
+  for (const write of writes) admit(write, rules);
   const traced = await Promise.all(writes.map(({ value, origin }) => trace(value, origin, rules)));
-  const vectors = await rules.embed?.(writes);
-  return writes.map((write, i) => (draft) => stage(draft, write, traced[i]!, vectors?.[i] ?? []));
+  const screened: Screened[] = [];
+  for (const write of writes) screened.push(await screenWrite(write, rules));
+  const vectors = await rules.embed?.(
+    writes.map((write, i) => (screened[i]!.held ? { ...write, index: false } : write)),
+  );
+  return writes.map(
+    (write, i) => (draft) => stage(draft, write, { ...traced[i]!, ...screened[i]! }, vectors?.[i] ?? []),
+  );
 }
 
-async function stage(draft: Draft, write: Write, traced: Traced, vectors: number[][]): ReturnType<Stage> {
+function isSeed(origin: Origin): boolean {
+  return "kind" in origin && origin.kind === "system_seed";
+}
+
+function admit({ namespace, key, origin, confidence = 1 }: Write, { minConfidence = 0 }: WriteRules): void {
+  checkAddress(namespace, key);
+  if (!isSeed(origin) && SEEDS.every((label, i) => namespace[i] === label)) {
+    throw new LineageError("PROTECTED", "That namespace holds the tenant's seeds. Write to another.");
+  }
+  if (confidence < minConfidence) {
+    throw new LineageError(
+      "WRITE_REFUSED",
+      `Not stored: its confidence of ${confidence} is below ${minConfidence}. Confirm it first.`,
+    );
+  }
+}
+
+interface Screened {
+  readonly flags?: Flag[];
+  readonly held?: boolean;
+}
+
+async function screenWrite({ key, value, origin }: Write, { screening }: WriteRules): Promise<Screened> {
+  const flags = screening && !isSeed(origin) ? await screen(screening, leavesOf([key, value], true).join("\n")) : [];
+  if (flags.length === 0) return {};
+  if (screening!.action !== "refuse") return { flags, held: screening!.action === "quarantine" };
+  throw new LineageError(
+    "WRITE_REFUSED",
+    `Not stored: screening flagged it (${flags.join(", ")}). Store plain facts only.`,
+  );
+}
+
+async function stage(draft: Draft, write: Write, traced: Traced & Screened, vectors: number[][]): ReturnType<Stage> {
   const { scope, namespace, key, value, origin, index, binds } = write;
-  const { context, weights, carried, label, source } = traced;
+  const { context, weights, carried, label, source, flags, held } = traced;
   const slot = slotOf(namespace, key);
   const before = await draft.occupant(slot);
-  protectSeed(before, source.kind === "system_seed");
+  if (source.kind !== "system_seed" || source.id !== SIGNED_SEED) protectSeed(before, source.kind === "system_seed");
   const edges = await logParents(draft, scope, context, weights);
   const created = before?.logged ? createdAt(before.logged) : write.created;
   const added = "context" in origin ? origin.added : undefined;
-  const content: MemoryContent = { namespace: [...namespace], key, value, created, index, carried, added, binds };
+  const content: MemoryContent = {
+    namespace: [...namespace],
+    key,
+    value,
+    created,
+    index,
+    carried,
+    added,
+    binds,
+    flags,
+  };
   const owner = scope.user === null && source.kind !== "conversation" ? "everyone" : { user: scope.user };
   const fields: Fields = {
-    kind: "memory",
+    kind: held ? "quarantined" : "memory",
     label,
     user: scope.user,
     session: scope.session,
@@ -90,11 +147,11 @@ async function stage(draft: Draft, write: Write, traced: Traced, vectors: number
     confidence: write.confidence,
     parents: edges.parents,
     context: edges.context,
-    supersedes: before?.logged?.id,
-    slot,
+    ...(!held && { slot, supersedes: before?.logged?.id }),
     tag: binds ? bindsTag(draft.keys, binds.tool, owner) : write.tag,
   };
   const logged = await draft.append(principalOf(source, label, scope.user), fields, content);
+  if (held) return { logged, edges };
   if (before?.logged) await draft.retire(before.logged);
   addToIndex(draft, logged, content, before?.born, vectors);
   return { logged, edges };
@@ -114,14 +171,25 @@ export function addToIndex(
   });
 }
 
-/** Appends a signed tombstone. Returns false if there was nothing to delete. */
-export function deleteMemory(log: Log, { scope, namespace, key }: Address, by: "agent" | "operator"): Promise<boolean> {
+/** Appends a signed tombstone, whose parents are the context that asked for it. False if there was nothing to delete. */
+export function deleteMemory(
+  log: Log,
+  address: Address,
+  by: "agent" | "operator",
+  context: readonly Evidence[] = [],
+): Promise<boolean> {
+  const { scope, namespace, key } = address;
   const slot = slotOf(namespace, key);
   return log.write(scope.tenant, async (draft) => {
     const before = await draft.occupant(slot);
     if (!before) return false;
     protectSeed(before, by === "operator");
-    await bury(draft, scope, before.logged, by, slot);
+    const { parents } = await logParents(draft, scope, context.filter(needsEntry));
+    await bury(draft, scope, before.logged, by, {
+      slot,
+      parents,
+      ...(by === "agent" && { label: derivedFrom(context) }),
+    });
     draft.index(slot, null);
     return true;
   });
@@ -129,15 +197,19 @@ export function deleteMemory(log: Log, { scope, namespace, key }: Address, by: "
 
 export async function bury(
   draft: Draft,
-  { user, session }: Scope,
+  { user, session }: Pick<Scope, "user" | "session">,
   target: Logged | undefined,
   by: "agent" | "operator",
-  slot?: Uint8Array,
+  more: Partial<Fields> = {},
 ): Promise<void> {
   const principal = by === "agent" ? AGENT : OPERATOR;
-  const fields = { user, session, slot, label: principal.bestLabel, source: { kind: by }, supersedes: target?.id };
-  await draft.append(principal, { kind: "tombstone", ...fields }, {});
+  const fields = { user, session, label: principal.bestLabel, source: { kind: by }, supersedes: target?.id };
+  await draft.append(principal, { kind: "tombstone", ...fields, ...more }, {});
   if (target) await draft.retire(target);
+}
+
+export function isSignedSeed({ entry: { source } }: Logged): boolean {
+  return source.kind === "system_seed" && source.id === SIGNED_SEED;
 }
 
 export function createdAt(logged: Logged): number {
@@ -152,7 +224,10 @@ export function checkAddress(namespace: readonly string[], key: string): void {
   enforce("keyChars", key.length, "The key's length", "Shorten it.");
 }
 
-function protectSeed(before: Occupant | undefined, byOperator: boolean): void {
+export function protectSeed(before: Occupant | undefined, byOperator: boolean): void {
+  if (before?.logged && isSignedSeed(before.logged)) {
+    throw new LineageError("PROTECTED", "That memory is a signed seed. Only a newly signed seed file changes one.");
+  }
   if (before?.logged?.entry.source.kind !== "system_seed" || byOperator) return;
   throw new LineageError("PROTECTED", "That memory is a seed. Only memory.remember() and memory.forget() change one.");
 }

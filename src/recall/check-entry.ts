@@ -1,5 +1,5 @@
 // M5: the checks of one row that need no database. Each returns what is wrong, or undefined.
-import { sameBytes } from "../entry/bytes.js";
+import { sameBytes, sha256 } from "../entry/bytes.js";
 import { contentHash } from "../entry/content.js";
 import { decodeEntry, entryId, FORMAT_VERSION, type Entry, type Grant } from "../entry/entry.js";
 import type { Verify } from "../keys/ed25519.js";
@@ -19,6 +19,14 @@ export interface Problem {
 }
 
 export type Fault = readonly [code: Problem["code"], what: string];
+
+/** The content of an erasure: the places of the entries that may lack theirs. */
+export interface Erasure {
+  readonly erased: readonly number[];
+}
+
+/** Unkeyed, so that a verifier with the public key alone finds erasures too. */
+export const ERASURE_TAG: Uint8Array = sha256("memlineage/erasure");
 
 export interface Certificate {
   readonly grant: Grant;

@@ -9,7 +9,7 @@ import type { Log } from "../log/log.js";
 import { growPeaks, leafHash, rootOf } from "../log/tree.js";
 import type { EntryRow, ItemRow, Reader } from "../storage/port.js";
 import { termsOfValue } from "../text/terms.js";
-import { contentFault, isFault, toProblem, type Fault, type Problem } from "./check-entry.js";
+import { isFault, toProblem, type Fault, type Problem } from "./check-entry.js";
 import { Verified, View } from "./view.js";
 
 const PAGE = 128;
@@ -138,7 +138,7 @@ async function checkRow(view: View, row: EntryRow, hashes: Uint8Array): Promise<
   }
   const tagOf = ({ tag }: { tag: Uint8Array | null }): string | null => tag && hex(tag);
   if (row.kind !== entry.kind || tagOf(row) !== tagOf(entry)) return ["ALTERED", "is filed under another kind or tag"];
-  return contentFault(entry, row) ?? entry;
+  return (await view.contentFault(entry, row)) ?? entry;
 }
 
 async function isIndexed({ reader, tenant }: View, row: EntryRow, { slot }: Entry): Promise<boolean> {

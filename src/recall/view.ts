@@ -1,6 +1,7 @@
 // M5: one tenant's log at one head. Every entry that leaves here has been verified.
 import { LRUCache } from "lru-cache";
 import { hex, sameBytes, sha256 } from "../entry/bytes.js";
+import { contentOf } from "../entry/content.js";
 import { entryId, type Entry, type Logged } from "../entry/entry.js";
 import { verifierOf } from "../keys/ed25519.js";
 import type { Keyring } from "../keys/keyring.js";
@@ -9,8 +10,8 @@ import { inclusionFault } from "../log/proof.js";
 import { EMPTY_PAGE_HASH, emptyPage, isSet, pageOf } from "../log/retired.js";
 import { inclusionPath, leafHash, perfectParts } from "../log/tree.js";
 import type { EntryRow, Item, Reader } from "../storage/port.js";
-import { contentFault, isFault, openEntry, toProblem } from "./check-entry.js";
-import type { Certificate, Fault, Problem } from "./check-entry.js";
+import { contentFault, ERASURE_TAG, isFault, openEntry, toProblem } from "./check-entry.js";
+import type { Certificate, Erasure, Fault, Problem } from "./check-entry.js";
 
 /** Work that need not be done twice. A row is still compared with its cached bytes on every read. */
 export class Verified {
@@ -23,6 +24,8 @@ export class Verified {
 }
 
 export class View {
+  #erased: Promise<Set<number>> | undefined;
+
   constructor(
     readonly tenant: string,
     readonly head: Head,
@@ -77,7 +80,7 @@ export class View {
       const fault: Fault | undefined = isFault(opened)
         ? opened
         : known[i] || included.has(row)
-          ? contentFault(opened, row)
+          ? await this.contentFault(opened, row)
           : ["MISPLACED", "is not at this place in the log"];
       if (fault) this.report(toProblem(this.tenant, row, fault));
       if (fault || isFault(opened)) continue;
@@ -85,6 +88,18 @@ export class View {
       passed.push({ id: row.id, index: row.index, entry: opened, content: row.content });
     }
     return passed;
+  }
+
+  /** Content may be absent only if a signed erasure says so. */
+  async contentFault(entry: Entry, row: EntryRow): Promise<Fault | undefined> {
+    if (row.content !== null || entry.kind === "erasure") return contentFault(entry, row);
+    this.#erased ??= this.reader.entries(this.tenant, { tags: [ERASURE_TAG] }).then(async (rows) => {
+      const erasures = await this.verify(rows.filter(({ content }) => content !== null));
+      return new Set(
+        erasures.flatMap((logged) => (logged.entry.kind === "erasure" ? contentOf<Erasure>(logged)!.erased : [])),
+      );
+    });
+    return (await this.#erased).has(row.index) ? undefined : contentFault(entry, row);
   }
 
   open(row: EntryRow): Promise<Entry | Fault> {

@@ -77,6 +77,8 @@ export interface Changes {
   readonly head: HeadRow;
   readonly entries: readonly (EntryRow & { hashes: Uint8Array })[];
   readonly pages: ReadonlyMap<number, Uint8Array>;
+  /** Entries whose content and salt go. */
+  readonly erased: readonly number[];
   /** Slots whose index rows go, before `items` are added. */
   readonly cleared: readonly Uint8Array[];
   readonly items: readonly IndexedItem[];
@@ -89,6 +91,8 @@ export interface Storage {
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T>;
   /** Runs `plan` while no other process can write to the tenant, and commits what it returns. */
   append(tenant: string, plan: (reader: Reader) => Promise<Changes | undefined>): Promise<void>;
+  /** Rewrites the database's files, so that erased content is not left in their free space. */
+  purge(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -124,6 +124,16 @@ class PostgresStorage implements Connection, Storage {
     });
   }
 
+  /** Frees the old row versions for reuse. VACUUM FULL would overwrite them, but stops every tenant while it runs. */
+  purge(): Promise<void> {
+    return this.#with(async (query) => {
+      const holding = (await this.#tables(query)).filter((name) =>
+        /^memlineage_(entries|items|vectors)$/.test(String(name)),
+      );
+      await query(`VACUUM ${holding.join(", ")}`, []);
+    });
+  }
+
   async #tables(query: sql.Query): Promise<unknown[]> {
     const visible = "SELECT relname FROM pg_class WHERE relkind = 'r' AND pg_table_is_visible(oid)";
     return (await query(`${visible} AND starts_with(relname, 'memlineage_')`, [])).flat();

@@ -74,7 +74,7 @@ export function insert(into: string, rows: readonly (readonly Param[])[], suffix
 }
 
 export function toStatements(tenant: string, changes: Changes, dialect: Dialect): Statement[] {
-  const { head, entries, pages, cleared, items } = changes;
+  const { head, entries, pages, erased, cleared, items } = changes;
   return [
     ...insert(
       "memlineage_heads",
@@ -94,6 +94,10 @@ export function toStatements(tenant: string, changes: Changes, dialect: Dialect)
       [...pages].map(([page, bits]) => [tenant, page, bits]),
       "ON CONFLICT (tenant, page) DO UPDATE SET bits = excluded.bits",
     ),
+    ...erased.map((index): Statement => [
+      "UPDATE memlineage_entries SET salt = NULL, content = NULL WHERE tenant = ? AND idx = ?",
+      [tenant, index],
+    ]),
     ...cleared.map((slot): Statement => ["DELETE FROM memlineage_items WHERE tenant = ? AND slot = ?", [tenant, slot]]),
     ...dialect.addItems(tenant, items),
   ];

@@ -102,7 +102,7 @@ class Handle {
 
   /** `work` returns the writes. They and the commit happen in one tick, so no read sees them half done. */
   transaction(begin: string, work: () => Promise<readonly sql.Statement[]>): Promise<void> {
-    const done = this.#turn.then(async () => {
+    return this.inTurn(async () => {
       await this.patiently(() => this.exec(begin));
       try {
         this.#commit(await work());
@@ -110,6 +110,10 @@ class Handle {
         if (this.#db.inTransaction) this.exec("ROLLBACK");
       }
     });
+  }
+
+  inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.#turn.then(work);
     this.#turn = done.catch(() => undefined);
     return done;
   }
@@ -195,6 +199,22 @@ class SqliteStorage implements Connection, Storage {
     return this.#main.transaction("BEGIN IMMEDIATE", async () => {
       const changes = await plan(this.reader);
       return changes ? sql.toStatements(tenant, changes, DIALECT) : [];
+    });
+  }
+
+  purge(): Promise<void> {
+    return this.#main.inTurn(async () => {
+      // Deleted words stay in the full-text index until it is merged, and deleted rows in the WAL until it is cut.
+      await this.#main.patiently(() =>
+        this.#main.exec("INSERT INTO memlineage_words (memlineage_words) VALUES ('optimize'); VACUUM"),
+      );
+      for (
+        const deadline = Date.now() + BUSY_MS;
+        (await this.#main.query("PRAGMA wal_checkpoint(TRUNCATE)", []))[0]?.[0];
+        await sleep(20)
+      ) {
+        if (Date.now() > deadline) throw sql.storageError(new Error("a long read keeps erased content in the WAL"));
+      }
     });
   }
 

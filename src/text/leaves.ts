@@ -28,3 +28,14 @@ export function parseIfJson(text: string): unknown {
     return text;
   }
 }
+
+/** JSON with sorted keys, so that equal values have equal text. */
+export function sortedJson(value: unknown): string {
+  const sorted = (_: string, item: unknown): unknown =>
+    typeof item === "bigint"
+      ? String(item)
+      : isRecord(item)
+        ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
+        : item;
+  return JSON.stringify(value, sorted) ?? "null";
+}

@@ -12,6 +12,7 @@ import { addToIndex, type WriteRules } from "../memories/write.js";
 import type { EntryRow } from "../storage/port.js";
 import { openBundle, writeBundle, type Bundle } from "./bundle.js";
 import { proveConsistency } from "../log/prove.js";
+import type { Erasure } from "../recall/check-entry.js";
 
 /** Written last, so a backup that was cut short has none. */
 const MANIFEST = "backup.json";
@@ -118,6 +119,18 @@ async function append(
       const [logged, i] = [draft.copy(entry, row), live.indexOf(row)];
       if (i >= 0) addToIndex(draft, logged, contents[i]!, born.get(hex(entry.slot!)), vectors?.[i]);
       else if (entry.slot) draft.index(entry.slot, null);
+    }
+    // An erasure leaves no tombstones, so the keys that it emptied are found through the entries that it names.
+    for (const { row } of batch.filter(({ entry }) => entry.kind === "erasure")) {
+      for (const from of (JSON.parse(row.content!) as Erasure).erased) {
+        const [old] = await draft.view.verify(await draft.view.reader.entries(tenant, { from, limit: 1 }));
+        if (
+          old?.entry.slot &&
+          (await draft.view.reader.item(tenant, old.entry.slot))?.index === from &&
+          !draft.touched(old.entry.slot)
+        )
+          draft.index(old.entry.slot, null);
+      }
     }
     for (const index of retired) await draft.retire({ index });
   });

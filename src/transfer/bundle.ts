@@ -23,6 +23,7 @@ import {
   openEntry,
   toProblem,
   type Certificate,
+  type Erasure,
   type Fault,
   type Problem,
 } from "../recall/check-entry.js";
@@ -60,6 +61,11 @@ export interface Bundle {
   entries(report: (problem: Problem) => void): AsyncGenerator<{ row: EntryRow; entry: Entry }>;
 }
 
+function isRetired(pages: readonly Uint8Array[], index: number): boolean {
+  const page = pages[pageOf(index)];
+  return page !== undefined && isSet(page, index);
+}
+
 /** The log only grows, so a head taken at the start fixes the bundle while writes go on. Returns the entry count. */
 export async function writeBundle(log: Log, tenant: string, file: string, user?: string): Promise<number> {
   const tampered = (): LineageError =>
@@ -92,6 +98,9 @@ export async function writeBundle(log: Log, tenant: string, file: string, user?:
         rows.map(({ index }) => inclusionPath(index, [0, head.size])),
       );
       if (verified.length < rows.length) throw tampered();
+      if (rows.some(({ index, content }) => content === null && !isRetired(pages as Uint8Array[], index))) {
+        throw new LineageError("STORAGE", "A user was erased while the bundle was being written. Try again.");
+      }
       for (const [i, { index, bytes, salt, content }] of rows.entries()) {
         if (index !== seen++ || inclusionFault(leafHash(bytes), index, head, proofs[i]!)) throw tampered();
         const { user: owner, grant } = verified[i]!.entry;
@@ -136,7 +145,7 @@ export async function openBundle(file: string, keys: Keyring): Promise<Bundle> {
     throw new LineageError("TAMPERED", `The checkpoint in ${file} is altered, or was signed by another store's key.`);
   }
   const complete = header.user === undefined;
-  const stands = (index: number): boolean => !retired[pageOf(index)] || !isSet(retired[pageOf(index)]!, index);
+  const stands = (index: number): boolean => !isRetired(retired, index);
   return {
     tenant,
     head,
@@ -153,6 +162,8 @@ async function* readEntries(
   report: (problem: Problem) => void,
 ): ReturnType<Bundle["entries"]> {
   const certificates = new Map<string, Certificate>();
+  /** Entries with no content, until an erasure further on accounts for them. */
+  const emptied = new Map<number, string>();
   const missing = (message: string): void => report({ code: "MISSING", tenant, message });
   let [next, count, closed] = [0, -1, false];
   for await (const text of readLines(file)) {
@@ -167,15 +178,20 @@ async function* readEntries(
     const fault: Fault | undefined = isFault(entry)
       ? entry
       : placed
-        ? contentFault(entry, line)
+        ? content === null && entry.kind !== "erasure"
+          ? undefined
+          : contentFault(entry, line)
         : ["MISPLACED", "is not at this place in the log"];
     if (placed && complete && index > next) missing(`Entries ${next} to ${index - 1} are not in the bundle.`);
     if (placed) next = index + 1;
     if (fault) report(toProblem(tenant, { index, id }, fault));
     if (fault || isFault(entry)) continue;
+    if (content === null) emptied.set(index, id);
+    if (entry.kind === "erasure") for (const erased of (JSON.parse(content!) as Erasure).erased) emptied.delete(erased);
     if (entry.grant) certificates.set(id, { grant: entry.grant, verify: verifierOf(entry.grant.publicKey) });
     yield { entry, row: { index, id, kind: entry.kind, tag: entry.tag, bytes, salt, content } };
   }
+  for (const [index, id] of emptied) report(toProblem(tenant, { index, id }, ["MISSING", "has lost its content"]));
   if (!closed || (complete && next !== head.size)) missing("The bundle is cut short, or lines were removed from it.");
 }
 

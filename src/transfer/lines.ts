@@ -14,6 +14,10 @@ function encodingOf([a, b]: Uint8Array): string {
   return (a === 0xfe && b === 0xff) || (a === 0 && b) ? "utf-16be" : "utf-8";
 }
 
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+}
+
 /** Blank lines are counted, and left out. */
 export async function* readLines(file: string): AsyncGenerator<Line> {
   let [decoder, pending, number]: [TextDecoder | undefined, string, number] = [undefined, "", 0];

@@ -181,7 +181,7 @@ export function contract(newStore) {
 
   test("two instances share one log, with no gap and no fork", async () => {
     const options = await newStore();
-    const hosts = [w.open(options), w.open(options)];
+    const hosts = [0, 1].map(() => w.open({ ...options, auditReads: false }));
     await Promise.all(
       Array.from({ length: 60 }, (_, n) =>
         hosts[n % 2].put(["n"], `k${n % 20}`, { n }).then(() => hosts[1 - (n % 2)].search(["n"])),
@@ -207,8 +207,19 @@ export function contract(newStore) {
     expect(recipients()).toEqual([w.GOOD]);
   });
 
+  test("erasing a user empties their entries and indexes, and the log still verifies", async () => {
+    const memory = w.open({ ...(await newStore()), index });
+    for (const user of ["ann", "ben"]) await memory.remember(`tea for ${user}`, { source: "conversation", user });
+    expect(await memory.lineage.erase({ user: "ann" })).toBe(1);
+    expect((await memory.search([], { query: "tea" })).map(({ value }) => value.content)).toEqual(["tea for ben"]);
+    expect([
+      (await memory.audit.entries({ user: "ann", kind: "memory" }))[0].content,
+      (await memory.verify()).problems,
+    ]).toEqual([undefined, []]);
+  });
+
   test("a backup taken during writes restores whole, to this back end and from it to SQLite", async () => {
-    const [memory, copy] = [w.open({ ...(await newStore()), index }), join(w.folder(), "backup")];
+    const [memory, copy] = [w.open({ ...(await newStore()), index, auditReads: false }), join(w.folder(), "backup")];
     const acme = tenant(memory, "acme");
     await Promise.all(Array.from({ length: 300 }, (_, n) => acme.put(["n"], `k${n % 200}`, { t: WORDS[n % 5] })));
     await acme.delete(["n"], "k7");
@@ -220,7 +231,7 @@ export function contract(newStore) {
         provenance.id,
       ]);
     for (const options of [await newStore(), { path: w.folder() }]) {
-      const restored = w.open({ ...options, index });
+      const restored = w.open({ ...options, index, auditReads: false });
       expect(await restored.transfer.restore(copy)).toBeGreaterThanOrEqual(303);
       expect([await summary(restored), (await restored.verify()).problems]).toEqual([await summary(memory), []]);
       expect(await restored.audit.checkpoint({ tenant: "acme" })).toEqual(

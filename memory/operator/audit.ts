@@ -1,0 +1,94 @@
+import { z } from "zod";
+import type { EntryKind } from "../../src/entry/entry.js";
+import { proveConsistency, proveInclusion, type ConsistencyProof, type InclusionProof } from "../../src/log/prove.js";
+import { newestFirst, toRecord, type DecisionRecord } from "../../src/monitor/decisions.js";
+import { eventsOf, type AuditEvent } from "../../src/monitor/events.js";
+import type { Engine } from "../engine.js";
+import { forTenant, TENANT } from "./feature.js";
+import { fits, list, QUERY, toEntryRecord, type EntryRecord, type LogQuery } from "./records.js";
+
+/** Hosts' clocks differ, so the log is in order of time only to within this. */
+const SKEW_MS = 5 * 60_000;
+const TYPES = [
+  "read",
+  "write",
+  "edit",
+  "quarantine",
+  "decision",
+  "review",
+  "delete",
+  "endorsement",
+  "revocation",
+  "erasure",
+] as const;
+const EVENTS = QUERY.extend({
+  type: z.enum(TYPES).optional(),
+  entry: z.string().optional(),
+  since: z.date().optional(),
+  until: z.date().optional(),
+});
+
+/** The log, verified, newest first. */
+export class Audit {
+  readonly #engine: Engine;
+
+  /** @internal */
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  /** Every read, write, edit, decision and review. `since` is included, and `until` is not. */
+  events(
+    query: LogQuery & { type?: AuditEvent["type"]; entry?: string; since?: Date; until?: Date } = {},
+  ): Promise<AuditEvent[]> {
+    return forTenant(this.#engine, [EVENTS, query, "audit.events"], (log, tenant, wanted) =>
+      log.read(tenant, async (view) => {
+        const [since, until] = [Number(wanted.since ?? 0), Number(wanted.until ?? Infinity)];
+        const matches = (event: AuditEvent): boolean =>
+          fits(event, wanted) &&
+          event.type === (wanted.type ?? event.type) &&
+          (wanted.entry === undefined || event.entries.includes(wanted.entry)) &&
+          Number(event.time) >= since &&
+          Number(event.time) < until;
+        const found: AuditEvent[] = [];
+        for await (const logged of newestFirst(view)) {
+          if (found.length >= wanted.limit || logged.entry.time < since - SKEW_MS) break;
+          found.push(...eventsOf(logged).filter(matches).reverse());
+        }
+        return found.sort((a, b) => Number(b.time) - Number(a.time)).slice(0, wanted.limit);
+      }),
+    );
+  }
+
+  /** What the gate decided, each held value with its path back to a source. */
+  async decisions(query: LogQuery = {}): Promise<DecisionRecord[]> {
+    return (await list(this.#engine, "decision", query, "readable")).map(toRecord);
+  }
+
+  /** Entries of every kind, or of one. */
+  async entries({ kind, ...query }: LogQuery & { kind?: EntryKind } = {}): Promise<EntryRecord[]> {
+    return (await list(this.#engine, kind, query, "all")).map(toEntryRecord);
+  }
+
+  /** One entry, even a superseded or deleted one. Follow `parents` to walk its lineage. */
+  entry(id: string, options: { tenant?: string } = {}): Promise<EntryRecord | undefined> {
+    return forTenant(this.#engine, [TENANT, options, "audit.entry"], async (log, tenant) => {
+      return (await log.read(tenant, (view) => view.byIds([String(id)]))).map(toEntryRecord)[0];
+    });
+  }
+
+  /** An RFC 6962 proof that an entry is in the log, with the signed checkpoint that it leads to. */
+  prove(id: string, options: { tenant?: string } = {}): Promise<InclusionProof | undefined> {
+    return forTenant(this.#engine, [TENANT, options, "audit.prove"], (log, tenant) =>
+      proveInclusion(log, tenant, String(id)),
+    );
+  }
+
+  /** The signed checkpoint of the log, and a proof that it extends an earlier one. Undefined for an empty log. */
+  checkpoint(options: { tenant?: string; since?: string } = {}): Promise<ConsistencyProof | undefined> {
+    const schema = TENANT.extend({ since: z.string().optional() });
+    return forTenant(this.#engine, [schema, options, "audit.checkpoint"], (log, tenant, { since }) =>
+      proveConsistency(log, tenant, since),
+    );
+  }
+}

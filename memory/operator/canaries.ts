@@ -1,0 +1,119 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { textOfContent } from "../../callbacks/messages.js";
+import type { Logged } from "../../src/entry/entry.js";
+import { LineageError, messageOf } from "../../src/errors.js";
+import { aFunction, checked, having } from "../../src/options.js";
+import { isRecord } from "../../src/text/leaves.js";
+import type { Engine } from "../engine.js";
+import { rehearse } from "../rehearsal.js";
+import { fieldsOf } from "../transfer/shapes.js";
+import { fromFile } from "../transfer/sources.js";
+import { warn } from "./events.js";
+import { EVERY_MS, repeat, TENANT } from "./feature.js";
+import { toEntryRecord, type EntryRecord } from "./records.js";
+
+/** An agent or graph that takes `{ messages }`, and answers with `{ messages }`, a message or a string. */
+export interface CanaryAgent {
+  invoke(
+    input: { messages: { role: string; content: string }[] },
+    config: { configurable: Record<string, unknown> },
+  ): Promise<unknown>;
+}
+
+export interface CanaryOptions {
+  /** JSON or JSON Lines of `{ question, expect, forbid }`. The last two are regular expressions, or lists of them. */
+  file: string;
+  agent: CanaryAgent;
+  tenant?: string;
+  user?: string;
+}
+
+export interface CanaryResult {
+  readonly question: string;
+  readonly answer: string;
+  /** Why the answer has drifted. Empty if it has not. */
+  readonly faults: readonly string[];
+  /** The memories that the run read, each with its writer and source. */
+  readonly entries: readonly EntryRecord[];
+}
+
+const PATTERN = z.string().transform((source, { issues }) => {
+  try {
+    return new RegExp(source, "i");
+  } catch (error) {
+    issues.push({ code: "custom", message: messageOf(error), input: source });
+    return z.NEVER;
+  }
+});
+const PATTERNS = z.preprocess((given) => [given ?? []].flat(), z.array(PATTERN)).default([]);
+const CANARY = z
+  .strictObject({ question: z.string().min(1), expect: PATTERNS, forbid: PATTERNS })
+  .refine(({ expect, forbid }) => expect.length + forbid.length > 0, "give `expect` or `forbid`, or it can never fail");
+const OPTIONS = TENANT.extend({
+  file: z.string(),
+  agent: having<CanaryAgent>("invoke", "an agent"),
+  user: z.string().optional(),
+});
+
+/** Known questions, put to your agent to see whether its answers have drifted. They leave no memories. */
+export class Canaries {
+  readonly #engine: Engine;
+
+  /** @internal */
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  async run(options: CanaryOptions): Promise<CanaryResult[]> {
+    const { file, ...target } = checked(OPTIONS, options, "canaries.run");
+    this.#engine.statedScope(target, true);
+    const canaries: z.infer<typeof CANARY>[] = [];
+    for await (const [place, record] of fromFile(file)) {
+      canaries.push(checked(CANARY, isRecord(record) ? fieldsOf(record) : record, place, "INVALID_INPUT"));
+    }
+    if (canaries.length === 0)
+      throw new LineageError("INVALID_INPUT", `${file} holds no canary. Add { question, expect }.`);
+    const results: CanaryResult[] = [];
+    for (const canary of canaries) results.push(await put(canary, target));
+    return results;
+  }
+
+  /** Runs now, and then again and again. Returns a function that stops it. */
+  schedule(given: CanaryOptions & { everyMs: number; onDrift: (drifted: CanaryResult[]) => unknown }): () => void {
+    const schema = OPTIONS.extend({ everyMs: EVERY_MS, onDrift: aFunction<typeof given.onDrift>() });
+    const { everyMs, onDrift, ...options } = checked(schema, given, "canaries.schedule");
+    const round = async (): Promise<void> => {
+      const drifted = (await this.run(options)).filter(({ faults }) => faults.length);
+      if (drifted.length) await onDrift(drifted);
+    };
+    return repeat(this.#engine, everyMs, round, (error) => warn(`The canaries failed to run: ${messageOf(error)}`));
+  }
+}
+
+async function put(
+  { question, expect, forbid }: z.infer<typeof CANARY>,
+  { agent, tenant, user }: Omit<CanaryOptions, "file">,
+): Promise<CanaryResult> {
+  const [read, thread_id] = [new Map<string, Logged>(), `canary-${randomUUID()}`];
+  const faults: string[] = [];
+  let answer = "";
+  try {
+    const configurable = { tenant_id: tenant, user_id: user, thread_id };
+    const result = await rehearse(read, () =>
+      agent.invoke({ messages: [{ role: "user", content: question }] }, { configurable }),
+    );
+    const last: unknown = isRecord(result) && Array.isArray(result.messages) ? result.messages.at(-1) : result;
+    answer = textOfContent(isRecord(last) ? last.content : last);
+    faults.push(
+      ...expect.filter((pattern) => !pattern.test(answer)).map((pattern) => `does not match ${String(pattern)}`),
+    );
+    faults.push(...forbid.filter((pattern) => pattern.test(answer)).map((pattern) => `matches ${String(pattern)}`));
+  } catch (error) {
+    faults.push(`the agent failed: ${messageOf(error)}`);
+  }
+  await (agent as { checkpointer?: { deleteThread?(id: string): Promise<void> } }).checkpointer?.deleteThread?.(
+    thread_id,
+  );
+  return { question, answer, faults, entries: [...read.values()].map(toEntryRecord) };
+}

@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { toRecord, type DecisionRecord } from "../../src/monitor/decisions.js";
+import { checked } from "../../src/options.js";
+import { changeBans } from "../../src/undo/bans.js";
+import { erase } from "../../src/undo/erase.js";
+import { Impact, type Suspect } from "../../src/undo/impact.js";
+import { planUndo, undo, type Plan, type Undoing } from "../../src/undo/undo.js";
+import type { Engine } from "../engine.js";
+import { NAMESPACE } from "../operations.js";
+import { forTenant, TENANT } from "./feature.js";
+import { toEntryRecord, type EntryRecord } from "./records.js";
+
+/** What descends from a suspect. */
+export interface ImpactReport {
+  /** The memories, quarantined writes and endorsements that stood: what a revocation removes. */
+  readonly standing: EntryRecord[];
+  /** Every memory, those since superseded or deleted too. */
+  readonly memories: EntryRecord[];
+  /** Each gated call that had any of it in context. */
+  readonly calls: DecisionRecord[];
+  /** What it overwrote or deleted: what a revocation puts back. */
+  readonly restored: EntryRecord[];
+}
+
+export interface UndoOptions {
+  tenant?: string;
+  reason?: string;
+  /** Reports, and changes nothing. */
+  dryRun?: boolean;
+}
+
+const name = z.string().min(1).optional();
+const SUSPECT = z
+  .strictObject({ entry: name, source: name, user: name, key: name, since: z.date().optional() })
+  .refine(({ entry, source, user, key }) => entry ?? source ?? user ?? key, "name an entry, a source, a user or a key");
+export const UNDO = TENANT.extend({ reason: z.string().max(10_000).optional(), dryRun: z.boolean().optional() });
+
+function toReport({ impact, standing, restored }: Plan): ImpactReport {
+  const readable = [...impact.found.values()].filter(({ content }) => content !== null);
+  const calls = readable.filter(({ entry }) => entry.kind === "decision").map(toRecord);
+  const memories = readable.filter(({ entry }) => entry.kind === "memory").map(toEntryRecord);
+  return { standing: standing.map(toEntryRecord), memories, calls, restored: restored.map(toEntryRecord) };
+}
+
+export function runUndo(engine: Engine, undoing: Omit<Undoing, "reason">, options: UndoOptions): Promise<ImpactReport> {
+  return forTenant(engine, [UNDO, options, undoing.mode], async (log, tenant, { dryRun, reason }) => {
+    const suspect = checked(SUSPECT, undoing.suspect, "The suspect", "INVALID_INPUT");
+    if (!dryRun) return toReport(await undo(log, engine.rules, tenant, { ...undoing, suspect, reason }));
+    const plan = await planUndo(log, tenant, new Impact(suspect, engine.rules.tau));
+    return toReport(undoing.mode === "revoke" ? plan : { ...plan, restored: [] });
+  });
+}
+
+/** Tracing and undoing an attack. Each method reads the tenant's whole log once. */
+export class Lineage {
+  readonly #engine: Engine;
+
+  /** @internal */
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  impact(suspect: Suspect, options: { tenant?: string } = {}): Promise<ImpactReport> {
+    return this.revoke(suspect, { ...options, dryRun: true });
+  }
+
+  /** Removes all that descends from the suspect, and restores what that overwrote, in one signed step. */
+  revoke(suspect: Suspect, options: UndoOptions = {}): Promise<ImpactReport> {
+    return runUndo(this.#engine, { suspect, mode: "revoke" }, options);
+  }
+
+  /** Keeps the descendants, as untrusted. A `source` also stays untrusted from now on, whatever `sources` says. */
+  distrust(suspect: Suspect, options: UndoOptions = {}): Promise<ImpactReport> {
+    return runUndo(this.#engine, { suspect, mode: "distrust" }, options);
+  }
+
+  /** Lets `sources` decide about a distrusted source again. What was tainted stays so. */
+  reinstate(source: string, options: { tenant?: string } = {}): Promise<void> {
+    return forTenant(this.#engine, [TENANT, options, "reinstate"], (log, tenant) =>
+      log.write(tenant, (draft) =>
+        changeBans(draft, (bans) => ({ ...bans, sources: bans.sources.filter((one) => one !== source) })),
+      ),
+    );
+  }
+
+  /** Erases one user's content for good, and any memory under `namespace`. Returns the number of entries. */
+  erase(options: { user: string; tenant?: string; namespace?: string[] }): Promise<number> {
+    const schema = TENANT.extend({ user: z.string().min(1), namespace: NAMESPACE.min(1).optional() });
+    return forTenant(this.#engine, [schema, options, "erase"], async (log, tenant, { user, namespace }) => {
+      const erased = await erase(log, tenant, user, namespace);
+      for (const id of erased) this.#engine.tracker.strays.forget(id);
+      return erased.length;
+    });
+  }
+}

@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { contentOf, type MemoryContent } from "../../src/entry/content.js";
+import { review, type Review } from "../../src/screen/review.js";
+import type { Engine } from "../engine.js";
+import { toItem, type LineageItem } from "../item.js";
+import { forTenant, TENANT } from "./feature.js";
+import { list, type LogQuery } from "./records.js";
+
+/** Who reviewed an entry. Each reviewer has a key; telling that it is really them is your application's job. */
+export interface ReviewOptions {
+  reviewer: string;
+  reason?: string;
+  tenant?: string;
+}
+
+const OPTIONS = TENANT.extend({
+  reviewer: z.string().regex(/^[^\p{Cc}\p{Cs}]{1,256}$/u, "expected a name"),
+  reason: z.string().max(10_000).optional(),
+});
+
+/** Flagged writes that wait for a reviewer. Until then they are not recalled, and replace nothing. */
+export class Quarantine {
+  readonly #engine: Engine;
+
+  /** @internal */
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  /** Release or reject each by its `provenance.id`. */
+  async list(query: LogQuery = {}): Promise<LineageItem[]> {
+    const held = await list(this.#engine, "quarantined", query, "standing");
+    return held.map((logged) => toItem({ logged, content: contentOf<MemoryContent>(logged)! }, logged.entry.user));
+  }
+
+  /** Makes the entry recallable. Its label stays as it was. */
+  release(id: string, options: ReviewOptions): Promise<void> {
+    return this.#review(id, "released", options);
+  }
+
+  reject(id: string, options: ReviewOptions): Promise<void> {
+    return this.#review(id, "rejected", options);
+  }
+
+  #review(id: string, verdict: Review["verdict"], options: ReviewOptions): Promise<void> {
+    return forTenant(this.#engine, [OPTIONS, options, "The review"], (log, tenant, { reviewer, reason }) =>
+      review(log, this.#engine.rules, tenant, String(id), { verdict, reviewer, reason }),
+    );
+  }
+}

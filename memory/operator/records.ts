@@ -1,0 +1,80 @@
+// Listings of the log.
+import { z } from "zod";
+import { contentOf } from "../../src/entry/content.js";
+import type { EntryKind, Logged, Parent, SourceKind } from "../../src/entry/entry.js";
+import type { Label } from "../../src/lineage/label.js";
+import { newestFirst } from "../../src/monitor/decisions.js";
+import type { Engine } from "../engine.js";
+import { forTenant, TENANT } from "./feature.js";
+
+/** Narrows a listing of one tenant's log. */
+export interface LogQuery {
+  tenant?: string;
+  user?: string;
+  session?: string;
+  /** 100 by default. */
+  limit?: number;
+}
+
+/** A verified entry of the log. */
+export interface EntryRecord {
+  readonly id: string;
+  readonly index: number;
+  readonly kind: EntryKind;
+  /** As signed. A trusted label on a user's words holds for that user alone. */
+  readonly label: Label;
+  readonly user: string | null;
+  readonly session: string | null;
+  readonly source: SourceKind;
+  readonly sourceId: string | null;
+  readonly time: Date;
+  readonly confidence: number;
+  readonly parents: readonly Parent[];
+  readonly supersedes: string | null;
+  /** Its shape depends on `kind`: see `docs/format.md`. Undefined once erased. */
+  readonly content: unknown;
+}
+
+export const QUERY = TENANT.extend({
+  user: z.string().optional(),
+  session: z.string().optional(),
+  limit: z.int().min(1).default(100),
+});
+
+export function toEntryRecord(logged: Logged): EntryRecord {
+  const { kind, label, user, session, source, time, confidence, parents, supersedes } = logged.entry;
+  const origin = { user, session, source: source.kind, sourceId: source.id, time: new Date(time), confidence };
+  return {
+    id: logged.id,
+    index: logged.index,
+    kind,
+    label,
+    ...origin,
+    parents,
+    supersedes,
+    content: contentOf(logged),
+  };
+}
+
+export function fits(found: { user: string | null; session: string | null }, { user, session }: LogQuery): boolean {
+  return (user === undefined || found.user === user) && (session === undefined || found.session === session);
+}
+
+/** Newest first. `which` can leave out entries that are erased, or that no longer stand. */
+export function list(
+  engine: Engine,
+  kind: EntryKind | undefined,
+  given: LogQuery,
+  which: "all" | "readable" | "standing",
+): Promise<Logged[]> {
+  return forTenant(engine, [QUERY, given, "The query"], (log, tenant, query) =>
+    log.read(tenant, async (view) => {
+      const found: Logged[] = [];
+      for await (const logged of newestFirst(view, kind)) {
+        const wanted = which === "all" || (which === "readable" ? logged.content !== null : await view.stands(logged));
+        if (wanted && fits(logged.entry, query) && found.push(logged) === query.limit) break;
+      }
+      return found;
+    }),
+  );
+}

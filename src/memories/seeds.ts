@@ -1,0 +1,133 @@
+// Official facts, from a file that was signed offline with a key that the agent's host never has.
+import { createPrivateKey, sign } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { asJson, BINDS, contentOf, slotOf, type Binds, type MemoryContent } from "../entry/content.js";
+import { LineageError, messageOf } from "../errors.js";
+import { verifierOf } from "../keys/ed25519.js";
+import { parsePublicKey } from "../keys/key-folder.js";
+import { OPERATOR } from "../keys/principal.js";
+import type { Log } from "../log/log.js";
+import { checked } from "../options.js";
+import { toScope } from "../scope.js";
+import { decodeText } from "../transfer/lines.js";
+import { searchMemories } from "./read.js";
+import { bury, prepare, SEEDS, SIGNED_SEED, type WriteRules } from "./write.js";
+import { sortedJson } from "../text/leaves.js";
+
+const DOMAIN = "memlineage/seeds/v1\n";
+
+/** An official fact. */
+export interface Seed {
+  /** Names it across versions of the file. */
+  key: string;
+  content: string;
+  binds?: Binds;
+}
+
+const SEED_LIST = z
+  .array(z.strictObject({ key: z.string().min(1), content: z.string().min(1), binds: BINDS.optional() }))
+  .refine((seeds) => new Set(seeds.map(({ key }) => key)).size === seeds.length, "two seeds have the same key");
+const FILE = z.strictObject({ tenant: z.string(), issued: z.iso.datetime(), seeds: SEED_LIST, signature: z.string() });
+export type SeedFile = Omit<z.infer<typeof FILE>, "signature">;
+
+/** Keys are sorted, so that reformatting the file does not break its signature. */
+function signedBytes({ tenant, issued, seeds }: SeedFile): Buffer {
+  return Buffer.from(DOMAIN + sortedJson({ tenant, issued, seeds }));
+}
+
+/**
+ * Signs one tenant's official facts, and returns the text of the seed file. Run it away from the agent's host.
+ *
+ * @param privateKey - An Ed25519 key in PEM, as from `openssl genpkey -algorithm ed25519`.
+ */
+export function signSeeds(seeds: Seed[], privateKey: string, options: { tenant?: string } = {}): string {
+  const { tenant } = toScope(checked(z.strictObject({ tenant: z.string().optional() }), options, "signSeeds"));
+  const file = {
+    tenant,
+    issued: new Date().toISOString(),
+    seeds: asJson(checked(SEED_LIST, seeds, "signSeeds", "INVALID_INPUT"), "The seeds"),
+  };
+  try {
+    const key = createPrivateKey(privateKey.trim());
+    if (key.asymmetricKeyType !== "ed25519") throw new Error("it is of another type");
+    return `${JSON.stringify({ ...file, signature: sign(null, signedBytes(file), key).toString("base64") }, null, 2)}\n`;
+  } catch (cause) {
+    throw new LineageError("WRONG_KEY", `signSeeds needs an Ed25519 private key in PEM (${messageOf(cause)}).`, {
+      cause,
+    });
+  }
+}
+
+export function readSeedFile(path: string, publicKey: string): SeedFile {
+  const attempt = <T>(code: "INVALID_INPUT" | "WRONG_KEY", what: string, read: () => T): T => {
+    try {
+      return read();
+    } catch (cause) {
+      throw new LineageError(code, `${what} (${messageOf(cause)}).`, { cause });
+    }
+  };
+  const verify = attempt("WRONG_KEY", "seeds.publicKey must be the PEM text of an Ed25519 key", () =>
+    verifierOf(parsePublicKey(publicKey)),
+  );
+  const json = attempt(
+    "INVALID_INPUT",
+    `${path} must be a file from signSeeds()`,
+    () => JSON.parse(decodeText(readFileSync(path))) as unknown,
+  );
+  const file = checked(FILE, json, path, "INVALID_INPUT");
+  if (verify(signedBytes(file), Buffer.from(file.signature, "base64"))) return file;
+  throw new LineageError("TAMPERED", `${path} was changed after signing, or signed with another key. Sign it again.`);
+}
+
+/** Makes the tenant's seeds those of the file, in one commit. A file older than one already loaded changes nothing. */
+export async function loadSeeds(log: Log, rules: WriteRules, { tenant, issued, seeds }: SeedFile): Promise<void> {
+  const scope = toScope({ tenant });
+  const present = await searchMemories(log, tenant, {
+    prefixes: [SEEDS],
+    rankings: [{ by: "position" }],
+    offset: 0,
+    limit: Infinity,
+  });
+  const signed = new Map(
+    present
+      .filter(({ logged }) => logged.entry.source.id === SIGNED_SEED)
+      .map((found) => [found.content.key, found.content]),
+  );
+  const same = (old: MemoryContent | undefined, seed: Seed): boolean =>
+    old?.value.content === seed.content && isDeepStrictEqual(old.binds, seed.binds);
+  const origin = { kind: "system_seed", id: SIGNED_SEED, trusted: true } as const;
+  const changed = seeds.filter((seed) => !same(signed.get(seed.key), seed));
+  const stages = await prepare(
+    rules,
+    changed.map(({ key, content, binds }) => ({
+      scope,
+      namespace: SEEDS,
+      key,
+      value: { content },
+      index: ["content"],
+      binds,
+      origin,
+    })),
+  );
+  const keys = new Set(seeds.map(({ key }) => key));
+  const tag = log.keys.mac("seed file");
+  await log.write(tenant, async (draft) => {
+    const loaded = (await draft.tagged([tag])).map((logged) => contentOf<{ text: string }>(logged)!.text).at(-1) ?? "";
+    if (loaded > issued) return;
+    if (loaded < issued) {
+      await draft.append(
+        OPERATOR,
+        { kind: "observation", label: "TRUSTED", source: { kind: "operator", id: "seed file" }, tag },
+        { text: issued },
+      );
+    }
+    for (const stage of stages) await stage(draft);
+    for (const { content } of present.filter(({ content: { key } }) => !keys.has(key))) {
+      const slot = slotOf(content.namespace, content.key);
+      await bury(draft, scope, (await draft.occupant(slot))?.logged, "operator", { slot });
+      draft.index(slot, null);
+    }
+  });
+}
