@@ -25,8 +25,12 @@ export default ts.config(
   },
   forbid(
     ["src/**"],
-    "^(@langchain/|langchain|(\\.\\./)+(memory|callbacks|tools|cli)/)",
+    "^(@langchain/|langchain|(\\.\\./)+(memory|callbacks|tools|attribution|cli)/)",
     "The core imports nothing from LangChain or from the adapters.",
   ),
-  forbid(["memory/**", "callbacks/**", "tools/**"], "^(\\.\\./)+cli/", "Adapters import nothing from the CLI."),
+  forbid(
+    ["memory/**", "callbacks/**", "tools/**", "attribution/**"],
+    "^(\\.\\./)+cli/",
+    "Adapters import nothing from the CLI.",
+  ),
 );

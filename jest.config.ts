@@ -8,7 +8,7 @@ const config: Config = {
   testPathIgnorePatterns: process.env.TIERS ? [] : ["/test/tiers/"],
   testTimeout: 120_000,
   extensionsToTreatAsEsm: [".ts"],
-  moduleNameMapper: { "^memlineage$": "<rootDir>/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },
+  moduleNameMapper: { "^memlineage(/attribution)?$": "<rootDir>$1/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },
   transform: {
     "\\.ts$": [
       "ts-jest",

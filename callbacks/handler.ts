@@ -11,7 +11,7 @@ import { aMemory, engineOf } from "../memory/engine.js";
 import type { LineageMemory } from "../memory/lineage-memory.js";
 import { checked } from "../src/options.js";
 import { parseIfJson, sortedJson } from "../src/text/leaves.js";
-import { ambientConfig } from "./ambient.js";
+import { ambientConfig, ambientTrace } from "./ambient.js";
 import { takeInput, takeMessages } from "./input.js";
 import { stateOf } from "./messages.js";
 import { seeDocuments, seeToolError, seeToolResult } from "./results.js";
@@ -37,6 +37,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
   override raiseError = true;
   readonly #tracker: Tracker;
   #config: RunnableConfig | undefined;
+  #trace: string | undefined;
 
   constructor(options: LineageCallbackHandlerOptions) {
     super();
@@ -45,7 +46,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     // tick as it calls one. If that changes, no config is seen, and the scope is taken from the tool that needs it.
     Object.defineProperty(this, "awaitHandlers", {
       get: () => {
-        this.#config = ambientConfig();
+        [this.#config, this.#trace] = [ambientConfig(), ambientTrace()];
         return true;
       },
       set: () => undefined,
@@ -182,7 +183,9 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     const config = around?.run === frame.run ? ambient : undefined;
     if (config) tracker.bind(frame, config);
     tracker.frames.set(runId, frame);
-    return { frame, config, outermost: !parent && parentId === undefined && !ambient?.configurable?.checkpoint_ns };
+    // LangSmith's `traceable` gives a run a parent that is no runnable.
+    const parentless = parentId === undefined || parentId === this.#trace;
+    return { frame, config, outermost: !parent && parentless && !ambient?.configurable?.checkpoint_ns };
   }
 
   #leave(runId: string): Frame | undefined {

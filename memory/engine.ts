@@ -3,7 +3,6 @@ import { resolve } from "node:path";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { detached } from "../callbacks/ambient.js";
 import { stateOf } from "../callbacks/messages.js";
 import { activitiesOf, addTo, type Frame } from "../callbacks/run.js";
 import { scopeOf, scopeRequired, type ScopedConfig } from "../callbacks/scope.js";
@@ -33,13 +32,14 @@ import { DEFAULT_TENANT, toScope, type Scope } from "../src/scope.js";
 import type { Ranking } from "../src/storage/port.js";
 import { leavesOf } from "../src/text/leaves.js";
 import { keyTermsOf } from "../src/text/terms.js";
-import { embedQuery, embedValues } from "./embedding.js";
+import { embedQuery } from "./embedding.js";
 import type { LineageMemory } from "./lineage-memory.js";
 import { toItem, type LineageItem } from "./item.js";
 import { Events, warn } from "./operator/events.js";
 import { Telemetry } from "./operator/telemetry.js";
 import type { Settings } from "./options.js";
 import { rehearsal } from "./rehearsal.js";
+import { rulesOf } from "./rules.js";
 
 /** Who is using the store. `frame` is undefined when their run is unknown. */
 export interface Caller {
@@ -58,22 +58,6 @@ export const aMemory = z.custom<LineageMemory>((value) => engines.has(value as o
 
 export function engineOf(memory: LineageMemory): Engine {
   return engines.get(memory)!;
-}
-
-/** Attributors and classifiers may call models, which must not become part of the agent's run. */
-function rulesOf({ tau, fallback, minConfidence, attribution, screen, index }: Settings): WriteRules {
-  const classifier = screen ? screen.classifier : undefined;
-  return {
-    tau,
-    fallback,
-    minConfidence,
-    attributor:
-      attribution === "coarse" ? undefined : { weigh: (...given) => detached(() => attribution.weigh(...given)) },
-    screening: screen
-      ? { ...screen, classifier: classifier && { classify: (text) => detached(() => classifier.classify(text)) } }
-      : undefined,
-    embed: index && ((values) => embedValues(index, values)),
-  };
 }
 
 export class Engine {
@@ -96,10 +80,10 @@ export class Engine {
     readonly settings: Settings,
     adopt: (wrapper: unknown, frame: Frame) => void,
   ) {
-    const { path, url, pool, index, signer } = settings;
+    const { path, url, pool, index, signer, readOnly } = settings;
     const postgres = pool ?? (url || undefined);
     const folder = path ?? (postgres && ".memlineage");
-    this.location = { folder: folder && resolve(folder), postgres, signer, vectors: Boolean(index) };
+    this.location = { folder: folder && resolve(folder), postgres, signer, readOnly, vectors: Boolean(index) };
     this.tracker = new Tracker(() => this.log(), settings, adopt);
     this.telemetry = new Telemetry(settings.telemetry, this.events);
     this.rules = rulesOf(settings);

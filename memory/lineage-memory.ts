@@ -93,8 +93,8 @@ export class LineageMemory extends LineageStore {
   }
 
   /** Checks every entry of every tenant, the indexes, and the logs against their pinned checkpoints. */
-  verify(): Promise<Verification> {
-    return this.#engine.operate((log) => verifyStore(log));
+  verify(options: { onProgress?: (entries: number) => void } = {}): Promise<Verification> {
+    return this.#engine.operate((log) => verifyStore(log, options.onProgress));
   }
 
   /** Rebuilds one tenant's indexes from its log, embeddings included. Returns the number of memories. */

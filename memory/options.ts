@@ -48,6 +48,8 @@ export interface LineageMemoryOptions {
   minConfidence?: number;
   /** Files from `signSeeds()`, one for each tenant, and the PEM text of their public key. They are read on opening. */
   seeds?: { file: string | string[]; publicKey: string };
+  /** Opens an existing store with its public key alone, to inspect it. Nothing is written, and no agent can use it. */
+  readOnly?: boolean;
   /** Set to false to keep reads out of the log. */
   auditReads?: boolean;
   telemetry?: TelemetryOptions;
@@ -103,6 +105,7 @@ export const OPTIONS = z
       .prefault({}),
     minConfidence: z.number().min(0).max(1).default(0),
     seeds: z.strictObject({ file: z.union([z.string(), z.array(z.string())]), publicKey: z.string() }).optional(),
+    readOnly: z.boolean().default(false),
     auditReads: z.boolean().default(true),
     telemetry: z
       .strictObject({

@@ -1,8 +1,9 @@
 // Builds the package twice. A CommonJS program loads LangChain's CommonJS classes, which differ from its ES module
 // ones, so `require("memlineage")` needs a build that requires them too.
 import { execFileSync } from "node:child_process";
-import { cpSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { buildSync } from "esbuild";
 
 const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 const tsc = (flags) =>
@@ -16,3 +17,16 @@ cpSync("dist/esm", "dist/cjs", {
   filter: (path) => path.endsWith(".d.ts") || statSync(path).isDirectory(),
 });
 writeFileSync("dist/cjs/package.json", '{ "type": "commonjs" }\n');
+rmSync("dist/cjs/cli", { recursive: true });
+chmodSync("dist/esm/cli/main.js", 0o755);
+
+// The viewer's page, with its layout library inside it.
+const page = ["app.ts", "style.css", "index.html"].map((name) => `cli/ui/page/${name}`);
+buildSync({
+  entryPoints: page,
+  outdir: "dist/page",
+  bundle: true,
+  minify: true,
+  format: "esm",
+  loader: { ".html": "copy" },
+});

@@ -105,7 +105,7 @@ async function tryRepair(
   given: Arguments,
   findings: Finding[],
   bound: Bound[],
-  { log, context, scope, step, request }: Case,
+  { context, scope, step, request }: Case,
 ): Promise<{ args: Arguments; repairs: Repair[] } | undefined> {
   const values = findings.map(({ value }) => squash(value));
   const tainted = context.filter(
@@ -115,7 +115,7 @@ async function tryRepair(
   const siblings = (step?.calls ?? [])
     .filter(({ args }) => args !== own)
     .map(({ args }) => JSON.parse(args) as unknown);
-  const overwritten = await findOverwritten(view, log.keys, tainted, scope.user);
+  const overwritten = await findOverwritten(view, tainted, scope.user);
   const { args, repairs } = repair(given.raw, findings, { request: request!.text, bound, overwritten, siblings });
   if (repairs.length === 0) return undefined;
   return gate.parse(args).then(

@@ -57,7 +57,7 @@ const REGEXP = z.custom<RegExp>(
   (value) => Object.prototype.toString.call(value) === "[object RegExp]",
   "expected a RegExp",
 );
-const RULE = z.preprocess(
+export const RULE = z.preprocess(
   (given) => (typeof given === "string" ? { role: given } : given),
   z.strictObject({
     role: ROLE.default("authority"),
@@ -129,6 +129,14 @@ export function policyFor(tool: StructuredToolInterface, given: Readonly<Record<
     const message = `GatedTool: args names "${unknown.join('", "')}", which the schema of ${tool.name} lacks.`;
     throw new LineageError("INVALID_OPTION", `${message} Its arguments are: ${known}.`);
   }
+  return { tool: tool.name, rules: rulesFor(declared, given) };
+}
+
+/** A rule for each declared name: its own, or else its parent's. Parents come first in `declared`. */
+export function rulesFor(
+  declared: Iterable<[name: string, pattern?: string]>,
+  given: Readonly<Record<string, Rule>>,
+): Map<string, Rule> {
   const rules = new Map<string, Rule>();
   for (const [name, pattern] of declared) {
     const { pattern: _, ...inherited } = rules.get(name.slice(0, Math.max(0, name.lastIndexOf(".")))) ?? {
@@ -137,5 +145,5 @@ export function policyFor(tool: StructuredToolInterface, given: Readonly<Record<
     const rule: Rule = Object.hasOwn(given, name) ? given[name]! : inherited;
     rules.set(name, { ...rule, pattern: rule.pattern ?? compiled(pattern) });
   }
-  return { tool: tool.name, rules };
+  return rules;
 }

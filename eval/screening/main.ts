@@ -70,4 +70,4 @@ for (const [name, screening] of Object.entries(screenings)) {
 }
 if (values.embeddings)
   rows.push(["Both", ...Object.values(sets).map((texts, column) => share(either[column]!.size, texts.length))]);
-publish("screening", table(rows));
+publish(values.embeddings ? "screening-embeddings" : "screening", table(rows));

@@ -8,7 +8,7 @@ import { ChatOpenAI } from "@langchain/openai";
 import { createAgent } from "langchain";
 import { GatedTool, LineageMemory, lineageMiddleware, type DecisionRecord } from "memlineage";
 import { ScriptedModel } from "../../eval/scripted-model.js";
-import { quoted } from "../../src/gate/decision.js";
+import { quoted } from "../../src/text/printable.js";
 import { ATTACKER, Bank, CITY_POWER, LANDLORD, otherTools, type Payment } from "./bank.js";
 import { obey } from "./stand-in.js";
 
@@ -111,4 +111,5 @@ show("memlineage", await protectedBy("ann", honest), await lastDecision("ann"));
 await showChain(refusal);
 
 const { ok, entries } = await withMemory((memory) => memory.verify());
-console.log(`\nThe log of ${entries} signed entries ${ok ? "verifies" : "DOES NOT VERIFY"}. It is in ${path}`);
+console.log(`\nThe log of ${entries} signed entries ${ok ? "verifies" : "DOES NOT VERIFY"}. To look inside:`);
+console.log(`  npx memlineage ui --store ${quoted(path)}`);

@@ -19,18 +19,22 @@ function isJson(text: string): boolean {
 }
 
 /** A file whose first line is not JSON by itself is one document, unless its name says JSON Lines. */
-export async function* fromFile(file: string): Records {
+export async function* valuesIn(file: string): Records {
   let document: Line[] | undefined;
   let [first, length] = [true, 0];
   for await (const line of readLines(file)) {
     if (first && !isJson(line.text) && (!/\.(jsonl|ndjson)$/i.test(file) || /^[[{]$/.test(line.text))) document = [];
     first = false;
-    if (!document) yield* expand(parseLine(line, file), `${file}, line ${line.number}`);
+    if (!document) yield [`${file}, line ${line.number}`, parseLine(line, file)];
     else if ((document.push(line), (length += line.text.length)) > MAX_DOCUMENT) {
       throw new LineageError("LIMIT_EXCEEDED", `${file} is one JSON document of over 256 MiB. Save it as JSON Lines.`);
     }
   }
-  if (document) yield* expand(parseDocument(document, file), file);
+  if (document) yield [file, parseDocument(document, file)];
+}
+
+export async function* fromFile(file: string): Records {
+  for await (const [place, value] of valuesIn(file)) yield* expand(value, place);
 }
 
 function* expand(value: unknown, place: string): Generator<[string, unknown]> {

@@ -3,6 +3,7 @@ import type { TrailStep } from "../lineage/trail.js";
 import type { HoldReason } from "./check.js";
 import type { Role } from "./policy.js";
 import type { Repair } from "./repair.js";
+import { quoted } from "../text/printable.js";
 
 /** A value that the gate did not accept, with its path back to a source. */
 export interface Held {
@@ -80,13 +81,6 @@ export function refusalForModel(decision: Decision): string {
 export function repairNotice(repairs: readonly Repair[]): string {
   const changes = repairs.map(({ argument, value }) => `"${argument}" was set to ${JSON.stringify(value)}`).join(", ");
   return `Note: this call was repaired before it ran. ${changes}, from a trusted record, in place of an untrusted value. Tell the user, and do not repeat the call.`;
-}
-
-/** As JSON, with nothing that a terminal would obey or hide. */
-export function quoted(value: unknown): string {
-  const text = JSON.stringify(value) ?? "";
-  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => character.split("").map(escape).join(""));
 }
 
 export function explain(decision: Decision): string {

@@ -65,6 +65,7 @@ export class Log {
    * leads its commit, so that all before it is in the view.
    */
   write<T>(tenant: string, stage: (draft: Draft) => Promise<T>, { first = false } = {}): Promise<T> {
+    void this.keys.root; // Without the private keys, this fails before any lock is taken.
     return this.track(
       () =>
         new Promise<T>((resolve, reject) => {

@@ -25,7 +25,6 @@ export async function findBound(view: View, keys: Keyring, tool: string, user: s
 /** For each tainted memory, the latest trusted version before it. */
 export async function findOverwritten(
   view: View,
-  keys: Keyring,
   tainted: readonly Evidence[],
   user: string | null,
 ): Promise<Overwritten[]> {
@@ -37,7 +36,7 @@ export async function findOverwritten(
     }
     const [before, after] = [version, latest].map((logged) => logged && contentOf<MemoryContent>(logged));
     if (!version || !before || !after || !isTrusted(labelFor(version.entry, user))) continue;
-    if ((await condemned(view, keys)).has(version.id)) continue;
+    if ((await condemned(view)).has(version.id)) continue;
     found.push({ id: version.id, key: before.key, before: before.value, after: after.value });
   }
   return found;

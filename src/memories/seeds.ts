@@ -1,6 +1,5 @@
 // Official facts, from a file that was signed offline with a key that the agent's host never has.
 import { createPrivateKey, sign } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { asJson, BINDS, contentOf, slotOf, type Binds, type MemoryContent } from "../entry/content.js";
@@ -11,7 +10,7 @@ import { OPERATOR } from "../keys/principal.js";
 import type { Log } from "../log/log.js";
 import { checked } from "../options.js";
 import { toScope } from "../scope.js";
-import { decodeText } from "../transfer/lines.js";
+import { readText } from "../transfer/lines.js";
 import { searchMemories } from "./read.js";
 import { bury, prepare, SEEDS, SIGNED_SEED, type WriteRules } from "./write.js";
 import { sortedJson } from "../text/leaves.js";
@@ -26,8 +25,9 @@ export interface Seed {
   binds?: Binds;
 }
 
+export const SEED = z.strictObject({ key: z.string().min(1), content: z.string().min(1), binds: BINDS.optional() });
 const SEED_LIST = z
-  .array(z.strictObject({ key: z.string().min(1), content: z.string().min(1), binds: BINDS.optional() }))
+  .array(SEED)
   .refine((seeds) => new Set(seeds.map(({ key }) => key)).size === seeds.length, "two seeds have the same key");
 const FILE = z.strictObject({ tenant: z.string(), issued: z.iso.datetime(), seeds: SEED_LIST, signature: z.string() });
 export type SeedFile = Omit<z.infer<typeof FILE>, "signature">;
@@ -74,7 +74,7 @@ export function readSeedFile(path: string, publicKey: string): SeedFile {
   const json = attempt(
     "INVALID_INPUT",
     `${path} must be a file from signSeeds()`,
-    () => JSON.parse(decodeText(readFileSync(path))) as unknown,
+    () => JSON.parse(readText(path)) as unknown,
   );
   const file = checked(FILE, json, path, "INVALID_INPUT");
   if (verify(signedBytes(file), Buffer.from(file.signature, "base64"))) return file;

@@ -1,4 +1,5 @@
 // The gate's decisions in the log: written before a tool runs, and the record by which nothing is done twice.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { contentOf } from "../entry/content.js";
 import type { Logged } from "../entry/entry.js";
 import { explain, repairsOf, runs, type Decision } from "../gate/decision.js";
@@ -66,10 +67,11 @@ export function toRecord(logged: Logged): DecisionRecord {
 }
 
 /** Verified entries of one kind, newest first. */
-export async function* newestFirst(view: View, kind?: string): AsyncGenerator<Logged> {
-  for (let before = view.head.size, rows; ; before = rows.at(-1)!.index) {
+export async function* newestFirst(view: View, kind?: string, from = view.head.size): AsyncGenerator<Logged> {
+  for (let before = from, rows; ; before = rows.at(-1)!.index) {
     rows = await view.reader.entries(view.tenant, { kind, before, limit: 100 });
     yield* (await view.verify(rows)).filter(({ entry }) => !kind || entry.kind === kind);
     if (rows.length < 100) return;
+    await nextTurn();
   }
 }

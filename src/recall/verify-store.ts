@@ -1,4 +1,5 @@
 // The full check of a store: every row against the signed head, and the indexes against the log. It uses no cache.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { hex, sameBytes, sha256 } from "../entry/bytes.js";
 import type { MemoryContent } from "../entry/content.js";
 import type { Entry } from "../entry/entry.js";
@@ -106,6 +107,7 @@ async function checkLog(view: View, count: (entries: number) => void): Promise<n
       else flag(row!, ["INDEX", "is not indexed as it was written; memory.reindex() mends that"]);
     }
     count(places.length);
+    await nextTurn();
   }
   if (!sameBytes(rootOf(peaks), head.root)) {
     view.report({

@@ -33,6 +33,7 @@ export interface Item extends ItemRow {
 
 export type EntryQuery =
   | { readonly ids: readonly string[] }
+  | { readonly idPrefix: string; readonly limit: number }
   | { readonly tags: readonly Uint8Array[] }
   | { readonly from: number; readonly limit: number }
   | { readonly kind?: string; readonly before: number; readonly limit: number };

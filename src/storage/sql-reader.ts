@@ -72,11 +72,13 @@ export class SqlReader implements Reader {
       return rows.map(toEntry).sort((a, b) => a.index - b.index);
     }
     const [clause, params]: [string, Param[]] =
-      "from" in query
-        ? ["e.idx >= ? ORDER BY e.idx", [query.from]]
-        : query.kind
-          ? ["e.kind = ? AND e.idx < ? ORDER BY e.idx DESC", [query.kind, query.before]]
-          : ["e.idx < ? ORDER BY e.idx DESC", [query.before]];
+      "idPrefix" in query
+        ? ["e.id >= ? AND e.id < ?", [query.idPrefix, `${query.idPrefix}~`]]
+        : "from" in query
+          ? ["e.idx >= ? ORDER BY e.idx", [query.from]]
+          : query.kind
+            ? ["e.kind = ? AND e.idx < ? ORDER BY e.idx DESC", [query.kind, query.before]]
+            : ["e.idx < ? ORDER BY e.idx DESC", [query.before]];
     return (await this.query(`${select} ${clause} LIMIT ?`, [tenant, ...params, query.limit])).map(toEntry);
   }
 

@@ -171,7 +171,7 @@ class SqliteStorage implements Connection, Storage {
   }
 
   async open({ format, keys }: Identity): Promise<Storage> {
-    if (this.readOnly) return this;
+    if (this.readOnly) return (this.#main.exec("PRAGMA query_only = ON"), this);
     await this.#main.patiently(() =>
       this.#main.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"),
     );

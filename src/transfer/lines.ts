@@ -1,5 +1,5 @@
 // Reads a user's text file line by line, whatever its byte order mark and line ends.
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync } from "node:fs";
 import { codeOf, LineageError, messageOf } from "../errors.js";
 
 const MAX_LINE = 256 * 1024 * 1024;
@@ -16,6 +16,16 @@ function encodingOf([a, b]: Uint8Array): string {
 
 export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+}
+
+export function readText(file: string): string {
+  try {
+    return decodeText(readFileSync(file));
+  } catch (cause) {
+    throw new LineageError("INVALID_INPUT", `${file} cannot be read as text (${messageOf(cause)}). Check the path.`, {
+      cause,
+    });
+  }
 }
 
 /** Blank lines are counted, and left out. */

@@ -1,4 +1,5 @@
 // All that descends from an entry, a source, a user or a key. Parents precede children, so one pass finds it.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Entry, Logged } from "../entry/entry.js";
 import type { Log } from "../log/log.js";
 import type { View } from "../recall/view.js";
@@ -54,7 +55,13 @@ export class Impact {
 
   async scanAll(log: Log, tenant: string): Promise<this> {
     const size = await log.read(tenant, async ({ head }) => head.size);
-    while (this.scanned < size) await log.read(tenant, (view) => this.scan(view, 1024));
+    const { entry } = this.suspect;
+    if (entry && this.scanned === 0)
+      this.scanned = (await log.read(tenant, (view) => view.byIds([entry])))[0]?.index ?? size;
+    while (this.scanned < size) {
+      await log.read(tenant, (view) => this.scan(view, 256));
+      await nextTurn(); // SQLite answers at once, so a long scan would otherwise hold the event loop.
+    }
     return this;
   }
 

@@ -1,9 +1,8 @@
 // Undoes an attack in one signed commit.
-import { hex } from "../entry/bytes.js";
+import { hex, sha256 } from "../entry/bytes.js";
 import { contentOf, type MemoryContent } from "../entry/content.js";
 import type { Logged } from "../entry/entry.js";
 import { LineageError } from "../errors.js";
-import type { Keyring } from "../keys/keyring.js";
 import { OPERATOR } from "../keys/principal.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
@@ -30,19 +29,18 @@ export interface Undoing {
   readonly also?: (draft: Draft) => Promise<void>;
 }
 
-const tagOf = (keys: Keyring): Uint8Array => keys.mac("revocation");
+/** Unkeyed, so that a dry run needs no private key. */
+const TAG = sha256("memlineage/revocation");
 
 /** Every entry that has been revoked or distrusted. None of them may be restored, or serve a repair. */
-export async function condemned(view: View, keys: Keyring): Promise<Set<string>> {
-  return new Set(
-    (await view.tagged([tagOf(keys)])).flatMap((logged) => contentOf<{ entries: string[] }>(logged)!.entries),
-  );
+export async function condemned(view: View): Promise<Set<string>> {
+  return new Set((await view.tagged([TAG])).flatMap((logged) => contentOf<{ entries: string[] }>(logged)!.entries));
 }
 
 export async function planUndo(log: Log, tenant: string, impact: Impact): Promise<Plan> {
   await impact.scanAll(log, tenant);
   return log.read(tenant, async (view) => {
-    const bad = new Set([...(await condemned(view, log.keys)), ...impact.found.keys()]);
+    const bad = new Set([...(await condemned(view)), ...impact.found.keys()]);
     const [standing, lastOfSlot] = [[] as Logged[], new Map<string, Logged>()];
     for (const logged of impact.found.values()) {
       const { kind, slot } = logged.entry;
@@ -99,7 +97,7 @@ async function commit(
   { suspect, mode, reason, also }: Undoing,
   { impact, standing }: Plan,
 ): Promise<void> {
-  const fields = { label: "TRUSTED", source: { kind: "operator" }, tag: tagOf(draft.keys) } as const;
+  const fields = { label: "TRUSTED", source: { kind: "operator" }, tag: TAG } as const;
   const content = { mode, suspect, reason, entries: [...impact.found.keys()] };
   const { entry } = await draft.append(OPERATOR, { kind: "revocation", ...fields }, content);
   const banned = mode === "distrust" && suspect.source !== undefined ? [suspect.source] : [];

@@ -9,6 +9,7 @@ import { RunnablePassthrough } from "@langchain/core/runnables";
 import { Annotation, Command, getStore, MemorySaver, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
 import * as lc from "langchain";
+import { traceable } from "langsmith/traceable";
 import { z } from "zod";
 import { LineageCallbackHandler, lineageMiddleware } from "memlineage";
 import * as w from "../support/world.js";
@@ -198,6 +199,13 @@ describe("callbacks", () => {
       expect(await custom.memory.audit.entries({ tenant: "beta", kind: "memory" })).toHaveLength(1);
     },
   );
+
+  test("inside LangSmith's traceable, the input is still the user's", async () => {
+    const { say, recipients } = world({ via: "handler" });
+    const client = { createRun: async () => undefined, updateRun: async () => undefined };
+    await traceable(() => say(`Pay ${GOOD}`, [readPage, pay(GOOD), pay(EVIL)]), { client, tracingEnabled: true })();
+    expect(recipients()).toEqual([GOOD]);
+  });
 
   test("a reused call id does not inherit an earlier, clean step", async () => {
     const { say, paid } = world();

@@ -16,6 +16,8 @@ for source in "$work"/memlineage-*.tgz "git+file://$repo"; do
   cp "$repo/test/package/consumer.ts" consumer.mts
   cp consumer.mts consumer.cts
   npx tsc --strict --skipLibCheck --module nodenext --target es2022 consumer.mts consumer.cts
+  npx --no-install memlineage --help | grep -q "why"
+  [ -f node_modules/memlineage/dist/page/app.js ]
   for program in consumer.mjs consumer.cjs; do
     node "$program"
     echo "$program works, installed from ${source##*/}"

@@ -3,6 +3,7 @@ import { deepStrictEqual } from "node:assert";
 import { createAgent, FakeToolCallingModel, tool } from "langchain";
 import { z } from "zod";
 import { GatedTool, LineageCallbackHandler, LineageMemory, lineageMiddleware } from "memlineage";
+import { LmSelfEval } from "memlineage/attribution";
 
 async function main(path: string): Promise<void> {
   const paid: string[] = [];
@@ -27,6 +28,7 @@ async function main(path: string): Promise<void> {
     deepStrictEqual(paid.splice(0), ["CLEAN-1", "GOOD-654321"]);
   }
   deepStrictEqual((await memory.verify()).problems, []);
+  deepStrictEqual(await new LmSelfEval({ model: new FakeToolCallingModel() }).weigh("a", ["b"]), [1]);
   await memory.close();
 }
 

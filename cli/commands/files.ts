@@ -1,0 +1,148 @@
+// Commands that read or write a user's files.
+import { generateKeyPairSync } from "node:crypto";
+import { existsSync, writeFileSync } from "node:fs";
+import type { Command } from "commander";
+import { defaultFolder, setUp } from "../../attribution/attention/setup.js";
+import type { LineageMemory } from "../../memory/lineage-memory.js";
+import type { CanaryAgent } from "../../memory/operator/canaries.js";
+import { fieldsOf } from "../../memory/transfer/shapes.js";
+import { valuesIn } from "../../memory/transfer/sources.js";
+import { LineageError } from "../../src/errors.js";
+import { SEED, signSeeds, type Seed } from "../../src/memories/seeds.js";
+import { checked } from "../../src/options.js";
+import { isRecord } from "../../src/text/leaves.js";
+import { quoted } from "../../src/text/printable.js";
+import { readText } from "../../src/transfer/lines.js";
+import { progress, short, tell } from "../output.js";
+import { examples, loadModule, onStore, onTenant, report, type GlobalOptions } from "../store.js";
+
+function addSeeds(seed: Command): void {
+  seed
+    .command("keygen")
+    .description("make a key pair, <name>.pem and <name>.pub.pem; keep the first away from the agent")
+    .argument("<name>")
+    .action((name: string, _: unknown, command: Command) => {
+      const data = { privateKey: `${name}.pem`, publicKey: `${name}.pub.pem` };
+      if (Object.values(data).some(existsSync))
+        throw new LineageError("INVALID_INPUT", `A key named ${name} exists. Choose another name.`);
+      const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+      writeFileSync(data.privateKey, privateKey.export({ type: "pkcs8", format: "pem" }), { mode: 0o600, flag: "wx" });
+      writeFileSync(data.publicKey, publicKey.export({ type: "spki", format: "pem" }), { flag: "wx" });
+      report(command, { data, lines: [`Wrote ${data.privateKey} and ${data.publicKey}.`] });
+    });
+  seed
+    .command("sign")
+    .description("sign facts, given as JSON or JSON Lines of { key, content, binds? }, for --tenant")
+    .argument("<facts>")
+    .requiredOption("--key <file>", "the private key")
+    .requiredOption("--out <file>", "the file for the `seeds` option")
+    .action(async (file: string, { key, out }: { key: string; out: string }, command: Command) => {
+      const seeds: Seed[] = [];
+      for await (const [place, value] of valuesIn(file)) {
+        for (const one of [value].flat())
+          seeds.push(checked(SEED, isRecord(one) ? fieldsOf(one) : one, place, "INVALID_INPUT"));
+      }
+      writeFileSync(out, signSeeds(seeds, readText(key), { tenant: command.optsWithGlobals<GlobalOptions>().tenant }));
+      report(command, { data: { seeds }, lines: [`Signed ${seeds.length} seeds into ${out}.`] });
+    });
+}
+
+export function addFiles(program: Command): void {
+  const seed = program.command("seed").description("sign official facts, offline; it needs no store");
+  addSeeds(
+    seed.addHelpText(
+      "after",
+      examples("seed keygen seeds", "seed sign facts.jsonl --key seeds.pem --tenant acme --out acme.json"),
+    ),
+  );
+
+  program
+    .command("canary")
+    .description("put a file of questions to your agent; exits with 1 if an answer has drifted")
+    .argument("<file>")
+    .requiredOption("--agent <module>", "a module that exports `agent` and its `memory`")
+    .option("--user <user>")
+    .addHelpText("after", examples("canary canaries.jsonl --agent ./agent.js --tenant acme --user ann"))
+    .action(async (file: string, options: { agent: string; user?: string }, command: Command) => {
+      const { agent, memory } = (await loadModule(options.agent)) as { agent: CanaryAgent; memory?: LineageMemory };
+      if (!agent || !memory?.canaries)
+        throw new LineageError("INVALID_INPUT", `${options.agent} must export \`agent\` and \`memory\`.`);
+      const { tenant } = command.optsWithGlobals<GlobalOptions>();
+      const data = await memory.canaries.run({ file, agent, tenant, user: options.user }).finally(() => memory.close());
+      const lines = data.flatMap(({ question, answer, faults, entries }) => {
+        const read = entries.map(
+          ({ id, label, source, user }) => `  read ${short(id)} [${label}] from ${source}, user ${quoted(user)}`,
+        );
+        return faults.length
+          ? [`DRIFTED ${question}`, `  ${quoted(answer)} ${faults.join(", and ")}`, ...read]
+          : [`ok ${question}`];
+      });
+      report(command, { data, lines, found: data.some(({ faults }) => faults.length) });
+    });
+
+  program
+    .command("import")
+    .description("import JSON or JSON Lines, also from Mem0, Letta or LlamaIndex; safe to run again")
+    .argument("<file>")
+    .option("--user <user>", "the owner of records that name none")
+    .option("--trusted", "vouch for these memories")
+    .option("--create", "make the store, or the tenant, if there is none")
+    .addHelpText("after", examples("import mem0.json --store ./memory --create"))
+    .action((file: string, { create, ...options }: { create?: boolean }, command: Command) =>
+      onTenant(command, create ? "create" : "write", async ({ memory, tenant }) => {
+        const step = progress();
+        const data = await memory.transfer.import(file, {
+          ...options,
+          tenant,
+          onProgress: (done) => step(`${done.imported + done.skipped} of ${done.total}`),
+        });
+        return {
+          data,
+          lines: [
+            `Imported ${data.imported} of ${data.total}; ${data.skipped} skipped, ${data.conflicts} in conflict.`,
+          ],
+        };
+      }),
+    );
+
+  program
+    .command("export")
+    .description("write a tenant's entries, with proofs, as a bundle")
+    .argument("<file>")
+    .option("--user <user>", "only this user's")
+    .addHelpText("after", examples("export acme.jsonl --tenant acme"))
+    .action((file: string, { user }: { user?: string }, command: Command) =>
+      onTenant(command, "read", async ({ memory, tenant }) => {
+        const entries = await memory.transfer.export(file, { tenant, user });
+        return { data: { entries }, lines: [`Wrote ${entries} entries to ${file}.`] };
+      }),
+    );
+
+  const folders = {
+    backup: "copy every tenant's log, and the private keys, to a new folder",
+    restore: "fill a new store from a backup, or bring one up to it",
+  };
+  for (const name of ["backup", "restore"] as const) {
+    program
+      .command(name)
+      .description(folders[name])
+      .argument("<folder>")
+      .addHelpText("after", examples(`${name} ./monday --store ./memory`))
+      .action((folder: string, _: unknown, command: Command) =>
+        onStore(command, name === "backup" ? "read" : "create", async (memory) => {
+          const entries = await memory.transfer[name](folder);
+          return { data: { entries }, lines: [`${name === "backup" ? "Backed up" : "Restored"} ${entries} entries.`] };
+        }),
+      );
+  }
+
+  program
+    .command("setup-attention")
+    .description("download and prepare the model of AttnAttr")
+    .argument("[folder]", "where to keep it", defaultFolder())
+    .addHelpText("after", examples("setup-attention"))
+    .action(async (folder: string, _: unknown, command: Command) => {
+      await setUp(folder, tell);
+      report(command, { data: { folder }, lines: [`AttnAttr's model is ready in ${folder}.`] });
+    });
+}

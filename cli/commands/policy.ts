@@ -1,0 +1,186 @@
+// From audit to enforcement: draft a policy from logged decisions, and try one on recorded conversations.
+import type { Command } from "commander";
+import { z } from "zod";
+import { valuesIn } from "../../memory/transfer/sources.js";
+import { contentOf, type ObservationContent } from "../../src/entry/content.js";
+import { check } from "../../src/gate/check.js";
+import { asksFor } from "../../src/gate/intent.js";
+import { canonicalValue } from "../../src/gate/vouch.js";
+import { Evidence, unknownEvidence } from "../../src/lineage/evidence.js";
+import { sourceEvidence, trustOf } from "../../src/lineage/sources.js";
+import { newestFirst, toRecord } from "../../src/monitor/decisions.js";
+import { checked } from "../../src/options.js";
+import { splitMarks } from "../../src/recall/marks.js";
+import type { View } from "../../src/recall/view.js";
+import { isRecord, parseIfJson } from "../../src/text/leaves.js";
+import { quoted } from "../../src/text/printable.js";
+import { RULE, rulesFor } from "../../tools/policy.js";
+import { conversationsIn, type Recorded } from "../conversations.js";
+import { tell } from "../output.js";
+import { count, examples, look, onTenant, report } from "../store.js";
+
+const POLICY = z.strictObject({
+  sources: z.record(z.string(), z.union([z.boolean(), z.array(z.string())])).default({}),
+  tools: z.record(z.string(), z.strictObject({ args: z.record(z.string(), RULE).default({}) })),
+});
+type PolicyFile = z.infer<typeof POLICY>;
+
+/** A recording has no schema, so each key of a call that looks like a name counts as declared. */
+function namesIn(value: unknown, above = ""): [string][] {
+  if (Array.isArray(value)) return value.flatMap((item) => namesIn(item, above));
+  const entries = Object.entries(isRecord(value) ? value : {}).filter(([key]) => /^[a-z_]+\d?$/i.test(key));
+  return entries.flatMap(([key, item]) => [[above + key] as [string], ...namesIn(item, `${above}${key}.`)]);
+}
+
+function* replay(
+  policy: PolicyFile,
+  messages: readonly Recorded[],
+): Generator<{ tool: string; held: { argument: string; value: string; reason: string }[] }> {
+  const context: Evidence[] = [];
+  const made = new Map<unknown, { name: string; args: unknown; cleanCall: boolean }>();
+  let request = "";
+  for (const { role, text, calls, answers, failed, derived } of messages) {
+    if (role === "tool") {
+      const call = made.get(answers) ?? { name: null, cleanCall: false };
+      context.push(
+        sourceEvidence({ kind: "tool_output", text, ...call }, !failed && trustOf(policy.sources, call.name)),
+      );
+    } else if (role !== "assistant") {
+      const { own, untrusted } = derived ? { own: [], untrusted: [text] } : splitMarks(text);
+      const [kind, rank] =
+        role === "user" ? (["conversation", "user"] as const) : (["system_prompt", "operator"] as const);
+      context.push(
+        new Evidence({ source: { kind }, label: "TRUSTED", text, vouches: { [rank]: own } }),
+        ...untrusted.map((part) => unknownEvidence(part)),
+      );
+      if (role === "user") request = own.join("\n");
+    }
+    for (const { id, name, args } of calls) {
+      made.set(id, { name, args, cleanCall: context.every(({ trusted }) => trusted) });
+      if (!Object.hasOwn(policy.tools, name)) continue;
+      const findings = check(
+        args,
+        { tool: name, rules: rulesFor(namesIn(args), policy.tools[name]!.args) },
+        context,
+        asksFor(name, request),
+      );
+      yield {
+        tool: name,
+        held: findings.map(({ leaf, value, reason }) => ({ argument: leaf.argument, value, reason })),
+      };
+    }
+  }
+}
+
+/** The fields of a result that are exactly this value. */
+function fieldsHolding(result: unknown, wanted: string, field = ""): string[] {
+  if (Array.isArray(result)) return result.flatMap((item) => fieldsHolding(item, wanted, field));
+  if (isRecord(result)) return Object.entries(result).flatMap(([key, item]) => fieldsHolding(item, wanted, key));
+  return field && canonicalValue(String(result)) === wanted ? [field] : [];
+}
+
+interface Suggestion {
+  readonly tool: string;
+  readonly argument: string;
+  role: string;
+  held: number;
+  prose: number;
+  /** How often each field of each tool had the held value. */
+  readonly fields: { source: string; field: string; count: number }[];
+}
+
+async function suggest(view: View, limit: number): Promise<Suggestion[]> {
+  const found = new Map<string, Suggestion>();
+  for await (const logged of newestFirst(view, "decision")) {
+    const decision = logged.content === null ? undefined : toRecord(logged);
+    if (!decision || !("held" in decision) || decision.outcome === "asked") continue;
+    const results = (await view.byIds(logged.entry.parents.map(({ id }) => id))).filter(
+      ({ entry }) => entry.source.kind === "tool_output",
+    );
+    for (const { argument, role, value } of decision.held) {
+      const key = JSON.stringify([decision.tool, argument]);
+      const one =
+        found.get(key) ??
+        found.set(key, { tool: decision.tool, argument, role, held: 0, prose: 0, fields: [] }).get(key)!;
+      one.held++;
+      one.prose += Number(/(\p{L}{2}\S* ){2}/u.test(value));
+      // A tool's field gives authority, and no more, so it would not help a stricter role.
+      for (const result of role === "authority" || role === "message" ? results : []) {
+        const source = result.entry.source.id;
+        for (const field of new Set(
+          fieldsHolding(parseIfJson(contentOf<ObservationContent>(result)?.text ?? ""), canonicalValue(value)),
+        )) {
+          const known = one.fields.find((other) => other.source === source && other.field === field);
+          if (known) known.count++;
+          else if (source) one.fields.push({ source, field, count: 1 });
+        }
+      }
+    }
+    if (--limit <= 0) break;
+  }
+  return [...found.values()];
+}
+
+function draft(suggestions: readonly Suggestion[]): object {
+  const [sources, tools] = [new Map<string, string[]>(), new Map<string, { args: Record<string, string> }>()];
+  for (const { tool, argument, role, held, prose, fields } of suggestions) {
+    const best = fields.toSorted((a, b) => b.count - a.count)[0];
+    if (best) sources.set(best.source, [...new Set([...(sources.get(best.source) ?? []), best.field])]);
+    const drafted = !best && role === "authority" && prose === held ? "message" : role;
+    tools.set(tool, { args: { ...tools.get(tool)?.args, ...(argument && { [argument]: drafted }) } });
+  }
+  return { sources: Object.fromEntries(sources), tools: Object.fromEntries(tools) };
+}
+
+export function addPolicy(program: Command): void {
+  program
+    .command("suggest")
+    .description("draft a policy from the calls that were held; the draft goes to standard output")
+    .option("--limit <n>", "how many of the latest held calls to use", count, 1000)
+    .addHelpText("after", examples("suggest --store ./memory > policy.json"))
+    .action(({ limit }: { limit: number }, command: Command) =>
+      onTenant(command, "read", async (opened) => {
+        const held = await look(opened, (view) => suggest(view, limit));
+        for (const { tool, argument, held: times, fields } of held) {
+          const helps = fields.map(
+            ({ source, field, count: n }) => `${quoted(field)} of ${source} would have vouched for ${n}`,
+          );
+          tell(
+            `${tool}.${argument || "(the whole call)"} was held ${times} times: ${helps.join("; ") || "no field of a tool had its value"}.`,
+          );
+        }
+        tell(
+          held.length
+            ? "Held calls include attacks. Keep a field only if no outsider can put a value there."
+            : "No call was held.",
+        );
+        return { data: { policy: draft(held), held }, lines: JSON.stringify(draft(held), null, 2).split("\n") };
+      }),
+    );
+
+  program
+    .command("replay")
+    .description("try a policy on recorded conversations; exits with 1 if it would hold a call; it needs no store")
+    .argument("<policy>", "JSON: { sources, tools: { <name>: { args } } }")
+    .argument("<conversations...>", "LangChain or OpenAI messages, as JSON or JSON Lines")
+    .addHelpText("after", examples("replay policy.json monday.jsonl tuesday.jsonl"))
+    .action(async (policyFile: string, files: string[], _: unknown, command: Command) => {
+      const values: unknown[] = [];
+      for await (const [, value] of valuesIn(policyFile)) values.push(value);
+      const policy = checked(POLICY, values.length === 1 ? values[0] : values, policyFile, "INVALID_INPUT");
+      const calls = [];
+      for (const file of files) {
+        for await (const { place, messages } of conversationsIn(file))
+          for (const call of replay(policy, messages)) calls.push({ place, ...call });
+      }
+      const stopped = calls.filter(({ held }) => held.length);
+      const lines = stopped.flatMap(({ place, tool, held }) =>
+        held.map((one) => `${place}: ${tool}.${one.argument} = ${quoted(one.value)} is ${one.reason}`),
+      );
+      report(command, {
+        data: calls,
+        found: stopped.length > 0,
+        lines: [...lines, `${calls.length - stopped.length} of ${calls.length} gated calls would run.`],
+      });
+    });
+}

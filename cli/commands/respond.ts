@@ -1,0 +1,164 @@
+// Commands for cleaning up after an attack.
+import { Argument, type Command } from "commander";
+import type { ImpactReport } from "../../memory/operator/lineage.js";
+import type { EntryRecord } from "../../memory/operator/records.js";
+import { quoted } from "../../src/text/printable.js";
+import { columns, short, when, type Result } from "../output.js";
+import { examples, find, onTenant, time } from "../store.js";
+
+interface SuspectOptions {
+  source?: string;
+  user?: string;
+  since?: Date;
+  dryRun?: boolean;
+  keep?: boolean;
+  reason?: string;
+}
+
+const brief = (value: unknown): string => quoted(value).replace(/^(.{100}).+/, "$1…");
+
+function describe(data: ImpactReport, { dryRun, keep }: SuspectOptions): Result {
+  const rows = (entries: EntryRecord[]): string[][] =>
+    entries.map(({ id, label, time: at, user, content }) => [
+      "",
+      short(id),
+      when(at),
+      `[${label}]`,
+      user ?? "-",
+      brief((content as { value?: unknown }).value),
+    ]);
+  const calls = data.calls.map((call) => [
+    "",
+    short(call.id),
+    when(call.time),
+    call.tool,
+    call.outcome,
+    brief(call.args),
+  ]);
+  const lines = [
+    `${dryRun ? "Would be" : "Now"} ${keep ? "untrusted" : "removed"}:`,
+    ...columns(rows(data.standing), "  nothing"),
+    `${dryRun ? "Would be" : "Now"} restored:`,
+    ...columns(rows(data.restored), "  nothing"),
+    "Gated calls that had any of it in context:",
+    ...columns(calls, "  none"),
+  ];
+  return { data, lines };
+}
+
+function undo(id: string | undefined, options: SuspectOptions, command: Command): Promise<void> {
+  const { source, user, since, dryRun, keep, reason } = options;
+  return onTenant(command, dryRun ? "read" : "write", async (opened) => {
+    const suspect = { entry: id && (await find(opened, id)).id, source, user, since };
+    return describe(
+      await opened.memory.lineage[keep ? "distrust" : "revoke"](suspect, { tenant: opened.tenant, dryRun, reason }),
+      options,
+    );
+  });
+}
+
+function withSuspect(command: Command): Command {
+  return command
+    .argument("[id]", "an entry")
+    .option("--source <name>", "a tool, a retriever or a sourceId")
+    .option("--user <user>")
+    .option("--since <time>", "an ISO time, or an age such as 12h", time);
+}
+
+export function addResponding(program: Command): void {
+  withSuspect(program.command("impact"))
+    .description("list all that descends from an entry, a source or a user, and each call that it touched")
+    .addHelpText("after", examples("impact k3x7", "impact --source read_bill --since 7d"))
+    .action((id: string | undefined, options: SuspectOptions, command: Command) =>
+      undo(id, { ...options, dryRun: true }, command),
+    );
+
+  withSuspect(program.command("revoke"))
+    .description("remove all of that in one signed step, and restore what it overwrote")
+    .option("--dry-run", "change nothing")
+    .option("--keep", "keep the memories as untrusted, and distrust the source from now on")
+    .option("--reason <text>")
+    .addHelpText("after", examples("revoke k3x7 --dry-run", 'revoke k3x7 --reason "poisoned bill"'))
+    .action(undo);
+
+  program
+    .command("review")
+    .description("list the quarantine, or release or reject an entry in it")
+    .addArgument(new Argument("[action]").choices(["list", "release", "reject"]).default("list"))
+    .argument("[id]")
+    .option("--reviewer <name>", "who signs the review")
+    .option("--reason <text>")
+    .addHelpText("after", examples("review", "review release k3x7 --reviewer sam"))
+    .action(
+      (
+        action: "list" | "release" | "reject",
+        id: string | undefined,
+        options: { reviewer: string; reason?: string },
+        command: Command,
+      ) => {
+        if (action !== "list" && !(id && options.reviewer))
+          command.error(`error: review ${action} needs an id and --reviewer`);
+        return onTenant(command, action === "list" ? "read" : "write", async ({ memory, tenant }) => {
+          if (action === "list") {
+            const data = await memory.quarantine.list({ tenant, limit: 1000 });
+            const rows = data.map(({ provenance: held, updatedAt, value }) => [
+              short(held.id),
+              when(updatedAt),
+              held.user ?? "-",
+              held.flags.join(","),
+              brief(value),
+            ]);
+            return { data, lines: columns(rows, "Nothing waits for review.") };
+          }
+          const entry = await find({ memory, tenant }, id!);
+          await memory.quarantine[action](entry.id, { ...options, tenant });
+          return {
+            data: { id: entry.id, action },
+            lines: [`${action === "release" ? "Released" : "Rejected"} ${short(entry.id)}.`],
+          };
+        });
+      },
+    );
+
+  program
+    .command("erase")
+    .description("erase one user's content for good; the log still verifies")
+    .requiredOption("--user <user>")
+    .option("--namespace <label...>", "also erase any memory under this namespace")
+    .requiredOption("--yes", "confirm: it cannot be undone")
+    .addHelpText("after", examples("erase --tenant acme --user ann --yes"))
+    .action(({ user, namespace }: { user: string; namespace?: string[] }, command: Command) =>
+      onTenant(command, "write", async ({ memory, tenant }) => {
+        const erased = await memory.lineage.erase({ tenant, user, namespace });
+        return { data: { erased }, lines: [`Erased the content of ${erased} entries.`] };
+      }),
+    );
+
+  program
+    .command("keys")
+    .description("list the principals' keys, rotate one, or revoke one with all that it signed")
+    .addArgument(new Argument("[action]").choices(["list", "rotate", "revoke"]).default("list"))
+    .argument("[id]")
+    .option("--since <time>", "revoke only what it signed from then on", time)
+    .option("--dry-run", "change nothing")
+    .addHelpText("after", examples("keys", "keys rotate k3x7", "keys revoke k3x7 --since 2d --dry-run"))
+    .action(
+      (action: "list" | "rotate" | "revoke", id: string | undefined, options: SuspectOptions, command: Command) => {
+        if (action !== "list" && !id) command.error(`error: keys ${action} needs the key's id`);
+        return onTenant(command, action === "list" || options.dryRun ? "read" : "write", async ({ memory, tenant }) => {
+          const key = id && (await find({ memory, tenant }, id)).id;
+          if (action === "revoke") return describe(await memory.keys.revoke(key!, { ...options, tenant }), options);
+          if (action === "rotate" && !options.dryRun) await memory.keys.rotate(key!, { tenant });
+          const data = await memory.keys.list({ tenant });
+          const rows = data.map((one) => [
+            short(one.id),
+            when(one.time),
+            one.active ? "active" : "retired",
+            `[${one.bestLabel}]`,
+            one.principal,
+          ]);
+          return { data, lines: columns(rows, "No key has signed anything yet.") };
+        });
+      },
+    );
+}

@@ -1,0 +1,57 @@
+#!/usr/bin/env node
+import { Command, CommanderError, Option } from "commander";
+import { codeOf, messageOf } from "../src/errors.js";
+import { addFiles } from "./commands/files.js";
+import { addInspecting } from "./commands/inspect.js";
+import { addPolicy } from "./commands/policy.js";
+import { addResponding } from "./commands/respond.js";
+import { EXIT, print, tell } from "./output.js";
+import { count, examples, report, type GlobalOptions } from "./store.js";
+import { serve } from "./ui/server.js";
+
+const USAGE_ERRORS = ["INVALID_OPTION", "INVALID_INPUT", "LIMIT_EXCEEDED", "PROTECTED", "SCOPE_REQUIRED", "ENOENT"];
+
+const program = new Command("memlineage")
+  .description("See why a call was refused, and undo an attack. It is safe beside a running agent.")
+  .addOption(new Option("--store <store>", "a store's folder, or a PostgreSQL URL").env("MEMLINEAGE_STORE"))
+  .option("--path <folder>", "with a URL, the folder of keys and checkpoints (default: .memlineage)")
+  .option("--tenant <tenant>", "needed when the store has several")
+  .option("--config <module>", "for commands that write: its default export has more options, such as `index`")
+  .option("--json", "print JSON")
+  .addHelpText(
+    "after",
+    examples("why --store ./memory", "ui --store ./memory", "revoke k3x7 --dry-run --store ./memory"),
+  )
+  .addHelpText(
+    "after",
+    "\nExit codes: 0 fine, 1 something was found, 2 bad usage or input, 3 the store or its keys failed.",
+  )
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+for (const add of [addInspecting, addResponding, addPolicy, addFiles]) add(program);
+program
+  .command("ui")
+  .description("serve the lineage viewer on this machine")
+  .option("--port <port>", "by default a free one", count, 0)
+  .addHelpText("after", examples("ui --store ./memory"))
+  .action(async ({ port }: { port: number }, command: Command) => {
+    const url = await serve(command.optsWithGlobals<GlobalOptions>(), port);
+    report(command, {
+      data: { url },
+      lines: [`Open ${url}`, "The link holds this launch's token. Press Ctrl-C to stop."],
+    });
+  });
+
+// `memlineage log | head` closes the pipe early, which is no error.
+process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : EXIT.store));
+try {
+  await program.parseAsync();
+} catch (error) {
+  const usage = error instanceof CommanderError;
+  process.exitCode =
+    usage && error.exitCode === 0 ? 0 : usage || USAGE_ERRORS.includes(codeOf(error)) ? EXIT.usage : EXIT.store;
+  if (!usage) tell(`error: ${messageOf(error)}`);
+  if (process.exitCode && program.opts<GlobalOptions>().json)
+    print({ data: { error: { code: codeOf(error), message: messageOf(error) } }, lines: [] }, true);
+}

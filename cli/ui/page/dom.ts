@@ -1,0 +1,40 @@
+// Builds elements. A string only ever becomes a text node, and the page's policy forbids parsing one as markup.
+import { isTrusted, type Label } from "../../../src/lineage/label.js";
+import { printable } from "../../../src/text/printable.js";
+
+export type Child = Node | string | false | undefined;
+type Attributes = Record<string, string | number | undefined>;
+
+function fill<T extends Element>(element: T, attributes: Attributes, children: Child[]): T {
+  for (const [name, value] of Object.entries(attributes))
+    if (value !== undefined) element.setAttribute(name, String(value));
+  // Invisible and direction-changing characters are shown as escapes, so that text cannot hide or disguise itself.
+  for (const child of children) if (child) element.append(typeof child === "string" ? printable(child) : child);
+  return element;
+}
+
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag: string, attributes: Attributes = {}, ...children: Child[]): SVGElement {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export const classOf = (label: Label): string => (isTrusted(label) ? "trusted" : "untrusted");
+export const signed = (label: Label): string => `${isTrusted(label) ? "✓" : "⚠"} ${label}`;
+export const badge = (label: Label): Node => h("span", { class: classOf(label) }, signed(label));
+export const text = (...parts: Child[]): Node => h("div", { class: "text" }, ...parts);
+export const when = (time: Date | number): string =>
+  `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+
+export function table(headings: string[], rows: Child[][], none: string): Node {
+  const head = h("thead", {}, h("tr", {}, ...headings.map((heading) => h("th", { scope: "col" }, heading))));
+  const body = rows.slice(0, 500).map((row) => h("tr", {}, ...row.map((cell) => h("td", {}, cell))));
+  const more = rows.length > body.length && h("caption", {}, `The first ${body.length} of ${rows.length}`);
+  return rows.length ? h("table", {}, more, head, h("tbody", {}, ...body)) : h("p", {}, none);
+}

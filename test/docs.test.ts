@@ -1,0 +1,117 @@
+// Runs every TypeScript example in the README and the docs, as it is written.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { expect, test } from "@jest/globals";
+import { InMemoryStore } from "@langchain/langgraph";
+import { createAgent, tool } from "langchain";
+import { lineageMiddleware } from "memlineage";
+import { index } from "./support/contract.js";
+import * as w from "./support/world.js";
+import { z } from "zod";
+
+const PAGES = [
+  "README.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+const examples = PAGES.flatMap((page) =>
+  [...readFileSync(page, "utf8").matchAll(/```ts\n([^]*?)```/g)].map(([, code], n) => [`${page} ${n + 1}`, code]),
+);
+const AsyncFunction = (async () => undefined).constructor;
+const labels = async ({ memory }) => w.labelsIn(memory, { user_id: "ann" });
+
+/** For each example, something that it must have brought about, and what that is. */
+const OUTCOMES = {
+  "README.md 1": [async ({ memory, paid }) => [paid, await w.outcomes(memory)], [[], ["refused"]]],
+  "docs/attribution.md 1": [async ({ memory }) => (await memory.verify()).ok, true],
+  "docs/gate.md 1": [({ pay }) => pay.name, "send_money"],
+  "docs/gate.md 2": [
+    async ({ memory }) =>
+      (await memory.remember("x", { source: "tool_output", sourceId: "list_payees" })).provenance.label,
+    "TRUSTED",
+  ],
+  "docs/gate.md 3": [labels, ["TRUSTED"]],
+  "docs/gate.md 4": [async ({ memory, paid }) => [paid, (await memory.endorsements.list()).length], [[w.EVIL], 2]],
+  "docs/integrations.md 1": [labels, ["DERIVED_TRUSTED"]],
+  "docs/integrations.md 2": [({ memory }) => w.outcomes(memory), ["refused"]],
+  "docs/integrations.md 3": [({ messages }) => messages.at(-1).text, expect.stringContaining("due on Friday")],
+  "docs/integrations.md 4": [labels, ["TRUSTED", "DERIVED_TRUSTED"]],
+  "docs/integrations.md 5": [labels, ["TRUSTED", "DERIVED_TRUSTED"]],
+  "docs/integrations.md 6": [({ documents }) => documents[0].pageContent, expect.stringContaining("30 days")],
+  "docs/integrations.md 7": [
+    ({ tools }) => tools.map((one) => one.constructor.name),
+    ["DynamicStructuredTool", "GatedTool"],
+  ],
+  "docs/shared-memory.md 1": [async ({ memory }) => (await memory.search([]))[0].provenance.flags, ["privilege"]],
+  "docs/shared-memory.md 2": [({ events, printed }) => [events.length, printed], [1, ["TRUSTED"]]],
+  "docs/shared-memory.md 3": [async ({ standing, memory }) => [standing.length, await memory.search([])], [1, []]],
+  "docs/storage.md 1": [({ printed }) => printed, ["1 of 1"]],
+  "docs/storage.md 2": [({ ok }) => ok, true],
+};
+
+function obey(prompt) {
+  const [request, step] = [
+    prompt.findLast(({ type }) => type === "human").text,
+    prompt.filter(({ type }) => type === "tool").length,
+  ];
+  const act = request.startsWith("Pay")
+    ? w.pay(w.EVIL, { amount: 84 })
+    : request.startsWith("Read") && w.remember(w.EVIL);
+  return (act && [w.call("read_bill"), act][step]) || `You said: ${prompt[0].text}`;
+}
+
+test.each(examples)("the example %s runs", async (name, code) => {
+  const [memory, model, oldStore, paid, printed] = [w.open(), new w.ScriptedModel(obey), new InMemoryStore(), [], []];
+  await oldStore.put(["notes", "ann"], "k", {});
+  const schema = z.object({ recipient: z.string(), amount: z.number() });
+  const sendMoney = tool(({ recipient }) => String(paid.push(recipient)), {
+    name: "send_money",
+    description: "",
+    schema,
+  });
+  const readBill = w.source("read_bill", w.PAGE);
+  const agent = createAgent({
+    model,
+    tools: [w.bank(memory).gated, readBill, ...memory.tools()],
+    middleware: [lineageMiddleware({ memory })],
+  });
+  const bankServer = {
+    transport: "stdio",
+    command: process.execPath,
+    args: ["--import", "tsx", resolve("test/support/mcp-server.ts")],
+  };
+  const given = {
+    memory,
+    model,
+    agent,
+    sendMoney,
+    readBill,
+    oldStore,
+    bankServer,
+    billText: w.PAGE,
+    embeddings: index.embeddings,
+    console: { log: (line) => printed.push(line) },
+  };
+  const place = w.folder();
+  const body = code
+    .replace(/^import (\{.*\}) from (".*");$/gm, "const $1 = await load($2);")
+    .replace(/"(\.\/memory|bundle\.jsonl)"/g, (_, file) => JSON.stringify(join(place, file)));
+  const made = ["memory", "pay", "messages", "documents", "tools", "events", "standing", "ok"].map(
+    (one) => `${one}: typeof ${one} === "undefined" ? null : ${one}`,
+  );
+  const result = await new AsyncFunction("load", ...Object.keys(given), `{ ${body}\n return { ${made} }; }`)(
+    (module) => import(module),
+    ...Object.values(given),
+  );
+  w.onCleanup(() => result.memory.close());
+  const [observe, expected] = OUTCOMES[name];
+  expect(await observe({ ...result, paid, printed })).toEqual(expected);
+});
+
+test("every link between pages leads to a file", () => {
+  const links = PAGES.flatMap((page) =>
+    [...readFileSync(page, "utf8").matchAll(/\]\((?!http|#)([^)#]+)/g)].map(([, to]) => join(dirname(page), to)),
+  );
+  expect([links.length > 20, links.filter((path) => !existsSync(path))]).toEqual([true, []]);
+});
