@@ -8,11 +8,12 @@ import { asksFor } from "../../src/gate/intent.js";
 import { canonicalValue } from "../../src/gate/vouch.js";
 import { Evidence, unknownEvidence } from "../../src/lineage/evidence.js";
 import { sourceEvidence, trustOf } from "../../src/lineage/sources.js";
-import { newestFirst, toRecord } from "../../src/monitor/decisions.js";
+import { toRecord } from "../../src/monitor/decisions.js";
+import { newestFirst } from "../../src/recall/newest-first.js";
 import { checked } from "../../src/options.js";
 import { splitMarks } from "../../src/recall/marks.js";
 import type { View } from "../../src/recall/view.js";
-import { isRecord, parseIfJson } from "../../src/text/leaves.js";
+import { isRecord, leavesOf, parseIfJson } from "../../src/text/leaves.js";
 import { quoted } from "../../src/text/printable.js";
 import { RULE, rulesFor } from "../../tools/policy.js";
 import { conversationsIn, type Recorded } from "../conversations.js";
@@ -70,6 +71,25 @@ function* replay(
       };
     }
   }
+}
+
+/** What a policy names, as `tool`, `tool.argument` and `source.field`. */
+function namedBy({ sources, tools }: PolicyFile): string[] {
+  const lists = [
+    ...Object.entries(tools).map(([name, { args }]) => [name, Object.keys(args)] as const),
+    ...Object.entries(sources).map(([name, fields]) => [name, Array.isArray(fields) ? fields : []] as const),
+  ];
+  return lists.flatMap(([name, parts]) => [name, ...parts.map((part) => `${name}.${part}`)]);
+}
+
+/** Likewise, what a conversation holds. */
+function usedIn(messages: readonly Recorded[]): string[] {
+  const calls = messages.flatMap((message) => message.calls);
+  const fields = messages.flatMap(({ answers, text }) => {
+    const name = answers === undefined ? undefined : calls.find(({ id }) => id === answers)?.name;
+    return name ? leavesOf(parseIfJson(text), true).map((key) => `${name}.${key}`) : [];
+  });
+  return [...calls.flatMap(({ name, args }) => [name, ...namesIn(args, `${name}.`).flat()]), ...fields];
 }
 
 /** The fields of a result that are exactly this value. */
@@ -169,10 +189,15 @@ export function addPolicy(program: Command): void {
       for await (const [, value] of valuesIn(policyFile)) values.push(value);
       const policy = checked(POLICY, values.length === 1 ? values[0] : values, policyFile, "INVALID_INPUT");
       const calls = [];
+      const unused = new Set(namedBy(policy));
       for (const file of files) {
-        for await (const { place, messages } of conversationsIn(file))
+        for await (const { place, messages } of conversationsIn(file)) {
           for (const call of replay(policy, messages)) calls.push({ place, ...call });
+          for (const name of usedIn(messages)) unused.delete(name);
+        }
       }
+      for (const name of unused)
+        tell(`The policy names ${quoted(name)}, which no conversation has. Check its spelling and case.`);
       const stopped = calls.filter(({ held }) => held.length);
       const lines = stopped.flatMap(({ place, tool, held }) =>
         held.map((one) => `${place}: ${tool}.${one.argument} = ${quoted(one.value)} is ${one.reason}`),

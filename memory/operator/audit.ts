@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { EntryKind } from "../../src/entry/entry.js";
 import { proveConsistency, proveInclusion, type ConsistencyProof, type InclusionProof } from "../../src/log/prove.js";
-import { newestFirst, toRecord, type DecisionRecord } from "../../src/monitor/decisions.js";
+import { toRecord, type DecisionRecord } from "../../src/monitor/decisions.js";
+import { newestFirst } from "../../src/recall/newest-first.js";
 import { eventsOf, type AuditEvent } from "../../src/monitor/events.js";
 import type { Engine } from "../engine.js";
 import { forTenant, TENANT } from "./feature.js";

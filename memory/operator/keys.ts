@@ -3,7 +3,7 @@ import { LineageError } from "../../src/errors.js";
 import type { Label } from "../../src/lineage/label.js";
 import type { Draft } from "../../src/log/draft.js";
 import { bury } from "../../src/memories/write.js";
-import { newestFirst } from "../../src/monitor/decisions.js";
+import { newestFirst } from "../../src/recall/newest-first.js";
 import type { Engine } from "../engine.js";
 import { forTenant, TENANT } from "./feature.js";
 import { runUndo, type ImpactReport, type UndoOptions } from "./lineage.js";

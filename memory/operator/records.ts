@@ -3,7 +3,7 @@ import { z } from "zod";
 import { contentOf } from "../../src/entry/content.js";
 import type { EntryKind, Logged, Parent, SourceKind } from "../../src/entry/entry.js";
 import type { Label } from "../../src/lineage/label.js";
-import { newestFirst } from "../../src/monitor/decisions.js";
+import { newestFirst } from "../../src/recall/newest-first.js";
 import type { Engine } from "../engine.js";
 import { forTenant, TENANT } from "./feature.js";
 

@@ -30,6 +30,7 @@ export async function* valuesIn(file: string): Records {
       throw new LineageError("LIMIT_EXCEEDED", `${file} is one JSON document of over 256 MiB. Save it as JSON Lines.`);
     }
   }
+  if (first) throw new LineageError("INVALID_INPUT", `${file} is empty. Check that it was saved.`);
   if (document) yield [file, parseDocument(document, file)];
 }
 

@@ -104,22 +104,35 @@ export async function encodeEntry(
   return cbor.encode({ ...wire, signature });
 }
 
-/** Parses an entry's bytes. Nothing in the result is to be believed until `signature` is checked over `message`. */
-export function decodeEntry(bytes: Uint8Array): { entry: Entry; message: Uint8Array; signature: Uint8Array } {
-  type Wire = Omit<Entry, "writer" | "supersedes" | "parents"> & {
-    writer: CID | null;
-    supersedes: CID | null;
-    parents: [CID, number][];
-    signature: Uint8Array;
-  };
-  const { signature, ...wire } = cbor.decode<Wire>(bytes);
-  const entry: Entry = {
+type Wire = Omit<Entry, "writer" | "supersedes" | "parents"> & {
+  writer: CID | null;
+  supersedes: CID | null;
+  parents: [CID, number][];
+};
+
+function fromWire(wire: Wire): Entry {
+  return {
     ...wire,
     writer: wire.writer?.toString() ?? null,
     supersedes: wire.supersedes?.toString() ?? null,
     parents: wire.parents.map(([id, weight]) => ({ id: id.toString(), weight })),
   };
-  return { entry, signature, message: Buffer.concat([SIGNING_DOMAIN, cbor.encode(wire)]) };
+}
+
+/** Parses an entry's bytes. Nothing in the result is to be believed until `signature` is checked over `message`. */
+export function decodeEntry(bytes: Uint8Array): { entry: Entry; message: Uint8Array; signature: Uint8Array } {
+  const { signature, ...wire } = cbor.decode<Wire & { signature: Uint8Array }>(bytes);
+  return { entry: fromWire(wire), signature, message: Buffer.concat([SIGNING_DOMAIN, cbor.encode(wire)]) };
+}
+
+/** What a row claims, unverified: for choosing which rows of a long scan are worth verifying. */
+export function peekEntry(bytes: Uint8Array): Entry | undefined {
+  try {
+    const entry = fromWire(cbor.decode<Wire>(bytes));
+    return entry.source ? entry : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 export function entryId(bytes: Uint8Array): string {

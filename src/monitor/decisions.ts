@@ -1,5 +1,4 @@
 // The gate's decisions in the log: written before a tool runs, and the record by which nothing is done twice.
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { contentOf } from "../entry/content.js";
 import type { Logged } from "../entry/entry.js";
 import { explain, repairsOf, runs, type Decision } from "../gate/decision.js";
@@ -9,7 +8,6 @@ import type { Evidence } from "../lineage/evidence.js";
 import { derivedFrom } from "../lineage/label.js";
 import { logParents, needsEntry, type Edges } from "../lineage/parents.js";
 import type { Draft } from "../log/draft.js";
-import type { View } from "../recall/view.js";
 import type { Scope } from "../scope.js";
 import { leavesOf } from "../text/leaves.js";
 
@@ -64,14 +62,4 @@ export function toRecord(logged: Logged): DecisionRecord {
   const { decision } = contentOf<DecisionContent>(logged)!;
   const { user, session, time } = logged.entry;
   return { ...decision, id: logged.id, user, session, time: new Date(time), explanation: explain(decision) };
-}
-
-/** Verified entries of one kind, newest first. */
-export async function* newestFirst(view: View, kind?: string, from = view.head.size): AsyncGenerator<Logged> {
-  for (let before = from, rows; ; before = rows.at(-1)!.index) {
-    rows = await view.reader.entries(view.tenant, { kind, before, limit: 100 });
-    yield* (await view.verify(rows)).filter(({ entry }) => !kind || entry.kind === kind);
-    if (rows.length < 100) return;
-    await nextTurn();
-  }
 }

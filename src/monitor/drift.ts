@@ -1,10 +1,12 @@
 // Signs that a tenant's memory is being fed: the latest window of its log against the windows before.
 import { contentOf, type MemoryContent } from "../entry/content.js";
+import { peekEntry, type Entry, type Logged } from "../entry/entry.js";
+import { newestRows } from "../recall/newest-first.js";
 import type { View } from "../recall/view.js";
+import type { EntryRow } from "../storage/port.js";
 import { leavesOf } from "../text/leaves.js";
 import { keyTermsOf } from "../text/terms.js";
 import { cosine } from "../text/vectors.js";
-import { newestFirst } from "./decisions.js";
 import type { Read } from "./events.js";
 
 /** Below this many writes or recalls, a ratio says nothing. */
@@ -59,38 +61,49 @@ export interface History {
   readonly recalled: { all: number; fresh: number };
 }
 
+/** Writes are counted as their rows claim. Only the entries whose content is used are verified. */
 export async function readHistory(view: View, { now, windowMs, baselineWindows }: DriftSettings): Promise<History> {
-  const history: History = { volume: [], writes: [], recalled: { all: 0, fresh: 0 } };
-  const sampled: number[] = [];
-  let windows = 1;
-  for await (const logged of newestFirst(view)) {
-    const { kind, time, user, session, source, supersedes } = logged.entry;
-    const age = Math.max(0, Math.floor((now - time) / windowMs));
-    windows = Math.max(windows, Math.min(age, baselineWindows) + 1);
-    if (age > baselineWindows) break;
-    for (const { entries, fresh } of (kind === "reads" && age === 0 && contentOf<Read[]>(logged)) || []) {
-      history.recalled.all += entries.length;
-      history.recalled.fresh += fresh;
+  const history: History = { volume: [0], writes: [], recalled: { all: 0, fresh: 0 } };
+  const ageOf = ({ time }: Entry): number => Math.max(0, Math.floor((now - time) / windowMs) || 0);
+  let past = false;
+  const countAndChoose = ({ bytes }: EntryRow): boolean => {
+    const entry = peekEntry(bytes);
+    if (!entry) return false;
+    const age = ageOf(entry);
+    while (history.volume.length <= Math.min(age, baselineWindows)) history.volume.push(0);
+    if ((past ||= age > baselineWindows)) return false;
+    if (entry.kind === "reads") return age === 0;
+    if (!["memory", "quarantined"].includes(entry.kind) || ["system_seed", "import"].includes(entry.source.kind))
+      return false;
+    return ++history.volume[age]! <= (age ? CLAIM_SAMPLE / baselineWindows : CLAIM_SAMPLE);
+  };
+  for await (const rows of newestRows(view)) {
+    for (const logged of await view.verify(rows.filter(countAndChoose)))
+      addTo(history, logged, ageOf(logged.entry) === 0);
+    if (past) break;
+  }
+  return { ...history, volume: history.volume.toReversed() };
+}
+
+function addTo({ recalled, writes }: History, logged: Logged, latest: boolean): void {
+  const { kind, user, session, supersedes } = logged.entry;
+  if (logged.content === null) return;
+  if (kind === "reads") {
+    for (const { entries, fresh } of contentOf<Read[]>(logged)!) {
+      recalled.all += entries.length;
+      recalled.fresh += fresh;
     }
-    if ((kind !== "memory" && kind !== "quarantined") || source.kind === "system_seed" || source.kind === "import")
-      continue;
-    history.volume[age] = (history.volume[age] ?? 0) + 1;
-    if (
-      logged.content === null ||
-      (sampled[age] = (sampled[age] ?? 0) + 1) > (age ? CLAIM_SAMPLE / baselineWindows : CLAIM_SAMPLE)
-    )
-      continue;
+  } else {
     const text = leavesOf(contentOf<MemoryContent>(logged)!.value).join("\n").slice(0, 2000);
     // With no thread, each new key counts as a session of its own.
-    history.writes.push({
+    writes.push({
       id: logged.id,
       user,
       session: JSON.stringify([user, session ?? (supersedes ? "" : logged.id)]),
       text,
-      latest: age === 0,
+      latest,
     });
   }
-  return { ...history, volume: Array.from({ length: windows }, (_, age) => history.volume[age] ?? 0).reverse() };
 }
 
 export async function measureDrift(

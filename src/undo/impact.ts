@@ -1,6 +1,6 @@
 // All that descends from an entry, a source, a user or a key. Parents precede children, so one pass finds it.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Entry, Logged } from "../entry/entry.js";
+import { peekEntry, type Entry, type Logged } from "../entry/entry.js";
 import type { Log } from "../log/log.js";
 import type { View } from "../recall/view.js";
 
@@ -42,11 +42,12 @@ export class Impact {
     while (this.scanned < end) {
       const rows = await view.reader.entries(view.tenant, { from: this.scanned, limit: 128 });
       const to = Math.min(end, this.scanned + 128);
-      for (const logged of await view.verify(rows.filter(({ index }) => index < to))) {
-        const { kind, parents } = logged.entry;
-        const descends = parents.some(({ id, weight }) => weight > this.tau && this.found.has(id));
-        if (!TRACED.has(kind) || !(descends || this.#matches(logged))) continue;
-        this.found.set(logged.id, kind === "observation" ? { ...logged, content: null } : logged);
+      for (const row of rows.filter(({ index }) => index < to)) {
+        const claimed = peekEntry(row.bytes);
+        if (claimed && !this.#concerns(row.id, claimed)) continue;
+        for (const logged of await view.verify([row])) {
+          this.found.set(logged.id, logged.entry.kind === "observation" ? { ...logged, content: null } : logged);
+        }
       }
       this.scanned = to;
     }
@@ -65,7 +66,12 @@ export class Impact {
     return this;
   }
 
-  #matches({ id, entry }: Logged): boolean {
+  #concerns(id: string, entry: Entry): boolean {
+    const descends = entry.parents.some((parent) => parent.weight > this.tau && this.found.has(parent.id));
+    return TRACED.has(entry.kind) && (descends || this.#matches(id, entry));
+  }
+
+  #matches(id: string, entry: Entry): boolean {
     const { entry: wanted = id, source, user = entry.user, key = entry.writer, since } = this.suspect;
     // A decision names its tool as its source, and the operator's own prompt is nobody's doing.
     const named = source === undefined || (entry.source.id === source && entry.kind !== "decision");

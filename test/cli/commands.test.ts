@@ -184,6 +184,8 @@ test("from audit to enforcement: suggest drafts a policy, and replay tries it on
     status: 1,
     out: expect.stringContaining("1 of 2 gated calls would run"),
   });
+  const misspelt = await cli(["replay", fileOf(out.replace("iban", "IBAN")), "test/fixtures/conversation.jsonl"]);
+  expect(misspelt.err).toMatch(/^The policy names "payees.IBAN", which no conversation has.*\n$/);
   expect(await cli(["replay", fileOf(out), fileOf('[{"role": "user"}, {"who": "me"}]')])).toMatchObject({
     status: 2,
     err: expect.stringContaining("message 2"),

@@ -228,7 +228,7 @@ describe("canaries", () => {
   test.each([
     ['{"question": "Q", "expect": "a"}\n{"question": "Q", "expect": "("}', /line 2.*regular expression/],
     ['{"question": "Q"}', /never fail/],
-    ["\n", /holds no canary/],
+    ["[]", /holds no canary/],
   ])("a bad file is named: %j", async (text, message) => {
     const { memory, agent } = world();
     await expect(memory.canaries.run({ file: fileOf(text), agent })).rejects.toThrow(message);

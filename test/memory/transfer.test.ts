@@ -123,6 +123,7 @@ describe("import", () => {
     [`${clean}{"note": "x"}`, "in.jsonl", /line 4: not a memory/],
     [`${clean}{"namespace": ["a.b"], "key": "k", "value": {}}`, "in.jsonl", /line 4: .*namespace/],
     ['[\n{"text": "a"},\n\n{"text": b},\n{"text": "c"}\n]', "in.json", /line 4: not valid JSON/],
+    ["\n", "in.jsonl", /is empty/],
     [Buffer.from(clean, "latin1"), "in.jsonl", /Save it as UTF-8/],
   ])("a bad line is named, and nothing is imported (%#)", async (data, name, message) => {
     const memory = w.open();
