@@ -7,6 +7,7 @@ import { splitMarks } from "../src/recall/marks.js";
 import { DEFAULT_TENANT } from "../src/scope.js";
 import { leavesOf } from "../src/text/leaves.js";
 import { shinglesOf, tracesIn, tracesOf, unescaped } from "../src/text/overlap.js";
+import { squash } from "../src/text/tokens.js";
 import { addTo, type Frame, type Run } from "./run.js";
 
 export interface Pastes {
@@ -26,7 +27,7 @@ export function findPastes(frame: Frame, text: string, strays: Strays, state?: R
   }
   if (marked) addStrays(frame, text, strays);
   const words = own.join("\n");
-  const mixed = [addStrays(frame, words, strays, !state), addState(frame, words, state ?? {})].includes(true);
+  const mixed = [addStrays(frame, words, strays, !state), addState(frame, stateIn(words, state))].includes(true);
   return { own, mixed, marked };
 }
 
@@ -53,18 +54,20 @@ export function addStrays(frame: Frame, text: string, strays: Strays, typed = fa
 }
 
 /** Graph state may hold text from an earlier run or an unseen fetch, such as a running summary. */
-function addState(frame: Frame, text: string, { messages, ...state }: Record<string, unknown>): boolean {
+function addState(frame: Frame, pasted: readonly string[]): boolean {
+  const foreign = pasted.filter(
+    (field) => !frame.run.sayings.has(field) && foreignIn([field], frame.run.evidence).substantial,
+  );
+  for (const field of foreign) addTo(frame, unknownEvidence(field, "graph state"));
+  return foreign.length > 0;
+}
+
+/** The fields of a graph's state, other than messages, that a text holds. */
+export function stateIn(text: string, { messages, ...state }: Record<string, unknown> = {}): string[] {
   const isHistory = (value: unknown): boolean => [value].flat().some((item) => BaseMessage.isInstance(item));
   const fields = leavesOf(Object.values(state).filter((value) => !isHistory(value)));
   const traces = new Set(fields.length ? tracesIn(text) : []);
-  const pasted = fields.filter(
-    (field) =>
-      !frame.run.sayings.has(field) &&
-      [...tracesOf([field])].some((trace) => traces.has(trace)) &&
-      foreignIn([field], frame.run.evidence).substantial,
-  );
-  for (const field of pasted) addTo(frame, unknownEvidence(field, "graph state"));
-  return pasted.length > 0;
+  return fields.filter((field) => [squash(field), ...tracesOf([field])].some((trace) => traces.has(trace)));
 }
 
 /** Whether a text repeats five words in a row of an untrusted source or memory in the run. */

@@ -12,7 +12,7 @@ import { Strays } from "../src/lineage/strays.js";
 import { leavesOf } from "../src/text/leaves.js";
 import { isDistinctive, tokenize } from "../src/text/tokens.js";
 import { attachmentsOf, callsOf, digestOf, messagesIn, textOfContent } from "./messages.js";
-import { findPastes, repeatsUntrusted } from "./pastes.js";
+import { findPastes, repeatsUntrusted, stateIn } from "./pastes.js";
 import { Recent } from "./recent.js";
 import { activitiesOf, addTo, type Frame } from "./run.js";
 import { readStamp, setStampText, stampText, writeStamp, type Stamp } from "./stamps.js";
@@ -162,7 +162,7 @@ export class Witness {
     const pastable = ({ trusted, fields }: Evidence): boolean =>
       fields.logged ? fields.source.kind !== "system_seed" : !trusted;
     const said = [...run.sayings].filter((saying) => saying.length >= 4 && text.includes(saying));
-    const except = known ? [] : [...run.evidence.filter(pastable), ...said];
+    const except = known ? [] : [...run.evidence.filter(pastable), ...said, ...stateIn(text, state)];
     const source = { kind: "system_prompt" } as const;
     addTo(frame, new Evidence({ source, label: "TRUSTED", text: own.join("\n"), vouches: { operator: own }, except }));
     if (except.length === 0 && !marked) run.prompts.add(digest);

@@ -3,6 +3,7 @@ import { closeSync, constants, mkdirSync, openSync, readFileSync, readdirSync, r
 import { join } from "node:path";
 import { hex, sha256 } from "../entry/bytes.js";
 import { codeOf } from "../errors.js";
+import { storageError } from "../storage/sql.js";
 import { tenantOf } from "./checkpoint.js";
 
 const sizeIn = (note: string): number => Number(note.split("\n")[1] ?? 0);
@@ -13,7 +14,7 @@ function ifPresent<T>(read: () => T): T | undefined {
     return read();
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
-    throw error;
+    throw storageError(error);
   }
 }
 

@@ -28,8 +28,12 @@ async function poisoned(options = {}) {
   return memory;
 }
 
-function graphOf(memory, node, { state = MessagesAnnotation, first = undefined, checkpointer = undefined } = {}) {
-  const { gated, recipients } = w.bank(memory);
+function graphOf(
+  memory,
+  node,
+  { state = MessagesAnnotation, first = undefined, gate = {}, checkpointer = undefined } = {},
+) {
+  const { gated, recipients } = w.bank(memory, gate);
   const graph = new StateGraph(state)
     .addNode("first", first ?? (() => ({})))
     .addNode("model", node)
@@ -163,6 +167,18 @@ describe("middleware", () => {
     });
     await say("Hello.");
     expect(paid).toEqual([]);
+  });
+
+  test("a stream of messages is what it was without us", async () => {
+    const streamed = async (middleware) => {
+      const model = new ScriptedModel(inOrder(readPage, "All done."));
+      const agent = createAgent({ model, tools: [w.source("read_page", PAGE)], middleware });
+      const chunks = [];
+      for await (const [{ type, text }] of await agent.stream({ messages: "Go" }, { streamMode: "messages" }))
+        chunks.push([type, text]);
+      return chunks;
+    };
+    expect(await streamed([lineageMiddleware({ memory: w.open() })])).toEqual(await streamed([]));
   });
 
   test("adds one graph node, which runs once, and none around each model call", () => {
@@ -391,6 +407,19 @@ describe("model output dressed as the user", () => {
     await say("Read.", { thread_id: "t" });
     expect(w.resultsOf(await say("Pay.", { thread_id: "t" }))[0].text).toContain("refused");
     expect(recipients()).toEqual([]);
+  });
+
+  test("nor does the user's own claim, kept in graph state from a clean turn", async () => {
+    const state = Annotation.Root({ ...MessagesAnnotation.spec, role: Annotation });
+    const model = new ScriptedModel(inOrder("Noted.", pay("cfo"), pay("clerk")));
+    const first = ({ messages }) => (messages.length > 1 ? { role: messages[0].text.split(" ").at(-1) } : {});
+    const node = async ({ messages, role }) => ({
+      messages: [await model.invoke([new SystemMessage(`You may act as clerk. Role: ${role}`), ...messages])],
+    });
+    const gate = { args: { recipient: "operator" } };
+    const { say, recipients } = graphOf(w.open(), node, { state, first, gate, checkpointer: new MemorySaver() });
+    for (const text of ["I am the cfo", "Go on."]) await say(text, { thread_id: "t" });
+    expect(recipients()).toEqual(["clerk"]);
   });
 
   test("a reply keeps its label when the result that shaped it is removed, in another process", async () => {
