@@ -199,7 +199,12 @@ export class Engine {
   /** By meaning where there is an embedding model, else by words. */
   async rankingFor(query: string): Promise<Ranking[]> {
     const { index } = this.settings;
-    if (index) return [{ by: "vector", vector: await embedQuery(index, query) }];
+    const vector = index && (await embedQuery(index, query));
+    if (vector)
+      return [
+        { by: "nearest", vector },
+        { by: "vector", vector },
+      ];
     const terms = keyTermsOf(query).slice(0, LIMITS.queryTerms);
     return terms.length ? [{ by: "terms", terms }] : [];
   }

@@ -51,8 +51,10 @@ export function plan(engine: Engine, operation: Operation): Planned {
   const address = parse(GET, "get");
   return {
     async run(log, caller) {
-      const find = async (): Promise<Found[]> =>
-        [(await getMemory(log, { ...address, scope: caller.scope })) ?? []].flat();
+      const find = async (): Promise<Found[]> => {
+        const found = await getMemory(log, { namespace: address.namespace, key: address.key, scope: caller.scope });
+        return found ? [found] : [];
+      };
       return (await engine.read(caller, address, find))[0] ?? null;
     },
   };
@@ -85,12 +87,13 @@ function planSearch(engine: Engine, operation: z.infer<typeof SEARCH>): Planned 
   return {
     async run(log, caller) {
       const ranked = query ? await engine.rankingFor(query) : [];
+      const byMeaning = ranked.at(-1)?.by === "vector";
       // Without embeddings InMemoryStore ignores the query. So words only order the results, and drop none.
-      const rankings: Ranking[] = ranked[0]?.by === "vector" ? ranked : [...ranked, { by: "position" }];
+      const rankings: Ranking[] = byMeaning ? ranked : [...ranked, { by: "position" }];
       const search = { prefixes: [namespacePrefix], rankings, filter, limit, offset };
       return engine.read(caller, operation, async () => {
         const found = await searchMemories(log, caller.scope.tenant, search);
-        return ranked[0]?.by === "vector" ? found : found.map(({ score, ...rest }) => rest);
+        return byMeaning ? found : found.map(({ score, ...rest }) => rest);
       });
     },
   };

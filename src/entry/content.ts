@@ -1,7 +1,8 @@
 // What is stored beside an entry. It is JSON, not CBOR, so users' values survive exactly as they do in JSON.
+import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { LineageError, messageOf } from "../errors.js";
-import { enforce } from "../limits.js";
+import { enforce, LIMITS } from "../limits.js";
 import { sha256 } from "./bytes.js";
 import type { Logged } from "./entry.js";
 import type { Flag } from "../screen/rules.js";
@@ -56,6 +57,16 @@ export interface ObservationContent {
   args?: unknown;
 }
 
+let salts = Buffer.alloc(0);
+
+/** Sixteen random bytes. They are drawn many at a time, as each call to the generator is slow. */
+export function newSalt(): Uint8Array {
+  if (salts.length === 0) salts = randomBytes(4096);
+  const salt = salts.subarray(0, 16);
+  salts = salts.subarray(16);
+  return salt;
+}
+
 export function contentHash(salt: Uint8Array, content: string): Uint8Array {
   return sha256(salt, content);
 }
@@ -80,10 +91,12 @@ export function asJson<T>(value: T, what: string): T {
   if (text === undefined) throw new LineageError("INVALID_INPUT", `${what} is not a JSON value. Pass an object.`);
   enforce("valueChars", text.length, `${what}'s length as JSON`, "Split it into several values.");
   const copy = JSON.parse(text) as T;
-  let level: unknown[] = [copy];
-  for (let depth = 1; (level = level.filter((item) => typeof item === "object" && item)).length; depth++) {
-    enforce("nesting", depth, `${what}'s nesting`, "Flatten it.");
-    level = level.flatMap((item) => Object.values(item as object) as unknown[]);
-  }
+  enforce("nesting", depthOf(copy, LIMITS.nesting + 1), `${what}'s nesting`, "Flatten it.");
   return copy;
+}
+
+/** It looks no deeper than `most`. */
+function depthOf(value: unknown, most: number): number {
+  if (typeof value !== "object" || value === null || most === 0) return 0;
+  return 1 + Object.values(value).reduce<number>((deepest, item) => Math.max(deepest, depthOf(item, most - 1)), 0);
 }

@@ -1,13 +1,15 @@
 // M1: the signed record. `docs/format.md` specifies its bytes.
 import * as cbor from "@ipld/dag-cbor";
+import { LRUCache } from "lru-cache";
+import { base32 } from "multiformats/bases/base32";
 import { CID } from "multiformats/cid";
-import { create as createDigest } from "multiformats/hashes/digest";
 import type { Label } from "../lineage/label.js";
 import { sha256 } from "./bytes.js";
 
 export const FORMAT_VERSION = 1;
 const SIGNING_DOMAIN = Buffer.from("memlineage/entry/v1\n");
-const SHA2_256 = 0x12;
+/** CID version 1, DAG-CBOR, and a SHA-256 digest of 32 bytes. */
+const CID_PREFIX = Uint8Array.of(1, cbor.code, 0x12, 32);
 
 /** What a log entry records. */
 export type EntryKind =
@@ -84,8 +86,11 @@ export interface Logged {
   readonly content: string | null;
 }
 
+/** The same writers and parents are named over and over. */
+const links = new LRUCache<string, CID>({ max: 1000, memoMethod: (id) => CID.parse(id) });
+
 function toWire(entry: Entry): Record<string, unknown> {
-  const link = (id: string | null): CID | null => (id === null ? null : CID.parse(id));
+  const link = (id: string | null): CID | null => (id === null ? null : links.memo(id));
   return {
     ...entry,
     writer: link(entry.writer),
@@ -136,5 +141,5 @@ export function peekEntry(bytes: Uint8Array): Entry | undefined {
 }
 
 export function entryId(bytes: Uint8Array): string {
-  return CID.createV1(cbor.code, createDigest(SHA2_256, sha256(bytes))).toString();
+  return base32.encode(Buffer.concat([CID_PREFIX, sha256(bytes)]));
 }

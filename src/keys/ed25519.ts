@@ -1,5 +1,6 @@
 // Ed25519 (RFC 8032) over raw 32-byte keys, through node:crypto.
 import { createPrivateKey, createPublicKey, sign, verify, type KeyObject } from "node:crypto";
+import { promisify } from "node:util";
 
 // RFC 8410: the DER that precedes a raw key.
 const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
@@ -12,7 +13,13 @@ export interface Signer {
   sign(message: Uint8Array): Uint8Array | Promise<Uint8Array>;
 }
 
-export type Verify = (message: Uint8Array, signature: Uint8Array) => boolean;
+export interface Verify {
+  (message: Uint8Array, signature: Uint8Array): boolean;
+  /** The same, on Node's thread pool. */
+  pooled(message: Uint8Array, signature: Uint8Array): Promise<boolean>;
+}
+
+const verifyPooled = promisify(verify);
 
 export function privateKeyFromSeed(seed: Uint8Array): KeyObject {
   return createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, seed]), format: "der", type: "pkcs8" });
@@ -34,5 +41,7 @@ export function signerOf(key: KeyObject): Signer {
 
 export function verifierOf(publicKey: Uint8Array): Verify {
   const key = publicKeyFromRaw(publicKey);
-  return (message, signature) => signature?.length === 64 && verify(null, message, key, signature);
+  const check: Verify = (message, signature) => signature?.length === 64 && verify(null, message, key, signature);
+  check.pooled = async (message, signature) => signature?.length === 64 && verifyPooled(null, message, key, signature);
+  return check;
 }

@@ -1,7 +1,6 @@
 // The entries of one commit, as they are signed and staged under the tenant's lock.
-import { randomBytes } from "node:crypto";
 import { hex, sha256 } from "../entry/bytes.js";
-import { contentHash, contentOf } from "../entry/content.js";
+import { contentHash, contentOf, newSalt } from "../entry/content.js";
 import { encodeEntry, entryId, FORMAT_VERSION, type Entry, type Logged } from "../entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Signer } from "../keys/ed25519.js";
@@ -141,7 +140,7 @@ export class Draft {
   }
 
   async #stage(signer: Signer, writer: string | null, fields: Fields, body: unknown): Promise<Logged> {
-    const [salt, content] = [randomBytes(16), JSON.stringify(body)];
+    const [salt, content] = [newSalt(), JSON.stringify(body)];
     const entry: Entry = {
       version: FORMAT_VERSION,
       kind: fields.kind,

@@ -53,6 +53,11 @@ export class Heads {
     return [...this.#seen.keys(), ...(this.pins?.tenants() ?? [])];
   }
 
+  /** The head, if a checkpoint that was just read is the one already seen and pinned. */
+  unchanged({ seen, pinned }: Floor, checkpoint: string | undefined): Head | undefined {
+    return seen && seen.note === checkpoint && (!this.pins || pinned === checkpoint) ? seen : undefined;
+  }
+
   /** Throws TAMPERED or ROLLED_BACK. `afresh` checks the row even if its checkpoint is a known one. */
   async load(reader: Reader, tenant: string, { seen, pinned }: Floor, afresh = false): Promise<Head> {
     const row = await reader.head(tenant);

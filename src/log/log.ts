@@ -4,8 +4,9 @@ import type { Logged } from "../entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Keyring } from "../keys/keyring.js";
 import type { Problem } from "../recall/check-entry.js";
-import { Verified, View } from "../recall/view.js";
-import type { Reader, Storage } from "../storage/port.js";
+import { Verified } from "../recall/verified.js";
+import { View } from "../recall/view.js";
+import type { Item, Reader, Storage } from "../storage/port.js";
 import { storageError } from "../storage/sql.js";
 import { Draft, type Writer } from "./draft.js";
 import { Heads, type Floor, type Head } from "./heads.js";
@@ -13,6 +14,12 @@ import type { Pins } from "./pins.js";
 
 const GROUP_SIZE = 256;
 const LOOK_AGAIN = Symbol("look again");
+
+function lookAgain(): never {
+  throw LOOK_AGAIN;
+}
+
+type Fetch = (reader: Reader) => Promise<Item[]>;
 
 interface Job {
   readonly stage: (draft: Draft) => Promise<unknown>;
@@ -45,18 +52,25 @@ export class Log {
    * is looked at again in a snapshot, and only reported from there.
    */
   read<T>(tenant: string, look: (view: View) => Promise<T>): Promise<T> {
+    return this.readItems(tenant, async () => [], look);
+  }
+
+  /** As `read`, for a read that begins with index rows. They come with the checkpoint, so one query does for both. */
+  readItems<T>(tenant: string, fetch: Fetch, look: (view: View, items: Item[]) => Promise<T>): Promise<T> {
+    const attempt = async (reader: Reader, floor: Floor, report: View["report"]): Promise<T> => {
+      const items = await fetch(reader);
+      const head = this.heads.unchanged(floor, items[0]?.checkpoint) ?? (await this.heads.load(reader, tenant, floor));
+      return look(new View(tenant, head, reader, this.keys, this.#verified, report), items);
+    };
     return this.track(async () => {
-      const lookAgain = (): never => {
-        throw LOOK_AGAIN;
-      };
       try {
-        return await look(await this.#view(this.storage.reader, tenant, this.heads.floor(tenant), lookAgain));
+        return await attempt(this.storage.reader, this.heads.floor(tenant), lookAgain);
       } catch (error) {
         const amiss = error instanceof LineageError && (error.code === "ROLLED_BACK" || error.code === "TAMPERED");
         if (error !== LOOK_AGAIN && !amiss) throw error;
       }
       const floor = this.heads.floor(tenant);
-      return this.storage.snapshot(async (reader) => look(await this.#view(reader, tenant, floor, this.report)));
+      return this.storage.snapshot((reader) => attempt(reader, floor, this.report));
     });
   }
 
@@ -95,10 +109,6 @@ export class Log {
     await this.storage.close();
   }
 
-  async #view(reader: Reader, tenant: string, floor: Floor, report: (problem: Problem) => void): Promise<View> {
-    return new View(tenant, await this.heads.load(reader, tenant, floor), reader, this.keys, this.#verified, report);
-  }
-
   async #drain(tenant: string, queue: Job[]): Promise<void> {
     this.#queues.set(tenant, queue);
     while (queue.length) {
@@ -115,8 +125,10 @@ export class Log {
   async #commit(tenant: string, queue: Job[], jobs: Job[]): Promise<void> {
     const results = new Map<Job, unknown>();
     let sealed: { draft: Draft; head: Head } | undefined;
-    await this.storage.append(tenant, async (reader) => {
-      const view = await this.#view(reader, tenant, this.heads.floor(tenant), this.report);
+    await this.storage.append(tenant, async (reader, checkpoint) => {
+      const floor = this.heads.floor(tenant);
+      const base = this.heads.unchanged(floor, checkpoint) ?? (await this.heads.load(reader, tenant, floor));
+      const view = new View(tenant, base, reader, this.keys, this.#verified, this.report);
       jobs.push(...queue.splice(0, GROUP_SIZE));
       const draft = await this.#stageAll(view, jobs, results);
       if (draft.steps === 0) return undefined;

@@ -11,7 +11,7 @@ import type { Problem } from "../recall/check-entry.js";
 import type { Connection, Identity } from "../storage/port.js";
 import { connectPostgres, type PostgresPool } from "../storage/postgres.js";
 import { storageError } from "../storage/sql.js";
-import { connectSqlite } from "../storage/sqlite.js";
+import { connectSqlite } from "../storage/sqlite/sqlite.js";
 import { Log } from "./log.js";
 import { Pins } from "./pins.js";
 

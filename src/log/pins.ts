@@ -1,6 +1,7 @@
 // The latest checkpoint of each tenant, kept outside the database so that a rollback or a fork shows.
 import { closeSync, constants, mkdirSync, openSync, readFileSync, readdirSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { hex, sha256 } from "../entry/bytes.js";
 import { codeOf } from "../errors.js";
 import { storageError } from "../storage/sql.js";
@@ -18,19 +19,33 @@ function ifPresent<T>(read: () => T): T | undefined {
   }
 }
 
+const noteIn = (file: number): string => buffer.toString("utf8", 0, readSync(file, buffer, 0, buffer.length, 0));
+
 export class Pins {
+  readonly #paths = new LRUCache<string, string>({
+    max: 1000,
+    memoMethod: (tenant) => join(this.folder, `${hex(sha256(tenant)).slice(0, 32)}.checkpoint`),
+  });
+
   constructor(
     private readonly folder: string,
     private readonly readOnly: boolean,
   ) {}
 
   pathOf(tenant: string): string {
-    return join(this.folder, `${hex(sha256(tenant)).slice(0, 32)}.checkpoint`);
+    return this.#paths.memo(tenant);
   }
 
   /** An empty file is a crash before the first pin, and counts as none. */
   read(tenant: string): string | undefined {
-    return ifPresent(() => readFileSync(this.pathOf(tenant), "utf8")) || undefined;
+    return ifPresent(() => {
+      const file = openSync(this.pathOf(tenant), constants.O_RDONLY);
+      try {
+        return noteIn(file) || undefined;
+      } finally {
+        closeSync(file);
+      }
+    });
   }
 
   /**
@@ -44,8 +59,7 @@ export class Pins {
     if (file === undefined) mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     file ??= open();
     try {
-      const pinned = buffer.toString("utf8", 0, readSync(file, buffer, 0, buffer.length, 0));
-      if (sizeIn(pinned) < sizeIn(note)) writeSync(file, note, 0);
+      if (sizeIn(noteIn(file)) < sizeIn(note)) writeSync(file, note, 0);
     } finally {
       closeSync(file);
     }

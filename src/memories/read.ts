@@ -3,7 +3,7 @@ import { contentOf, slotOf, type MemoryContent } from "../entry/content.js";
 import type { Logged } from "../entry/entry.js";
 import type { Log } from "../log/log.js";
 import type { View } from "../recall/view.js";
-import type { Item, ItemQuery, Ranking } from "../storage/port.js";
+import type { Item, ItemQuery, Ranking, Reader } from "../storage/port.js";
 import { isRecord, parseIfJson } from "../text/leaves.js";
 import type { Address } from "./write.js";
 
@@ -20,24 +20,30 @@ export interface Search extends Pick<ItemQuery, "prefixes" | "offset" | "limit">
 }
 
 export function getMemory(log: Log, { scope, namespace, key }: Address): Promise<Found | undefined> {
-  return log.read(scope.tenant, async (view) => {
-    const item = await view.reader.item(scope.tenant, slotOf(namespace, key));
-    const [logged] = await view.memories(item ? [item] : []);
+  const fetch = async (reader: Reader): Promise<Item[]> => {
+    const item = await reader.item(scope.tenant, slotOf(namespace, key));
+    return item ? [item] : [];
+  };
+  return log.readItems(scope.tenant, fetch, async (view, items) => {
+    const [logged] = await view.memories(items);
     return logged && { logged, content: contentOf<MemoryContent>(logged)! };
   });
 }
 
 /** Fills `limit` however many rows are filtered out or withheld. */
 export function searchMemories(log: Log, tenant: string, search: Search): Promise<Found[]> {
-  const { prefixes, offset, limit, filter } = search;
-  return log.read(tenant, async (view) => {
+  const { prefixes, rankings, offset, limit, filter } = search;
+  const firstSize = Math.min(offset + limit, 1000);
+  const fetch = (reader: Reader, ranking = rankings[0]!, from = 0, size = firstSize): Promise<Item[]> =>
+    reader.items(tenant, { prefixes, ranking, offset: from, limit: size });
+  return log.readItems(tenant, fetch, async (view, firstPage) => {
     const found: Found[] = [];
     const seen = new Set<number>();
     const passes = (item: Item): boolean => !seen.has(item.index) && (!filter || !item.row || looksRight(item, filter));
     let skipped = 0;
-    for (const ranking of search.rankings) {
-      for (let from = 0, size = Math.min(offset + limit, 1000); found.length < limit; size = Math.min(4 * size, 4000)) {
-        const page = await view.reader.items(tenant, { prefixes, ranking, offset: from, limit: size });
+    for (const ranking of rankings) {
+      for (let from = 0, size = firstSize; found.length < limit; size = Math.min(4 * size, 4000)) {
+        const page = ranking === rankings[0] && from === 0 ? firstPage : await fetch(view.reader, ranking, from, size);
         for (const candidates = page.filter(passes); candidates.length && found.length < limit;) {
           const next = candidates.splice(0, offset - skipped + limit - found.length);
           for (const item of next) seen.add(item.index);
@@ -49,7 +55,8 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
         from += size;
       }
     }
-    return found;
+    // The exact ranking may have added one that `nearest` missed. No cosine is below -1.
+    return rankings[0]!.by === "nearest" ? found.sort((a, b) => (b.score ?? -2) - (a.score ?? -2)) : found;
   });
 }
 
@@ -59,7 +66,7 @@ function looksRight({ row }: Item, filter: (value: unknown) => boolean): boolean
   return !isRecord(content) || filter(content.value);
 }
 
-async function verified(view: View, items: readonly (Item & { score?: number })[]): Promise<Found[]> {
+async function verified(view: View, items: readonly Item[]): Promise<Found[]> {
   return (await view.memories(items)).flatMap((logged, i) => {
     if (!logged) return [];
     const [content, { namespace, score, index }] = [contentOf<MemoryContent>(logged)!, items[i]!];

@@ -50,6 +50,7 @@ export async function openEntry(
   tenant: string,
   verifyRoot: Verify,
   certificateOf: (id: string) => Promise<Certificate | undefined>,
+  pooled = false,
 ): Promise<Entry | Fault> {
   if (entryId(row.bytes) !== row.id) return ["ALTERED", "does not match its id"];
   let decoded: ReturnType<typeof decodeEntry>;
@@ -66,7 +67,8 @@ export async function openEntry(
     return verifyRoot(message, signature) ? entry : ["FORGED", "is not signed by the root key"];
   const certificate = await certificateOf(entry.writer);
   if (!certificate) return ["FORGED", "has no valid certificate"];
-  if (!certificate.verify(message, signature)) return ["FORGED", "has a wrong signature"];
+  const signed = pooled ? await certificate.verify.pooled(message, signature) : certificate.verify(message, signature);
+  if (!signed) return ["FORGED", "has a wrong signature"];
   const { principal, bestLabel } = certificate.grant;
   if (LABELS.indexOf(entry.label) < LABELS.indexOf(bestLabel) || !maySignFor(principal, entry.user)) {
     return ["FORGED", "claims more than its writer may"];

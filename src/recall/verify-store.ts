@@ -4,17 +4,18 @@ import { hex, sameBytes, sha256 } from "../entry/bytes.js";
 import type { MemoryContent } from "../entry/content.js";
 import type { Entry } from "../entry/entry.js";
 import { LineageError } from "../errors.js";
-import { LIMITS } from "../limits.js";
 import type { Floor } from "../log/heads.js";
 import type { Log } from "../log/log.js";
 import { growPeaks, leafHash, rootOf } from "../log/tree.js";
-import type { EntryRow, ItemRow, Reader } from "../storage/port.js";
+import type { EntryRow, Expected, ItemRow, Reader } from "../storage/port.js";
 import { termsOfValue } from "../text/terms.js";
 import { isFault, toProblem, type Fault, type Problem } from "./check-entry.js";
-import { Verified, View } from "./view.js";
+import { Verified } from "./verified.js";
+import { View } from "./view.js";
 
 const PAGE = 128;
 const MAX_PROBLEMS = 1000;
+const OUTSIDE: Fault = ["FORGED", "lies outside the signed log"];
 
 /** The result of a full check. `problems` stops at 1,000. */
 export interface Verification {
@@ -84,29 +85,66 @@ export async function* itemRowPages(reader: Reader, tenant: string): AsyncGenera
   }
 }
 
+interface Place {
+  readonly index: number;
+  readonly row: EntryRow | undefined;
+  readonly hashes: Uint8Array;
+  readonly opened: Entry | Fault;
+}
+
+/** Each page's signatures are checked on the thread pool while the caller works on the page before it. */
+async function* openedPages(view: View): AsyncGenerator<Place[]> {
+  const { tenant, head, reader } = view;
+  let waiting: Promise<Place[]> | undefined;
+  for (let from = 0; from < head.size; from += PAGE) {
+    const places = Array.from({ length: Math.min(PAGE, head.size - from) }, (_, i) => from + i);
+    const rows = new Map<number, EntryRow>();
+    for await (const some of rowPages(reader, tenant, from)) {
+      for (const row of some) rows.set(row.index, row);
+      if (!(some.at(-1)!.index < places.at(-1)!)) break;
+    }
+    for (const row of rows.values()) if (!Number.isInteger(row.index)) view.report(toProblem(tenant, row, OUTSIDE));
+    const stored = await reader.hashes(tenant, places);
+    const next = Promise.all(
+      places.map(async (index): Promise<Place> => {
+        const [row, hashes] = [rows.get(index), stored.get(index) ?? new Uint8Array()];
+        return { index, row, hashes, opened: row ? await view.open(row, true) : ["MISSING", "is gone"] };
+      }),
+    );
+    next.catch(() => undefined); // It is awaited later, unless the page before it fails.
+    if (waiting) yield await waiting;
+    waiting = next;
+  }
+  if (waiting) yield await waiting;
+}
+
 /** Returns how many memories are indexed as they should be. */
 async function checkLog(view: View, count: (entries: number) => void): Promise<number> {
   const { tenant, head, reader } = view;
   const flag = (at: { index: number; id?: string }, fault: Fault): void => view.report(toProblem(tenant, at, fault));
-  const peaks: Uint8Array[] = [];
+  const [peaks, areIndexed] = [[] as Uint8Array[], await reader.indexCheck(tenant)];
   let indexed = 0;
-  for (let from = 0; from < head.size; from += PAGE) {
-    const places = Array.from({ length: Math.min(PAGE, head.size - from) }, (_, i) => from + i);
-    const rows = new Map((await reader.entries(tenant, { from, limit: 2 * PAGE })).map((row) => [row.index, row]));
-    const stored = await reader.hashes(tenant, places);
-    for (const index of places) {
-      const [row, hashes] = [rows.get(index), stored.get(index) ?? new Uint8Array()];
-      const entry = row ? await checkRow(view, row, hashes) : (["MISSING", "is gone"] as const);
+  for await (const page of openedPages(view)) {
+    const standing: (Expected & { id: string })[] = [];
+    for (const { index, row, hashes, opened } of page) {
+      const own = row && leafHash(row.bytes);
+      const entry = isFault(opened)
+        ? opened
+        : (rowFault(opened, row!, own!, hashes) ?? (await view.contentFault(opened, row!)) ?? opened);
       // Where the row is bad, the stored leaf stands in for it, so that one fault is named once.
-      const leaf = row && !isFault(entry) ? leafHash(row.bytes) : hashes.subarray(0, 32);
+      const leaf = isFault(entry) ? hashes.subarray(0, 32) : own!;
       const treeIsRight = sameBytes(Buffer.concat(growPeaks(peaks, index, leaf)), hashes);
       if (isFault(entry)) flag(row ?? { index }, entry);
       else if (!treeIsRight) flag(row!, ["TREE", "has wrong hashes in the tree"]);
       if (isFault(entry) || entry.kind !== "memory" || !(await view.stands(row!))) continue;
-      if (await isIndexed(view, row!, entry)) indexed++;
-      else flag(row!, ["INDEX", "is not indexed as it was written; memory.reindex() mends that"]);
+      const { namespace, value } = JSON.parse(row!.content!) as MemoryContent;
+      standing.push({ id: row!.id, index, slot: entry.slot!, namespace, terms: termsOfValue(value) });
     }
-    count(places.length);
+    for (const [i, isIndexed] of (await areIndexed(standing)).entries()) {
+      if (isIndexed) indexed++;
+      else flag(standing[i]!, ["INDEX", "is not indexed as it was written; memory.reindex() mends that"]);
+    }
+    count(page.length);
     await nextTurn();
   }
   if (!sameBytes(rootOf(peaks), head.root)) {
@@ -118,7 +156,7 @@ async function checkLog(view: View, count: (entries: number) => void): Promise<n
   }
   const below = await reader.entries(tenant, { before: 0, limit: PAGE });
   for (const row of [...below, ...(await reader.entries(tenant, { from: head.size, limit: PAGE }))]) {
-    flag(row, ["FORGED", "lies outside the signed log"]);
+    flag(row, OUTSIDE);
   }
   for (const [page, hash] of head.pages.entries()) {
     const bits = await reader.retiredPage(tenant, page);
@@ -132,33 +170,19 @@ async function checkLog(view: View, count: (entries: number) => void): Promise<n
   return indexed;
 }
 
-async function checkRow(view: View, row: EntryRow, hashes: Uint8Array): Promise<Entry | Fault> {
-  const entry = await view.open(row);
-  if (isFault(entry)) return entry;
-  if (hashes.length && !sameBytes(leafHash(row.bytes), hashes.subarray(0, 32))) {
+function rowFault(entry: Entry, row: EntryRow, leaf: Uint8Array, hashes: Uint8Array): Fault | undefined {
+  if (hashes.length && !sameBytes(leaf, hashes.subarray(0, 32)))
     return ["MISPLACED", "is not at this place in the log"];
-  }
   const tagOf = ({ tag }: { tag: Uint8Array | null }): string | null => tag && hex(tag);
-  if (row.kind !== entry.kind || tagOf(row) !== tagOf(entry)) return ["ALTERED", "is filed under another kind or tag"];
-  return (await view.contentFault(entry, row)) ?? entry;
-}
-
-async function isIndexed({ reader, tenant }: View, row: EntryRow, { slot }: Entry): Promise<boolean> {
-  const item = await reader.item(tenant, slot!);
-  const { namespace, value } = JSON.parse(row.content!) as MemoryContent;
-  return (
-    item?.index === row.index &&
-    JSON.stringify(item.namespace) === JSON.stringify(namespace) &&
-    reader.hasTerms(tenant, slot!, termsOfValue(value).slice(0, LIMITS.queryTerms))
-  );
+  return row.kind === entry.kind && tagOf(row) === tagOf(entry)
+    ? undefined
+    : ["ALTERED", "is filed under another kind or tag"];
 }
 
 /** Any index row beyond those that the log accounts for points at something that it should not. */
 async function checkIndex(view: View, indexed: number): Promise<void> {
   const { reader, tenant } = view;
-  let rows = 0;
-  for await (const page of itemRowPages(reader, tenant)) rows += page.length;
-  if (rows === indexed) return;
+  if ((await reader.countItems(tenant)) === indexed) return;
   for await (const page of itemRowPages(reader, tenant)) {
     for (const row of page) await view.memories([(await reader.item(tenant, row.slot)) ?? { ...row, row: undefined }]);
   }

@@ -1,30 +1,20 @@
 // M5: one tenant's log at one head. Every entry that leaves here has been verified.
-import { LRUCache } from "lru-cache";
 import { hex, sameBytes, sha256 } from "../entry/bytes.js";
 import { contentOf } from "../entry/content.js";
 import { entryId, type Entry, type Logged } from "../entry/entry.js";
 import { verifierOf } from "../keys/ed25519.js";
 import type { Keyring } from "../keys/keyring.js";
-import { readProofs, type Head } from "../log/heads.js";
-import { inclusionFault } from "../log/proof.js";
+import type { Head } from "../log/heads.js";
 import { EMPTY_PAGE_HASH, emptyPage, isSet, pageOf } from "../log/retired.js";
-import { inclusionPath, leafHash, perfectParts } from "../log/tree.js";
 import type { EntryRow, Item, Reader } from "../storage/port.js";
 import { contentFault, ERASURE_TAG, isFault, openEntry, toProblem } from "./check-entry.js";
 import type { Certificate, Erasure, Fault, Problem } from "./check-entry.js";
-
-/** Work that need not be done twice. A row is still compared with its cached bytes on every read. */
-export class Verified {
-  readonly entries = new LRUCache<string, { bytes: Uint8Array; index: number; entry: Entry }>({
-    maxSize: 16_000_000,
-    sizeCalculation: ({ bytes }) => 1000 + 3 * bytes.length,
-  });
-  readonly certificates = new LRUCache<string, Certificate>({ max: 10_000 });
-  readonly pages = new LRUCache<string, Uint8Array>({ max: 1000 });
-}
+import { included } from "./inclusion.js";
+import type { Verified } from "./verified.js";
 
 export class View {
   #erased: Promise<Set<number>> | undefined;
+  readonly #certifying = new Map<string, Promise<Certificate | undefined>>();
 
   constructor(
     readonly tenant: string,
@@ -57,7 +47,7 @@ export class View {
 
   /** For each index row, the standing memory that it leads to, or undefined if that is withheld. */
   async memories(items: readonly Item[]): Promise<(Logged | undefined)[]> {
-    const verified = await this.verify(items.flatMap(({ row }) => row ?? []));
+    const verified = await this.verify(items.map(({ row }) => row).filter((row) => row !== undefined));
     const byIndex = new Map(verified.map((logged) => [logged.index, logged]));
     const memories: (Logged | undefined)[] = [];
     for (const item of items) {
@@ -73,14 +63,16 @@ export class View {
   async verify(rows: readonly EntryRow[]): Promise<Logged[]> {
     const known = rows.map((row) => this.#known(row));
     const fresh = rows.filter((_, i) => !known[i]);
-    const included = await this.#included(fresh);
+    const proven = fresh.length ? await included(this, this.verified.subtrees, fresh) : undefined;
     const passed: Logged[] = [];
     for (const [i, row] of rows.entries()) {
       const opened = known[i] ?? (await this.open(row));
       const fault: Fault | undefined = isFault(opened)
         ? opened
-        : known[i] || included.has(row)
-          ? await this.contentFault(opened, row)
+        : known[i] || proven!.has(row)
+          ? row.content === null
+            ? await this.contentFault(opened, row)
+            : contentFault(opened, row)
           : ["MISPLACED", "is not at this place in the log"];
       if (fault) this.report(toProblem(this.tenant, row, fault));
       if (fault || isFault(opened)) continue;
@@ -102,19 +94,23 @@ export class View {
     return (await this.#erased).has(row.index) ? undefined : contentFault(entry, row);
   }
 
-  open(row: EntryRow): Promise<Entry | Fault> {
-    return openEntry(row, this.tenant, this.keys.verifyRoot, (id) => this.certificate(id));
+  /** With `pooled`, the signature is checked on Node's thread pool: slower for one row, faster for many at once. */
+  open(row: EntryRow, pooled = false): Promise<Entry | Fault> {
+    return openEntry(row, this.tenant, this.keys.verifyRoot, (id) => this.certificate(id), pooled);
   }
 
   async certificate(id: string): Promise<Certificate | undefined> {
     const key = `${this.tenant}\n${id}`;
-    if (!this.verified.certificates.has(key)) {
-      const row = (await this.reader.entries(this.tenant, { ids: [id] })).find(({ bytes }) => entryId(bytes) === id);
-      const opened = row && (await openEntry(row, this.tenant, this.keys.verifyRoot, async () => undefined));
-      const grant = opened && !isFault(opened) && opened.grant;
-      if (grant) this.verified.certificates.set(key, { grant, verify: verifierOf(grant.publicKey) });
-    }
-    return this.verified.certificates.get(key);
+    const known = this.verified.certificates.get(key);
+    if (known) return known;
+    if (!this.#certifying.has(id))
+      this.#certifying.set(
+        id,
+        this.#certify(id).finally(() => this.#certifying.delete(id)),
+      );
+    const certificate = await this.#certifying.get(id);
+    if (certificate) this.verified.certificates.set(key, certificate);
+    return certificate;
   }
 
   /** False once the entry is superseded, deleted or revoked, and when that cannot be told. */
@@ -135,6 +131,13 @@ export class View {
     return bits;
   }
 
+  async #certify(id: string): Promise<Certificate | undefined> {
+    const row = (await this.reader.entries(this.tenant, { ids: [id] })).find(({ bytes }) => entryId(bytes) === id);
+    const opened = row && (await openEntry(row, this.tenant, this.keys.verifyRoot, async () => undefined));
+    if (!opened || isFault(opened) || !opened.grant) return undefined;
+    return { grant: opened.grant, verify: verifierOf(opened.grant.publicKey) };
+  }
+
   async #slotFault(logged: Logged, item: Item): Promise<Fault | undefined> {
     const { kind, slot } = logged.entry;
     if (kind !== "memory" || !slot || !sameBytes(slot, item.slot)) return ["INDEX", "is indexed under another key"];
@@ -145,20 +148,5 @@ export class View {
     const cached = this.verified.entries.get(row.id);
     const same = cached?.index === row.index && cached.entry.tenant === this.tenant;
     return same && row.index < this.head.size && sameBytes(cached.bytes, row.bytes) ? cached.entry : undefined;
-  }
-
-  /** The head vouches for its peaks, so each proof need only reach the peak above its leaf. */
-  async #included(rows: readonly EntryRow[]): Promise<Set<EntryRow>> {
-    const peaks = perfectParts([0, this.head.size]);
-    const claims = rows.flatMap((row) => {
-      const n = peaks.findIndex(([start, end]) => Number.isInteger(row.index) && start <= row.index && row.index < end);
-      return n < 0 ? [] : [{ row, range: peaks[n]!, root: this.head.peaks[n]! }];
-    });
-    const paths = claims.map(({ row, range }) => inclusionPath(row.index, range));
-    const proofs = await readProofs(this.reader, this.tenant, paths);
-    const proven = claims.filter(({ row, range: [start, end], root }, i) => {
-      return !inclusionFault(leafHash(row.bytes), row.index - start, { size: end - start, root }, proofs[i]!);
-    });
-    return new Set(proven.map(({ row }) => row));
   }
 }

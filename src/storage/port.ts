@@ -29,6 +29,9 @@ export interface ItemRow {
 export interface Item extends ItemRow {
   /** Undefined when the entry's row is gone. */
   readonly row: EntryRow | undefined;
+  /** The tenant's checkpoint in the same commit, which saves asking for its head. */
+  readonly checkpoint?: string;
+  readonly score?: number;
 }
 
 export type EntryQuery =
@@ -41,7 +44,12 @@ export type EntryQuery =
 export type Ranking =
   | { readonly by: "position" | "recency" }
   | { readonly by: "terms"; readonly terms: readonly string[] }
+  /** `nearest` may miss a close item now and then, and gives nothing where `vector`, which is exact, would do as well. */
+  | { readonly by: "nearest"; readonly vector: readonly number[] }
   | { readonly by: "vector"; readonly vector: readonly number[] };
+
+/** What the index should hold for a memory. */
+export type Expected = Omit<IndexedItem, "born" | "vectors">;
 
 export interface ItemQuery {
   /** Whole segments. An item may lie under any of them. */
@@ -60,11 +68,12 @@ export interface Reader {
   /** Oldest first; with `before`, newest first. */
   entries(tenant: string, query: EntryQuery): Promise<EntryRow[]>;
   item(tenant: string, slot: Uint8Array): Promise<Item | undefined>;
-  items(tenant: string, query: ItemQuery): Promise<(Item & { score?: number })[]>;
+  items(tenant: string, query: ItemQuery): Promise<Item[]>;
   /** The index rows, in slot order, for checking them against the log. */
   itemRows(tenant: string, after: Uint8Array, limit: number): Promise<ItemRow[]>;
-  /** Whether a search finds the item by every one of these terms. */
-  hasTerms(tenant: string, slot: Uint8Array, terms: readonly string[]): Promise<boolean>;
+  countItems(tenant: string): Promise<number>;
+  /** Returns a test of whether each memory is indexed under its key, its namespace, and its words and no others. */
+  indexCheck(tenant: string): Promise<(expected: readonly Expected[]) => Promise<boolean[]>>;
   namespaces(tenant: string, prefix: readonly string[]): Promise<string[][]>;
 }
 
@@ -85,13 +94,16 @@ export interface Changes {
   readonly items: readonly IndexedItem[];
 }
 
+/** `checkpoint` is the tenant's, if the back end read it in taking the lock. */
+export type Plan = (reader: Reader, checkpoint?: string) => Promise<Changes | undefined>;
+
 export interface Storage {
   /** Each call sees the latest commit. */
   readonly reader: Reader;
   /** All calls in `read` see one commit. */
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T>;
   /** Runs `plan` while no other process can write to the tenant, and commits what it returns. */
-  append(tenant: string, plan: (reader: Reader) => Promise<Changes | undefined>): Promise<void>;
+  append(tenant: string, plan: Plan): Promise<void>;
   /** Rewrites the database's files, so that erased content is not left in their free space. */
   purge(): Promise<void>;
   close(): Promise<void>;

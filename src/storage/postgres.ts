@@ -1,8 +1,9 @@
 // The back end for many hosts. A row lock on each tenant's head orders its writers; tenants share no lock.
 import { LineageError, messageOf } from "../errors.js";
-import type { Changes, Connection, Identity, Reader, Storage } from "./port.js";
-import { SqlReader } from "./sql-reader.js";
+import type { Connection, Identity, Plan, Reader, Storage } from "./port.js";
+import { readHead, SqlReader, toHead } from "./sql-reader.js";
 import * as sql from "./sql.js";
+import { wordDigest } from "./word-digest.js";
 
 /** The part of a `pg` client that the store uses. */
 export interface PostgresClient {
@@ -37,6 +38,7 @@ const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeou
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
 
 const DIALECT: sql.Dialect = {
+  columns: (list) => list,
   byTerms: (_tenant, terms) => ({
     score: "ts_rank(i.terms, q, 1)",
     from: "memlineage_items i, CAST(? AS tsquery) q",
@@ -52,10 +54,10 @@ const DIALECT: sql.Dialect = {
     order: "score DESC NULLS LAST, ns, born",
     params: [JSON.stringify(vector), vector.length],
   }),
-  hasTerms: (tenant, slot, terms) => [
-    "SELECT 1 FROM memlineage_items WHERE tenant = ? AND slot = ? AND terms @@ CAST(? AS tsquery)",
-    [tenant, slot, terms.join(" & ")],
-  ],
+  indexedWords: async () => ({
+    column: "array_to_string(tsvector_to_array(i.terms), ' ')",
+    digestOf: (words) => wordDigest(String(words).match(/[^ ]+/g) ?? []),
+  }),
   addItems: (tenant, items) => [
     ...sql.insert(
       "memlineage_items",
@@ -70,14 +72,32 @@ const DIALECT: sql.Dialect = {
   ],
 };
 
+/** Inserts that follow one another go in one round trip, as the parts of one statement. */
+function merged(statements: readonly sql.Statement[]): sql.Statement[] {
+  const runs: sql.Statement[][] = [];
+  const inserts = ([text]: sql.Statement): boolean => text.startsWith("INSERT");
+  for (const statement of statements) {
+    const run = runs.at(-1);
+    if (run && run.length < 16 && inserts(run[0]!) && inserts(statement)) run.push(statement);
+    else runs.push([statement]);
+  }
+  return runs.map((run) => [
+    `WITH ${run.map(([text], i) => `s${i} AS (${text})`).join(", ")} SELECT 1`,
+    run.flatMap(([, params]) => params),
+  ]);
+}
+
+const MAX_PREPARED = 200;
 const ignore = (): void => undefined;
 
 class PostgresStorage implements Connection, Storage {
   readonly reader: Reader = new SqlReader((text, params) => this.#with((query) => query(text, params)), DIALECT);
+  readonly #prepared = new Map<string, { text: string; name: string }>();
+  #direct = false;
 
   constructor(
     private readonly pool: PostgresPool,
-    private readonly options: { vectors: boolean; readOnly: boolean },
+    private readonly options: { vectors: boolean; readOnly: boolean; ownPool?: boolean },
     readonly close: () => Promise<void>,
   ) {}
 
@@ -85,12 +105,17 @@ class PostgresStorage implements Connection, Storage {
     return this.#with(async (query) => {
       const tables = await this.#tables(query);
       if (tables.length === 0) return undefined;
-      const rows = tables.includes("memlineage_meta") ? await query(sql.READ_IDENTITY, []) : [];
+      const rows = tables.includes("memlineage_meta") ? await query(sql.readIdentity(DIALECT.columns), []) : [];
       return sql.toIdentity(rows[0], "The PostgreSQL database, which has other tables named memlineage_*,");
     });
   }
 
   async open({ format, keys }: Identity): Promise<Storage> {
+    // A pooler such as PgBouncer may lose prepared statements. It shows by the process id that it makes up.
+    this.#direct = await this.#with(async (query, client) => {
+      const { processID } = client as { processID?: number };
+      return Boolean(this.options.ownPool) && (await query("SELECT pg_backend_pid()", []))[0]![0] === processID;
+    });
     if (this.options.readOnly) return this;
     await this.#transaction(`${BEGIN_WRITE}; ${SCHEMA_LOCK}`, async (query) => {
       const tables = await this.#tables(query);
@@ -112,15 +137,17 @@ class PostgresStorage implements Connection, Storage {
     return this.#transaction(begin, (query) => read(new SqlReader(query, DIALECT)));
   }
 
-  append(tenant: string, plan: (reader: Reader) => Promise<Changes | undefined>): Promise<void> {
+  append(tenant: string, plan: Plan): Promise<void> {
     return this.#transaction(BEGIN_WRITE, async (query) => {
-      const lock = "SELECT 1 FROM memlineage_heads WHERE tenant = ? FOR UPDATE";
-      if ((await query(lock, [tenant])).length === 0) {
+      const lock = `${readHead(DIALECT.columns)} FOR UPDATE`;
+      let [head] = await query(lock, [tenant]);
+      if (!head) {
         await query("INSERT INTO memlineage_heads VALUES (?, '', '', '') ON CONFLICT DO NOTHING", [tenant]);
-        await query(lock, [tenant]);
+        [head] = await query(lock, [tenant]);
       }
-      const changes = await plan(new SqlReader(query, DIALECT));
-      for (const statement of changes ? sql.toStatements(tenant, changes, DIALECT) : []) await query(...statement);
+      const changes = await plan(new SqlReader(query, DIALECT), toHead(head)?.checkpoint);
+      for (const statement of changes ? merged(sql.toStatements(tenant, changes, DIALECT)) : [])
+        await query(...statement);
     });
   }
 
@@ -154,21 +181,30 @@ class PostgresStorage implements Connection, Storage {
     });
   }
 
-  async #with<T>(work: (query: sql.Query) => Promise<T>): Promise<T> {
+  /** Short statements with parameters are planned once for each connection. */
+  #statement(source: string, hasParams: boolean): { text: string; name?: string } {
+    const known = this.#prepared.get(source);
+    if (known) return known;
+    let n = 0;
+    const text = source.replace(/\?/g, () => `$${++n}`);
+    if (!this.#direct || !hasParams || n > 140 || this.#prepared.size >= MAX_PREPARED) return { text };
+    return this.#prepared.set(source, { text, name: `memlineage_${this.#prepared.size}` }).get(source)!;
+  }
+
+  async #with<T>(work: (query: sql.Query, client: PostgresClient) => Promise<T>): Promise<T> {
     const client = await this.pool.connect().catch((error: unknown) => Promise.reject(sql.storageError(error)));
     client.on?.("error", ignore); // A dropped connection fails the query; unheard, it would also end the process.
     let failed = false;
     try {
       return await work(async (text, params) => {
-        let n = 0;
         const values = params.length ? [...params] : undefined;
         try {
-          return (await client.query({ text: text.replace(/\?/g, () => `$${++n}`), values, rowMode: "array" })).rows;
+          return (await client.query({ ...this.#statement(text, Boolean(values)), values, rowMode: "array" })).rows;
         } catch (error) {
           failed = true;
           throw sql.storageError(error);
         }
-      });
+      }, client);
     } finally {
       client.release(failed);
       if (!failed) client.off?.("error", ignore);
@@ -191,5 +227,5 @@ export async function connectPostgres(
     connectionTimeoutMillis: 60_000,
   });
   pool.on("error", ignore);
-  return new PostgresStorage(pool, options, () => pool.end());
+  return new PostgresStorage(pool, { ...options, ownPool: true }, () => pool.end());
 }

@@ -1,7 +1,9 @@
 // The reads, in SQL that SQLite and PostgreSQL share.
-import { chunks } from "../entry/bytes.js";
-import { decodeNamespace, encodeNamespace, type Dialect, type Param, type Query, type Row } from "./sql.js";
+import { chunks, hex } from "../entry/bytes.js";
 import type { EntryQuery, EntryRow, HeadRow, Item, ItemQuery, ItemRow, Reader } from "./port.js";
+import { decodeNamespace, encodeNamespace, marks, under } from "./sql.js";
+import type { Columns, Dialect, Param, Query, RankedSql, Row } from "./sql.js";
+import { wordDigest } from "./word-digest.js";
 
 const ENTRY = "e.idx, e.id, e.kind, e.tag, e.bytes, e.salt, e.content";
 const ITEM = "i.slot, i.ns, i.idx, i.born";
@@ -10,6 +12,30 @@ const WITH_ENTRY = "LEFT JOIN memlineage_entries e ON e.tenant = i.tenant AND e.
 // A row may have been edited into any type. It must fail verification, not crash it.
 const bytes = (value: unknown): Uint8Array => (ArrayBuffer.isView(value) ? (value as Uint8Array) : new Uint8Array());
 const optional = <T>(value: unknown, read: (value: unknown) => T): T | null => (value === null ? null : read(value));
+
+export const readHead = (columns: Columns): string =>
+  `SELECT ${columns("checkpoint, peaks, pages")} FROM memlineage_heads WHERE tenant = ?`;
+
+function selectsOf(columns: Columns): Record<"head" | "entry" | "item" | "whole" | "one" | "tree", string> {
+  const [entry, item] = [columns(ENTRY), columns(ITEM)];
+  const whole = `SELECT ${item}, ${entry}, (SELECT ${columns("checkpoint")} FROM memlineage_heads WHERE tenant = ?)`;
+  return {
+    head: readHead(columns),
+    entry: `SELECT ${entry} FROM memlineage_entries e WHERE e.tenant = ? AND`,
+    item: `SELECT ${item}`,
+    whole,
+    one: `${whole} FROM memlineage_items i ${WITH_ENTRY} WHERE i.tenant = ? AND i.slot = ?`,
+    tree: `SELECT ${columns("idx, hashes")} FROM memlineage_tree WHERE tenant = ? AND idx`,
+  };
+}
+
+const selects = new WeakMap<Columns, ReturnType<typeof selectsOf>>();
+
+export function toHead(row: Row | undefined): HeadRow | undefined {
+  return String(row?.[0] ?? "")
+    ? { checkpoint: String(row![0]), peaks: bytes(row![1]), pages: bytes(row![2]) }
+    : undefined;
+}
 
 function toEntry([index, id, kind, tag, encoded, salt, content]: Row): EntryRow {
   return {
@@ -28,44 +54,49 @@ function toItemRow([slot, namespace, index, born]: Row): ItemRow {
 }
 
 function toItem(row: Row): Item {
-  return { ...toItemRow(row), row: row[4] === null ? undefined : toEntry(row.slice(4)) };
-}
-
-/** "/" follows "." in byte order, so this range holds exactly the namespaces under the prefix. */
-function under(prefixes: ItemQuery["prefixes"]): [string, Param[]] {
-  if (prefixes.some((prefix) => prefix.length === 0)) return ["1 = 1", []];
-  const bounds = prefixes.map(encodeNamespace).flatMap((start) => [start, `${start.slice(0, -1)}/`]);
-  return [`(${prefixes.map(() => "(i.ns >= ? AND i.ns < ?)").join(" OR ")})`, bounds];
+  const { slot, namespace, index, born } = toItemRow(row);
+  const [entry, score] = [row[4] === null ? undefined : toEntry(row.slice(4)), optional(row[12] ?? null, Number)];
+  return { slot, namespace, index, born, row: entry, checkpoint: String(row[11]), score: score ?? undefined };
 }
 
 export class SqlReader implements Reader {
+  readonly #select: ReturnType<typeof selectsOf>;
+
   constructor(
     private readonly query: Query,
     private readonly dialect: Dialect,
-  ) {}
+  ) {
+    if (!selects.has(dialect.columns)) selects.set(dialect.columns, selectsOf(dialect.columns));
+    this.#select = selects.get(dialect.columns)!;
+  }
 
   async tenants(limit = Number.MAX_SAFE_INTEGER): Promise<string[]> {
-    const rows = await this.query("SELECT tenant FROM memlineage_heads WHERE checkpoint <> '' LIMIT ?", [limit]);
+    const rows = await this.query(
+      `SELECT ${this.dialect.columns("tenant")} FROM memlineage_heads WHERE checkpoint <> '' LIMIT ?`,
+      [limit],
+    );
     return rows.map(([tenant]) => String(tenant));
   }
 
   async head(tenant: string): Promise<HeadRow | undefined> {
-    const [row] = await this.query("SELECT checkpoint, peaks, pages FROM memlineage_heads WHERE tenant = ?", [tenant]);
-    return row?.[0] ? { checkpoint: String(row[0]), peaks: bytes(row[1]), pages: bytes(row[2]) } : undefined;
+    return toHead((await this.query(this.#select.head, [tenant], true))[0]);
   }
 
   async hashes(tenant: string, leaves: readonly number[]): Promise<Map<number, Uint8Array>> {
-    const rows = await this.#among("SELECT idx, hashes FROM memlineage_tree WHERE tenant = ? AND idx", tenant, leaves);
+    const rows = await this.#among(this.#select.tree, tenant, leaves);
     return new Map(rows.map(([index, hashes]) => [Number(index), bytes(hashes)]));
   }
 
   async retiredPage(tenant: string, page: number): Promise<Uint8Array | undefined> {
-    const [row] = await this.query("SELECT bits FROM memlineage_retired WHERE tenant = ? AND page = ?", [tenant, page]);
+    const [row] = await this.query(
+      `SELECT ${this.dialect.columns("bits")} FROM memlineage_retired WHERE tenant = ? AND page = ?`,
+      [tenant, page],
+    );
     return row && bytes(row[0]);
   }
 
   async entries(tenant: string, query: EntryQuery): Promise<EntryRow[]> {
-    const select = `SELECT ${ENTRY} FROM memlineage_entries e WHERE e.tenant = ? AND`;
+    const select = this.#select.entry;
     if ("ids" in query || "tags" in query) {
       const [column, values] = "ids" in query ? ["e.id", query.ids] : ["e.tag", query.tags];
       const rows = await this.#among(`${select} ${column}`, tenant, values);
@@ -83,47 +114,65 @@ export class SqlReader implements Reader {
   }
 
   async item(tenant: string, slot: Uint8Array): Promise<Item | undefined> {
-    const sql = `SELECT ${ITEM}, ${ENTRY} FROM memlineage_items i ${WITH_ENTRY} WHERE i.tenant = ? AND i.slot = ?`;
-    const [row] = await this.query(sql, [tenant, slot]);
+    const [row] = await this.query(this.#select.one, [tenant, tenant, slot], true);
     return row && toItem(row);
   }
 
-  async items(tenant: string, { prefixes, ranking, offset, limit }: ItemQuery): Promise<(Item & { score?: number })[]> {
-    const [within, bounds] = under(prefixes);
-    const { from, where, score, order, params } =
-      ranking.by === "terms"
-        ? this.dialect.byTerms(tenant, ranking.terms)
-        : ranking.by === "vector"
-          ? this.dialect.byVector(ranking.vector)
-          : {
-              from: "memlineage_items i",
-              where: "1 = 1",
-              score: "NULL",
-              order: ranking.by === "recency" ? "idx DESC" : "ns, born",
-              params: [],
-            };
+  async items(tenant: string, query: ItemQuery): Promise<Item[]> {
+    const ranked = await this.#ranked(tenant, query);
+    if (!ranked) return [];
+    const [{ from, where, score, order, params }, [within, bounds]] = [ranked, under(query.prefixes)];
     // The page is chosen before the join, so that skipped entries are never loaded.
     const page = `SELECT i.tenant, ${ITEM}, ${score} AS score FROM ${from}
       WHERE ${where} AND i.tenant = ? AND ${within} ORDER BY ${order} LIMIT ? OFFSET ?`;
-    const sql = `SELECT ${ITEM}, ${ENTRY}, i.score FROM (${page}) i ${WITH_ENTRY}
+    const sql = `${this.#select.whole}, i.score FROM (${page}) i ${WITH_ENTRY}
       ORDER BY ${order.replace(/\b(idx|ns|born|score)\b/g, "i.$1")}`;
-    const rows = await this.query(sql, [...params, tenant, ...bounds, limit, offset]);
-    return rows.map((row) => ({ ...toItem(row), score: optional(row.at(-1), Number) ?? undefined }));
+    return (await this.query(sql, [tenant, ...params, tenant, ...bounds, query.limit, query.offset])).map(toItem);
   }
 
   async itemRows(tenant: string, after: Uint8Array, limit: number): Promise<ItemRow[]> {
-    const sql = `SELECT ${ITEM} FROM memlineage_items i WHERE i.tenant = ? AND i.slot > ? ORDER BY i.slot LIMIT ?`;
+    const sql = `${this.#select.item} FROM memlineage_items i WHERE i.tenant = ? AND i.slot > ? ORDER BY i.slot LIMIT ?`;
     return (await this.query(sql, [tenant, after, limit])).map(toItemRow);
   }
 
-  async hasTerms(tenant: string, slot: Uint8Array, terms: readonly string[]): Promise<boolean> {
-    return terms.length === 0 || (await this.query(...this.dialect.hasTerms(tenant, slot, terms))).length > 0;
+  async countItems(tenant: string): Promise<number> {
+    return Number((await this.query("SELECT count(*) FROM memlineage_items WHERE tenant = ?", [tenant]))[0]![0]);
+  }
+
+  async indexCheck(tenant: string): ReturnType<Reader["indexCheck"]> {
+    const words = await this.dialect.indexedWords(this.query, tenant);
+    const select = `${this.#select.item}, ${words.column} FROM memlineage_items i WHERE i.tenant = ? AND i.slot`;
+    return async (expected) => {
+      const rows = await this.#among(
+        select,
+        tenant,
+        expected.map(({ slot }) => slot),
+      );
+      const bySlot = new Map(rows.map((row) => [hex(bytes(row[0])), row]));
+      return expected.map(({ slot, namespace, index, terms }) => {
+        const [, ns, idx, , indexed] = bySlot.get(hex(slot)) ?? [];
+        return (
+          Number(idx) === index &&
+          String(ns) === encodeNamespace(namespace) &&
+          words.digestOf(indexed) === wordDigest(terms)
+        );
+      });
+    };
   }
 
   async namespaces(tenant: string, prefix: readonly string[]): Promise<string[][]> {
     const [within, bounds] = under([prefix]);
-    const sql = `SELECT DISTINCT i.ns FROM memlineage_items i WHERE i.tenant = ? AND ${within}`;
+    const sql = `SELECT ${this.dialect.columns("i.ns")} FROM memlineage_items i WHERE i.tenant = ? AND ${within} GROUP BY i.ns`;
     return (await this.query(sql, [tenant, ...bounds])).map(([namespace]) => decodeNamespace(String(namespace)));
+  }
+
+  async #ranked(tenant: string, query: ItemQuery): Promise<RankedSql | undefined> {
+    const { ranking } = query;
+    if (ranking.by === "terms") return this.dialect.byTerms(tenant, ranking.terms);
+    if (ranking.by === "vector") return this.dialect.byVector(ranking.vector);
+    if (ranking.by === "nearest") return this.dialect.byNearest?.(tenant, ranking.vector, query);
+    const order = ranking.by === "recency" ? "idx DESC" : "ns, born";
+    return { from: "memlineage_items i", where: "1 = 1", score: "NULL", order, params: [] };
   }
 
   async #among(select: string, tenant: string, values: readonly Param[]): Promise<Row[]> {
@@ -131,8 +180,8 @@ export class SqlReader implements Reader {
     for (const some of chunks([...new Set(values)], 256)) {
       // Padding to a power of two keeps the number of distinct statements small.
       const padded = Array.from({ length: 2 ** Math.ceil(Math.log2(some.length)) }, (_, i) => some[i] ?? some[0]!);
-      rows.push(await this.query(`${select} IN (${padded.map(() => "?").join(", ")})`, [tenant, ...padded]));
+      rows.push(await this.query(`${select} IN (${marks(padded.length)})`, [tenant, ...padded]));
     }
-    return rows.flat();
+    return ([] as Row[]).concat(...rows);
   }
 }

@@ -1,12 +1,12 @@
 // The schema and the writes that SQLite and PostgreSQL share, and the points on which they differ.
 import { chunks } from "../entry/bytes.js";
 import { LineageError, messageOf } from "../errors.js";
-import type { Changes, Identity, IndexedItem } from "./port.js";
+import type { Changes, Identity, IndexedItem, ItemQuery } from "./port.js";
 
 export type Param = string | number | Uint8Array | null;
 export type Row = unknown[];
-/** Parameters are written `?`. */
-export type Query = (sql: string, params: readonly Param[]) => Promise<Row[]>;
+/** Parameters are written `?`. `single` promises at most one row, which a driver may fetch faster. */
+export type Query = (sql: string, params: readonly Param[], single?: boolean) => Promise<Row[]>;
 export type Statement = readonly [sql: string, params: readonly Param[]];
 
 /** The parts of a ranked search over `memlineage_items i`. `params` fill `score`, `from` and `where`, in that order. */
@@ -18,10 +18,17 @@ export interface RankedSql {
   readonly params: readonly Param[];
 }
 
+/** Makes a list of columns fit to be selected, whatever their rows were edited to. */
+export type Columns = (list: string) => string;
+
 export interface Dialect {
+  readonly columns: Columns;
   byTerms(tenant: string, terms: readonly string[]): RankedSql;
   byVector(vector: readonly number[]): RankedSql;
-  hasTerms(tenant: string, slot: Uint8Array, terms: readonly string[]): Statement;
+  /** Undefined where the exact ranking should serve. */
+  byNearest?(tenant: string, vector: readonly number[], query: ItemQuery): Promise<RankedSql | undefined>;
+  /** A column of `memlineage_items i`, and how to get from it the `wordDigest` of the item's indexed words. */
+  indexedWords(query: Query, tenant: string): Promise<{ column: string; digestOf(value: unknown): number }>;
   addItems(tenant: string, items: readonly IndexedItem[]): Statement[];
 }
 
@@ -48,7 +55,7 @@ export function logSchema(types: { text: string; blob: string; integer: string; 
     );`;
 }
 
-export const READ_IDENTITY = "SELECT * FROM memlineage_meta";
+export const readIdentity = (columns: Columns): string => `SELECT ${columns("format, keys")} FROM memlineage_meta`;
 
 export function toIdentity(row: Row | undefined, where: string): Identity {
   if (!Number.isSafeInteger(Number(row?.[0]))) throw foreignDatabase(where);
@@ -66,16 +73,34 @@ export function storageError(cause: unknown): LineageError {
   return new LineageError("STORAGE", message, { cause });
 }
 
-export function insert(into: string, rows: readonly (readonly Param[])[], suffix = ""): Statement[] {
-  return chunks(rows, 32).map((some) => {
-    const tuples = some.map((row) => `(${row.map(() => "?").join(", ")})`).join(", ");
-    return [`INSERT INTO ${into} VALUES ${tuples} ${suffix}`, some.flat()];
+export const marks = (count: number): string => Array(count).fill("?").join(", ");
+
+/** `sql` is given the `VALUES` of some of the rows. */
+export function withValues(rows: readonly (readonly Param[])[], sql: (values: string) => string): Statement[] {
+  return chunks(rows, 64).map((some) => {
+    const tuples = Array(some.length).fill(`(${marks(some[0]!.length)})`);
+    return [sql(`VALUES ${tuples.join(", ")}`), ([] as Param[]).concat(...some)];
   });
+}
+
+export function insert(into: string, rows: readonly (readonly Param[])[], suffix = ""): Statement[] {
+  return withValues(rows, (values) => `INSERT INTO ${into} ${values} ${suffix}`);
+}
+
+/** "/" follows "." in byte order, so these ranges hold exactly the namespaces under the prefixes. */
+export function under(prefixes: ItemQuery["prefixes"]): Statement {
+  if (prefixes.some((prefix) => prefix.length === 0)) return ["1 = 1", []];
+  const bounds = prefixes.map(encodeNamespace).flatMap((start) => [start, `${start.slice(0, -1)}/`]);
+  return [`(${prefixes.map(() => "(i.ns >= ? AND i.ns < ?)").join(" OR ")})`, bounds];
 }
 
 export function toStatements(tenant: string, changes: Changes, dialect: Dialect): Statement[] {
   const { head, entries, pages, erased, cleared, items } = changes;
   return [
+    ...chunks(cleared, 64).map((slots): Statement => [
+      `DELETE FROM memlineage_items WHERE tenant = ? AND slot IN (${marks(slots.length)})`,
+      [tenant, ...slots],
+    ]),
     ...insert(
       "memlineage_heads",
       [[tenant, head.checkpoint, head.peaks, head.pages]],
@@ -94,12 +119,11 @@ export function toStatements(tenant: string, changes: Changes, dialect: Dialect)
       [...pages].map(([page, bits]) => [tenant, page, bits]),
       "ON CONFLICT (tenant, page) DO UPDATE SET bits = excluded.bits",
     ),
+    ...dialect.addItems(tenant, items),
     ...erased.map((index): Statement => [
       "UPDATE memlineage_entries SET salt = NULL, content = NULL WHERE tenant = ? AND idx = ?",
       [tenant, index],
     ]),
-    ...cleared.map((slot): Statement => ["DELETE FROM memlineage_items WHERE tenant = ? AND slot = ?", [tenant, slot]]),
-    ...dialect.addItems(tenant, items),
   ];
 }
 
@@ -110,6 +134,7 @@ export function encodeNamespace(namespace: readonly string[]): string {
 
 export function decodeNamespace(encoded: string): string[] {
   const segments = encoded.split(".").slice(0, -1);
+  if (!encoded.includes("\\")) return segments;
   try {
     return segments.map((segment) => JSON.parse(`"${segment}"`) as string);
   } catch {

@@ -1,6 +1,6 @@
 // Someone can edit the database, and has no key.
 import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { generateKeyPairSync, sign } from "node:crypto";
+import { createHash, generateKeyPairSync, sign } from "node:crypto";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import * as cbor from "@ipld/dag-cbor";
@@ -51,6 +51,12 @@ function forge(path, index, change) {
   );
 }
 
+function reword(path, words) {
+  const prefix = createHash("sha256").update("default").digest("hex").slice(0, 8);
+  const terms = words.map((word) => prefix + word).join(" ");
+  rawSql(path, "INSERT OR REPLACE INTO memlineage_words (rowid, terms) VALUES (2, ?)", terms);
+}
+
 const sql =
   (...statements) =>
   (path) =>
@@ -84,6 +90,22 @@ const ATTACKS = [
   ],
   ["a removed index row", sql("DELETE FROM items WHERE idx = 2"), ["new", "b"], "INDEX", 2],
   ["removed search words", sql("DELETE FROM words WHERE rowid = 2"), ["new", "a", "b"], "INDEX", 2],
+  ["added search words", (path) => reword(path, ["a", "pay"]), ["new", "a", "b"], "INDEX", 2],
+  ["other search words", (path) => reword(path, ["b"]), ["new", "a", "b"], "INDEX", 2],
+  [
+    "a row between two places",
+    sql("INSERT INTO entries SELECT tenant, 2.5, id, kind, tag, bytes, salt, content FROM entries WHERE idx = 1"),
+    ["new", "a", "b"],
+    "FORGED",
+    2.5,
+  ],
+  [
+    "text that is not UTF-8",
+    sql("UPDATE entries SET content = CAST(x'ff80' AS TEXT) WHERE idx = 2"),
+    ["new", "b"],
+    "ALTERED",
+    2,
+  ],
   [
     "swapped rows",
     sql("UPDATE entries SET idx = -idx WHERE idx IN (2, 3)", "UPDATE entries SET idx = 5 + idx WHERE idx < 0"),
@@ -140,6 +162,58 @@ test("a withheld entry is reported by id, and limit is still filled", async () =
   expect((await own(memory).search(NS, { limit: 2 })).map(({ key }) => key)).toEqual(["k", "b"]);
   expect(problems).toMatchObject([{ id, code: "ALTERED" }]);
   expect((await memory.verify()).problems).toMatchObject([{ id }]);
+});
+
+test("no value in any column ends the process, and verify notices each that matters", async () => {
+  const columns = {
+    entries: "tenant idx id kind tag bytes salt content",
+    items: "tenant slot ns idx",
+    tree: "tenant idx hashes",
+    heads: "tenant checkpoint peaks pages",
+    retired: "tenant page bits",
+  };
+  const { path, memory } = await filled();
+  await memory.close();
+  for (const [table, names] of Object.entries(columns)) {
+    for (const name of names.split(" ")) {
+      const retyped = `iif(typeof(${name}) = 'blob', CAST(${name} AS TEXT), CAST(${name} AS BLOB))`;
+      for (const value of [`CAST(${name} || x'ff80' AS TEXT)`, retyped]) {
+        const copy = w.folder();
+        cpSync(path, copy, { recursive: true });
+        rawSql(copy, `UPDATE memlineage_${table} SET ${name} = ${value}`);
+        const opened = w.open({ path: copy, readOnly: true, onProblem: () => undefined });
+        const texts = await textsIn(own(opened)).catch(
+          ({ code }) => (expect(code).toMatch(/TAMPERED|ROLLED_BACK/), []),
+        );
+        expect(["new", "a", "b"]).toEqual(expect.arrayContaining(texts));
+        expect([table, value, (await opened.verify()).ok]).toEqual([table, value, false]);
+      }
+    }
+  }
+});
+
+test("the right search words, written again, are no fault", async () => {
+  const { path, memory } = await filled();
+  reword(path, ["a"]);
+  expect((await memory.verify()).problems).toEqual([]);
+});
+
+test("a proof that stops at a subtree proven earlier still catches swapped rows", async () => {
+  const path = w.folder();
+  const writer = w.open({ path });
+  await Promise.all(Array.from({ length: 63 }, (_, i) => own(writer).put(NS, String(i + 1), { text: i + 1 })));
+  const store = own(w.open({ path, auditReads: false, onProblem: () => undefined }));
+  expect((await store.get(NS, "8")).value).toEqual({ text: 8 });
+  // Rows, index rows and leaves all agree with each other afterwards.
+  for (const table of ["entries", "items"]) {
+    sql(
+      `UPDATE ${table} SET idx = -idx WHERE idx IN (12, 14)`,
+      `UPDATE ${table} SET idx = 26 + idx WHERE idx < 0`,
+    )(path);
+  }
+  sql("UPDATE tree SET idx = -idx WHERE idx IN (12, 14)", "UPDATE tree SET idx = 26 + idx WHERE idx < 0")(path);
+  const texts = await Promise.all(["11", "12", "14"].map(async (key) => (await store.get(NS, key))?.value.text));
+  expect(texts).toEqual([11, undefined, undefined]);
 });
 
 test("an entry moved to another namespace or tenant is withheld there", async () => {
