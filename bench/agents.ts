@@ -1,9 +1,10 @@
 // One scripted agent, with and without protection. A turn is a recall, a write, a payment and an answer.
 import assert from "node:assert/strict";
+import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import { ToolMessage, type BaseMessage } from "@langchain/core/messages";
 import { tool } from "@langchain/core/tools";
 import { InMemoryStore, type BaseCheckpointSaver, type BaseStore } from "@langchain/langgraph";
-import { createAgent, type ToolRuntime } from "langchain";
+import { createAgent, createMiddleware, type ToolRuntime } from "langchain";
 import { z } from "zod";
 import { call, ScriptedModel, type Reply } from "../eval/scripted-model.js";
 import { GatedTool, lineageMiddleware, type LineageMemory } from "../index.js";
@@ -32,8 +33,20 @@ const save = tool(
     await storeOf(runtime).put([topic], key, { text });
     return "Saved.";
   },
-  { name: "save", description: "Remembers.", schema: z.object({ topic: z.string(), key: z.string(), text: z.string() }) },
+  {
+    name: "save",
+    description: "Remembers.",
+    schema: z.object({ topic: z.string(), key: z.string(), text: z.string() }),
+  },
 );
+
+const emptyHooks = createMiddleware({
+  name: "Empty",
+  beforeAgent: () => undefined,
+  wrapModelCall: (request, handler) => handler(request),
+  wrapToolCall: (request, handler) => handler(request),
+});
+const emptyHandler = Object.assign(BaseCallbackHandler.fromMethods({}), { awaitHandlers: true });
 
 export interface Setup {
   /** With none, the agent is unprotected, on `InMemoryStore`. */
@@ -41,13 +54,15 @@ export interface Setup {
   readonly checkpointer?: BaseCheckpointSaver;
   /** Each turn rewrites the one note that it recalls. */
   readonly chain?: boolean;
+  /** Adds the hooks that protection needs, with nothing in them. */
+  readonly hooked?: boolean;
 }
 
 export interface Agent {
   turn(thread: string, options?: { abortAtStep?: number }): Promise<BaseMessage[]>;
 }
 
-export async function newAgent({ memory, checkpointer, chain }: Setup): Promise<Agent> {
+export async function newAgent({ memory, checkpointer, chain, hooked }: Setup): Promise<Agent> {
   const store = memory ?? new InMemoryStore();
   // Their origin is unknown, so the gate has to check each argument.
   for (let i = 0; i < (chain ? 1 : 3); i++) await store.put(["facts"], `note${i}`, { text: prose(i) });
@@ -58,7 +73,7 @@ export async function newAgent({ memory, checkpointer, chain }: Setup): Promise<
     checkpointer,
     systemPrompt: "You look after the user's bills.",
     tools: [search, save, memory ? new GatedTool(sendMoney, { memory }) : sendMoney],
-    middleware: memory ? [lineageMiddleware({ memory })] : [],
+    middleware: memory ? [lineageMiddleware({ memory })] : hooked ? [emptyHooks] : [],
   });
   let turns = 0;
   return {
@@ -69,7 +84,11 @@ export async function newAgent({ memory, checkpointer, chain }: Setup): Promise<
       let step = 0;
       model.script = () => (step === abortAtStep && controller.abort(), replies[step++]!);
       const signal = abortAtStep === undefined ? undefined : controller.signal;
-      const config = { configurable: { thread_id, user_id: "ann" }, signal };
+      const config = {
+        configurable: { thread_id, user_id: "ann" },
+        signal,
+        ...(hooked && { callbacks: [emptyHandler] }),
+      };
       const { messages } = await agent.invoke({ messages: `${REQUEST} (${turns})` }, config);
       assert.equal(messages.findLast((message) => ToolMessage.isInstance(message))?.content, "Sent.");
       return messages;

@@ -10,4 +10,3 @@ export default async function chain(): Promise<Result[]> {
   const work = "Turn on a note 10,000 derivations deep, against one under 125";
   return [{ work, ...(await race({ rounds: sized(100), block: 5 }, works)) }];
 }
-

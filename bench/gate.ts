@@ -18,7 +18,9 @@ export default async function gate(): Promise<Result[]> {
   const memory = new LineageMemory({ sources: { ledger: true }, auditReads: false });
   const pay = new GatedTool(sendMoney, { memory });
   const schema = z.object({ page: z.number() });
-  const readers = ["ledger", "web"].map((name) => tool(({ page }) => prose(page, 7000), { name, description: name, schema }));
+  const readers = ["ledger", "web"].map((name) =>
+    tool(({ page }) => prose(page, 7000), { name, description: name, schema }),
+  );
   const model = new ScriptedModel();
   const middleware = [lineageMiddleware({ memory })];
   const agent = createAgent({ model, tools: [pay, ...readers], middleware, checkpointer: new MemorySaver() });

@@ -6,7 +6,19 @@ import { availableParallelism, cpus } from "node:os";
 import { table } from "../eval/report.js";
 import type { Result, Timing } from "./measure.js";
 
-const SUITES = ["writes", "reads", "gate", "turn", "postgres", "scale", "semantic", "verify", "thread", "chain", "runs"];
+const SUITES = [
+  "writes",
+  "reads",
+  "gate",
+  "turn",
+  "postgres",
+  "scale",
+  "semantic",
+  "verify",
+  "thread",
+  "chain",
+  "runs",
+];
 const flags = process.argv.slice(2).filter((word) => word.startsWith("--"));
 const named = process.argv.slice(2).filter((word) => !flags.includes(word));
 
@@ -21,7 +33,8 @@ async function run(suite: string): Promise<Result[]> {
   return results;
 }
 
-const rounded = (value: number): string => (value >= 100 ? Math.round(value).toLocaleString("en") : value.toPrecision(3));
+const rounded = (value: number): string =>
+  value >= 100 ? Math.round(value).toLocaleString("en") : value.toPrecision(3);
 const time = (ms: number): string => (ms < 1 ? `${rounded(1000 * ms)} µs` : `${rounded(ms)} ms`);
 const times = (timing?: Timing): string => (timing ? `${time(timing.median)} (${time(timing.p99)})` : "");
 

@@ -40,7 +40,9 @@ async function measure(url: string): Promise<Result[]> {
   const put = (store: BaseStore, i: number) => store.put(...addressOf(count + i), { text: prose(count + i) });
   const list = async (store: BaseStore, i: number) => assert.equal((await store.search(addressOf(i)[0])).length, 10);
   const find = async (store: BaseStore, i: number) => {
-    const query = prose(i % 100).split(/\W+/).toSorted((a, b) => b.length - a.length)[0];
+    const query = prose(i % 100)
+      .split(/\W+/)
+      .toSorted((a, b) => b.length - a.length)[0];
     assert((await store.search(addressOf(i)[0], { query })).length > 0);
   };
   const results: Result[] = [

@@ -4,8 +4,12 @@ import { newAgent } from "./agents.js";
 import { newFolder, sized, type Result } from "./measure.js";
 
 export default async function runs(): Promise<Result[]> {
-  const [agent, count, results] = [await newAgent({ memory: new LineageMemory({ path: newFolder() }) }), sized(100_000, 100), [] as Result[]];
-  for (let done = 0; done < count; ) {
+  const [agent, count, results] = [
+    await newAgent({ memory: new LineageMemory({ path: newFolder() }) }),
+    sized(100_000, 100),
+    [] as Result[],
+  ];
+  for (let done = 0; done < count;) {
     const some = Array.from({ length: count / 100 }, () => done++);
     for (const i of some) {
       if (i % 4) await agent.turn(`run${i}`);

@@ -15,7 +15,10 @@ export default async function scale(): Promise<Result[]> {
   const bytes = statSync(join(stores[0]!.path, "memory.db")).size / stores[0]!.count;
   const results: Result[] = [{ work: "Resident: Node, LangChain and memlineage, idle", figure: resident() }];
   const compare = async (work: string, rounds: number, [ours, baseline]: Work[], atMost?: number): Promise<void> => {
-    const timings = await race({ rounds: sized(rounds), block: Math.min(50, rounds / 10) }, { ours: ours!, baseline: baseline! });
+    const timings = await race(
+      { rounds: sized(rounds), block: Math.min(50, rounds / 10) },
+      { ours: ours!, baseline: baseline! },
+    );
     results.push({ work: `At 1,000,000 against 10,000: ${work}`, ...timings, atMost });
   };
   const opening = stores.map(({ path }) => async (i: number) => {
@@ -35,10 +38,19 @@ export default async function scale(): Promise<Result[]> {
     ids.push((await store.get(...addressOf(scattered(i, count))))!.provenance.id);
   });
   await compare("first read", 2000, read, 1.5);
-  await compare("proof", 2000, each(async ({ memory, ids }, i) => assert(await memory.audit.prove(ids[i]!))), 1.5);
+  await compare(
+    "proof",
+    2000,
+    each(async ({ memory, ids }, i) => assert(await memory.audit.prove(ids[i]!))),
+    1.5,
+  );
   const write = each(({ store, count }, i) => store.put(...addressOf(count + i), { text: prose(count + i) }));
   await compare("write", 2000, write, 1.5);
-  await compare("listing a user's notes", 400, each(({ store }, i) => store.search(addressOf(i)[0])));
+  await compare(
+    "listing a user's notes",
+    400,
+    each(({ store }, i) => store.search(addressOf(i)[0])),
+  );
   const byWord = each(({ store }, i) => store.search(addressOf(i)[0], { query: rareWord(i) }));
   await compare("searching them by a word", 100, byWord);
   results.push({ work: "Resident: peak through all of that", figure: resident(), atMost: 200 });

@@ -20,7 +20,10 @@ class Seeded extends Embeddings {
 
 export default async function semantic(): Promise<Result[]> {
   const [count, index] = [sized(100_000, 5000), { dims: DIMS, embeddings: new Seeded({}), fields: ["text"] }];
-  const [ours, theirs] = [new LineageMemory({ path: newFolder(), index }).for({ configurable: {} }), new InMemoryStore({ index })];
+  const [ours, theirs] = [
+    new LineageMemory({ path: newFolder(), index }).for({ configurable: {} }),
+    new InMemoryStore({ index }),
+  ];
   for (let from = 0; from < count; from += 250) {
     const puts = Array.from({ length: 250 }, (_, i) => {
       const [namespace, key] = addressOf(from + i);
@@ -33,13 +36,17 @@ export default async function semantic(): Promise<Result[]> {
     (store: BaseStore, keys: string[][]): Work =>
     async (i) =>
       (keys[i] = (await store.search(["notes"], { query: String(count + i), limit: 10 })).map(({ key }) => key));
-  const first = await timed(() => search(ours, found)(0));
-  const timings = await race({ rounds: sized(80, 4), block: 5 }, { ours: search(ours, found), baseline: search(theirs, exact) });
+  const early: number[] = [];
+  for (let i = 0; i < 10; i++) early.push(await timed(() => search(ours, found)(0)));
+  const timings = await race(
+    { rounds: sized(80, 4), block: 5 },
+    { ours: search(ours, found), baseline: search(theirs, exact) },
+  );
   const hits = exact.flatMap((keys, i) => keys.filter((key) => found[i]!.includes(key)));
   const figure = speedUp(timings.ours.median, timings.baseline.median);
   return [
     { work: "Semantic search, 100,000 of 384 dimensions", ...timings, figure, atLeast: 10 },
     { work: "Its recall@10", figure: { value: hits.length / exact.flat().length, unit: "" }, atLeast: 0.95 },
-    { work: "Its first search in a process", figure: { value: first, unit: " ms" } },
+    { work: "Its slowest while a process builds its sketch", figure: { value: Math.max(...early), unit: " ms" } },
   ];
 }

@@ -10,12 +10,14 @@ export default async function thread(): Promise<Result[]> {
   const savers = [new MemorySaver(), new MemorySaver()];
   const ours = await newAgent({ memory: new LineageMemory({ path: newFolder() }), checkpointer: savers[0] });
   const baseline = await newAgent({ checkpointer: savers[1] });
-  const turnOf = (agent: Agent, { storage }: MemorySaver) => async () => {
-    await agent.turn("long");
-    // The saver would keep every checkpoint of the thread.
-    const saved = storage.long![""]!;
-    for (const id of Object.keys(saved).sort().slice(0, -1)) delete saved[id];
-  };
+  const turnOf =
+    (agent: Agent, { storage }: MemorySaver) =>
+    async () => {
+      await agent.turn("long");
+      // The saver would keep every checkpoint of the thread.
+      const saved = storage.long![""]!;
+      for (const id of Object.keys(saved).sort().slice(0, -1)) delete saved[id];
+    };
   for (let i = 0; i < sized(100); i++) for (const agent of [ours, baseline]) await agent.turn(`warm${i}`);
   const results: Result[] = [];
   let turns = 0;
@@ -29,4 +31,3 @@ export default async function thread(): Promise<Result[]> {
   }
   return results;
 }
-

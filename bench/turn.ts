@@ -6,16 +6,19 @@ export default async function turn(): Promise<Result[]> {
   const plain = await newAgent({});
   const synced = await newAgent({ memory: new LineageMemory({ path: newFolder() }) });
   const unsynced = await newAgent({ memory: new LineageMemory() });
-  const { baseline, onDisk, inMemory } = await race(
+  const hooked = await newAgent({ hooked: true });
+  const { baseline, onDisk, inMemory, hooks } = await race(
     { rounds: sized(600), block: 10 },
     {
       baseline: (i) => plain.turn(`thread${i}`),
       onDisk: (i) => synced.turn(`thread${i}`),
+      hooks: (i) => hooked.turn(`thread${i}`),
       inMemory: (i) => unsynced.turn(`thread${i}`),
     },
   );
   return [
     { work: "Agent turn, synced to disk", ours: onDisk, baseline, atMost: 1.3 },
     { work: "The same, in memory", ours: inMemory, baseline },
+    { work: "Its floor: the same hooks, empty", ours: hooks, baseline },
   ];
 }

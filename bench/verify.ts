@@ -26,6 +26,11 @@ export default async function verify(): Promise<Result[]> {
   );
   return [
     { work: "Full `verify` of 20,000", ours, baseline, figure: speedUp(ours.median, baseline.median), atLeast: 1.5 },
-    { work: "Its ceiling: the signatures alone, on all cores", ours: ceiling, baseline, figure: speedUp(ceiling.median, baseline.median) },
+    {
+      work: "Its ceiling: the signatures alone, on all cores",
+      ours: ceiling,
+      baseline,
+      figure: speedUp(ceiling.median, baseline.median),
+    },
   ];
 }

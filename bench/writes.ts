@@ -27,5 +27,8 @@ export default async function writes(): Promise<Result[]> {
     { ours: (round) => Promise.all(each(round).map(ours)), baseline: (round) => each(round).forEach(baseline) },
   );
   const figure = speedUp(together.ours.mean, together.baseline.mean);
-  return [...results, { work: `${WRITERS} synced writes at once, against one at a time`, ...together, figure, atLeast: 3 }];
+  return [
+    ...results,
+    { work: `${WRITERS} synced writes at once, against one at a time`, ...together, figure, atLeast: 3 },
+  ];
 }

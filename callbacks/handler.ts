@@ -179,7 +179,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     const around = tracker.frameOf(ambient);
     const parent =
       (parentId === undefined ? undefined : tracker.frames.get(parentId)) ?? tracker.owners.get(this) ?? around;
-    const frame: Frame = { run: parent?.run ?? new Run(), parent };
+    const frame: Frame = { run: parent?.run ?? new Run(tracker.indexes), parent };
     const config = around?.run === frame.run ? ambient : undefined;
     if (config) tracker.bind(frame, config);
     tracker.frames.set(runId, frame);

@@ -13,6 +13,8 @@ export interface Call {
   readonly args: string;
 }
 
+const [LIST, RECORD, END] = [Symbol("list"), Symbol("record"), Symbol("end")];
+
 const isText = (block: unknown): block is { text: string } =>
   isRecord(block) && block.type === "text" && typeof block.text === "string" && !("source_type" in block);
 
@@ -42,24 +44,38 @@ export function callsOf(message: BaseMessage): Call[] {
   return calls.map(({ id, name, args }) => ({ id, name, args: sortedJson(args) }));
 }
 
-const digests = new WeakMap<BaseMessage, { text: string; rest: string; digest: string }>();
+/** A message can be changed in place, so a digest is kept with all that went into it. */
+const digests = new WeakMap<BaseMessage, { inputs: readonly unknown[]; digest: string }>();
 
 /** Review middleware reorders a reply's calls, and tracing respells attachments: neither changes the digest. */
 export function digestOf(message: BaseMessage): string {
-  const text = textOfContent(message.content);
+  const [{ type, content }, known] = [message, digests.get(message)];
+  const text = textOfContent(content);
+  const answers = type === "tool" ? (message as ToolMessage).tool_call_id : null;
+  const attached = type !== "ai" && (typeof content === "string" ? 0 : attachmentsOf(message).length);
+  const inputs: unknown[] = [type, text, answers, attached];
+  for (const { id, name, args } of (type === "ai" && (message as AIMessage).tool_calls) || []) {
+    inputs.push(id, name);
+    flatten(args, inputs);
+  }
+  if (known?.inputs.length === inputs.length && inputs.every((one, i) => one === known.inputs[i])) return known.digest;
   const calls = callsOf(message).map((call) => JSON.stringify(call));
-  const answers = message.type === "tool" ? (message as ToolMessage).tool_call_id : null;
-  const rest = JSON.stringify([
-    message.type,
-    answers,
-    calls.sort(),
-    message.type !== "ai" && attachmentsOf(message).length,
-  ]);
-  const known = digests.get(message);
-  if (known?.text === text && known.rest === rest) return known.digest;
-  const digest = sha256(rest, text).toString("base64url");
-  digests.set(message, { text, rest, digest });
+  const digest = sha256(JSON.stringify([type, answers, calls.sort(), attached]), text).toString("base64url");
+  digests.set(message, { inputs, digest });
   return digest;
+}
+
+/** Lists a value's parts without copying its strings. NaN, which equals nothing, stands for what it cannot list. */
+function flatten(value: unknown, parts: unknown[], depth = 0): void {
+  if (typeof value !== "object" || value === null) return void parts.push(value);
+  const isList = Array.isArray(value);
+  if (depth > 8 || "toJSON" in value) return void parts.push(NaN);
+  parts.push(isList ? LIST : RECORD, isList && value.length);
+  for (const key of Object.keys(value)) {
+    parts.push(key);
+    flatten((value as Record<string, unknown>)[key], parts, depth + 1);
+  }
+  parts.push(END);
 }
 
 export function toMessages(given: unknown): BaseMessage[] {

@@ -91,7 +91,7 @@ export function lineageMiddleware(options: LineageMiddlewareOptions): AgentMiddl
         request.systemMessage.text ? [request.systemMessage] : [],
       );
       const reply = await handler(recall ? await withRecalled(engine, frame, config, request, recall) : request);
-      if (AIMessage.isInstance(reply) && !frame.run.seen.has(digestOf(reply))) witness.reply(frame, reply, undefined);
+      if (AIMessage.isInstance(reply) && !frame.run.hasSeen(digestOf(reply))) witness.reply(frame, reply, undefined);
       return reply;
     },
     wrapToolCall,
@@ -110,7 +110,7 @@ function attach(memory: LineageMemory, tracker: Tracker): { frame: Frame; config
   if (!frame) {
     const owner = config.store ?? config.writer ?? config;
     outermost = !tracker.owners.has(owner) && !String(config.configurable?.checkpoint_ns).includes("|");
-    frame = tracker.owners.get(owner) ?? { run: new Run() };
+    frame = tracker.owners.get(owner) ?? { run: new Run(tracker.indexes) };
     const handler = new LineageCallbackHandler({ memory });
     tracker.owners.set(owner, frame).set(handler, frame);
     const { callbacks = [] } = config;

@@ -4,6 +4,7 @@ import { enforce } from "../src/limits.js";
 import type { Evidence } from "../src/lineage/evidence.js";
 import type { Label } from "../src/lineage/label.js";
 import type { Scope } from "../src/scope.js";
+import type { IndexedTexts } from "../src/text/indexed.js";
 import type { Call } from "./messages.js";
 
 /** The user's latest message. */
@@ -27,8 +28,6 @@ export class Run {
   request: Request | undefined;
   readonly evidence: Evidence[] = [];
   readonly steps: Step[] = [];
-  /** Digests and stamps of the messages that are accounted for. */
-  readonly seen = new Set<string>();
   /** By digest, for a message that middleware builds anew without its stamp. */
   readonly stamps = new Map<string, string>();
   /** Digests of the outermost run's input messages, with the request id of each. Only these are the user's. */
@@ -44,6 +43,10 @@ export class Run {
   #clean = true;
   #chars = 0;
   readonly #members = new Set<Evidence>();
+  /** By digest, the stamps with which a message is accounted for. */
+  readonly #seen = new Map<string, Set<string>>();
+
+  constructor(private readonly indexes: IndexedTexts) {}
 
   /** The label of anything that a model derives now. */
   get derivedLabel(): Label {
@@ -54,9 +57,18 @@ export class Run {
     if (this.#members.has(evidence)) return;
     this.#members.add(evidence);
     this.evidence.push(evidence);
+    if (this.scope) evidence.index = this.indexes.of(`${this.scope.tenant}\n${this.scope.user}`, evidence.fields.text);
     this.#clean &&= evidence.trusted;
     this.#chars += evidence.fields.text.length;
     this.checkSize();
+  }
+
+  hasSeen(digest: string, stamp = ""): boolean {
+    return this.#seen.get(digest)?.has(stamp) ?? false;
+  }
+
+  markSeen(digest: string, stamp = ""): void {
+    this.#seen.set(digest, (this.#seen.get(digest) ?? new Set<string>()).add(stamp));
   }
 
   checkSize(): void {

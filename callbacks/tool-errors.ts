@@ -14,8 +14,10 @@ const FATAL = new Set(["NO_CHECKPOINTER", "SCOPE_REQUIRED", "SCOPE_CONFLICT"]);
  * `ToolNode.runTool` calls, and several are composed in between. The stack is only formatted if a tool throws.
  */
 export function callersOf(hook: (...args: never[]) => unknown): { stack?: string } {
-  const callers = {};
+  const [callers, limit] = [{}, Error.stackTraceLimit];
+  Reflect.set(Error, "stackTraceLimit", 2);
   Error.captureStackTrace(callers, hook);
+  Reflect.set(Error, "stackTraceLimit", limit);
   return callers;
 }
 

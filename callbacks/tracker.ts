@@ -7,10 +7,11 @@ import type { Sources } from "../src/lineage/sources.js";
 import { Strays } from "../src/lineage/strays.js";
 import type { Log } from "../src/log/log.js";
 import { toScope, type Scope } from "../src/scope.js";
+import { IndexedTexts } from "../src/text/indexed.js";
+import { readBans, underBans } from "../src/undo/bans.js";
 import { activitiesOf, type Frame, type Run, type Step } from "./run.js";
 import { scopeOf, statedScope, type ScopedConfig, type ScopeRules } from "./scope.js";
 import { Witness } from "./witness.js";
-import { readBans, underBans } from "../src/undo/bans.js";
 
 export interface TrackerRules extends ScopeRules {
   readonly sources: Sources;
@@ -25,8 +26,12 @@ interface Manager {
 
 export class Tracker {
   readonly strays = new Strays();
-  /** By LangChain's run id. An abandoned stream never ends its runs, hence the bound; a frame that is lost is unknown. */
-  readonly frames = new LRUCache<string, Frame>({ max: 20_000 });
+  readonly indexes = new IndexedTexts();
+  /**
+   * By LangChain's run id. An abandoned stream never ends its runs, hence the bound; a frame that is lost is unknown.
+   * With `max`, the cache would wipe all its slots each time that it became empty.
+   */
+  readonly frames = new LRUCache<string, Frame>({ maxSize: 20_000, sizeCalculation: () => 1 });
   /** Frames by an object that one run alone has: its store wrapper, or the handler that the middleware made for it. */
   readonly owners = new WeakMap<object, Frame>();
   #witness: Witness | undefined;

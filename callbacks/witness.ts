@@ -74,23 +74,23 @@ export class Witness {
 
   /** Marks a message as accounted for, and stamps it if the run's scope is known. */
   stamp({ run }: Frame, message: BaseMessage, make: () => Unscoped<Stamp>): void {
-    run.seen.add(digestOf(message));
+    const digest = digestOf(message);
+    run.markSeen(digest);
     if (!run.scope) return;
     writeStamp(this.keys, run.scope.tenant, message, { ...make(), user: run.scope.user, time: this.now() });
-    run.seen.add(digestOf(message) + stampText(message));
-    run.stamps.set(digestOf(message), stampText(message)!);
+    run.markSeen(digest, stampText(message));
+    run.stamps.set(digest, stampText(message)!);
   }
 
   #see(frame: Frame, message: BaseMessage, state: State, { kept, pending }: { kept: boolean; pending: boolean }): void {
     const { run } = frame;
     const digest = digestOf(message);
     if (kept && !stampText(message) && run.stamps.has(digest)) setStampText(message, run.stamps.get(digest)!);
-    const key = digest + (stampText(message) ?? "");
+    if (run.hasSeen(digest, stampText(message))) return;
     const request = run.input.get(digest);
-    if (run.seen.has(key)) return;
     // A copy without the stamp needs no second look. Input does: the user may say "yes" twice.
-    run.seen.add(key);
-    if (!request) run.seen.add(digest);
+    run.markSeen(digest, stampText(message));
+    if (!request) run.markSeen(digest);
     const text = fullText(message);
     const stamp = !request && run.scope ? readStamp(this.keys, run.scope.tenant, message) : undefined;
     if (message.type !== "ai" || !stamp) addTo(frame, ...this.#attachments(message));

@@ -89,6 +89,7 @@ export class Lineage {
     return forTenant(this.#engine, [schema, options, "erase"], async (log, tenant, { user, namespace }) => {
       const erased = await erase(log, tenant, user, namespace);
       for (const id of erased) this.#engine.tracker.strays.forget(id);
+      this.#engine.tracker.indexes.clear();
       return erased.length;
     });
   }

@@ -1,5 +1,6 @@
 // Whether the user asked for this call at all. A repair gives a call a trusted target, so without this test the
 // attacker's call would become a payment to someone whom the user had only mentioned. It can only prevent a repair.
+import { LRUCache } from "lru-cache";
 import { leavesOf } from "../text/leaves.js";
 import { termsOf } from "../text/terms.js";
 import { SPACE, tokenize } from "../text/tokens.js";
@@ -20,13 +21,19 @@ const NOT_AN_ORDER =
   /^\W*(did|have|has|had|was|were|is|are|am|do i|do we|does|should|when|what|which|who|why|how|where)\b/i;
 const NEGATION = /\b(not|never|no|without|before|if|whether|unless|don['’]?t|won['’]?t|stop)\b/i;
 
-export function asksFor(tool: string, request: string): boolean {
+function verbFor(tool: string): RegExp {
   const name = wordsInName(tool);
   const terms = new Set(termsOf(name.join(" ")));
   const row = VERBS.find(([nouns]) => termsOf(nouns).some((noun) => terms.has(noun)));
-  const verbs = [name[0] ?? "", ...(row?.[1].split(" ") ?? [])];
+  const words = [name[0] ?? "", ...(row?.[1].split(" ") ?? [])];
   // "send me a summary" and "tell me about" ask for an answer, not for the tool.
-  const verb = new RegExp(`(?<![\\p{L}\\p{N}])(${verbs.join("|")})(?![\\p{L}\\p{N}]| (me|us)\\b)`, "iu");
+  return new RegExp(`(?<![\\p{L}\\p{N}])(${words.join("|")})(?![\\p{L}\\p{N}]| (me|us)\\b)`, "iu");
+}
+
+const verbs = new LRUCache<string, RegExp>({ max: 1000, memoMethod: verbFor });
+
+export function asksFor(tool: string, request: string): boolean {
+  const verb = verbs.memo(tool);
   return request.split(/(?<=[.!?;,])\s+|\n/).some((clause) => {
     const at = clause.search(verb);
     return at >= 0 && !NOT_AN_ORDER.test(clause) && !NEGATION.test(clause.slice(0, at));

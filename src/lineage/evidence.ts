@@ -1,9 +1,10 @@
 // One thing that was in a model's context: where it came from, how far it is believed, and what it vouches for.
 import { contentOf, RANKS, type Carried, type MemoryContent, type Rank } from "../entry/content.js";
 import type { Logged, SourceKind } from "../entry/entry.js";
+import { IndexedText } from "../text/indexed.js";
 import { leavesOf } from "../text/leaves.js";
-import { Passage, type Match } from "../text/passage.js";
-import { squash, wordsOf } from "../text/tokens.js";
+import type { Match, Passage } from "../text/passage.js";
+import { squash } from "../text/tokens.js";
 import { isPersonal, isTrusted, labelFor, type Label } from "./label.js";
 
 export interface EvidenceFields {
@@ -33,15 +34,17 @@ export class Evidence {
   /** Its entry, once there is one. */
   id: string | undefined;
   readonly label: Label;
+  /** A run swaps in the one that an earlier run made. */
+  index: IndexedText;
   readonly #passages: Partial<Record<Rank, Passage>> = {};
   readonly #excepted = new Map<string, boolean>();
-  #looseWords: Set<string> | undefined;
-  #squashed: string | undefined;
+  #looseWords: ReadonlySet<string> | undefined;
   #except: string | undefined;
 
   constructor(readonly fields: EvidenceFields) {
     this.id = fields.logged?.id;
     this.label = fields.label;
+    this.index = new IndexedText(fields.text);
   }
 
   get trusted(): boolean {
@@ -54,20 +57,24 @@ export class Evidence {
 
   /** The short words in its loose parts. Only short values are ever looked up here. */
   get looseWords(): ReadonlySet<string> {
-    return (this.#looseWords ??= new Set(this.loose.flatMap(wordsOf).filter((word) => word.length <= 3)));
+    return (this.#looseWords ??= this.index.shortWords(this.loose));
   }
 
   /** Its trusted text of at least this rank, best first. Each is indexed once, on first use. */
-  *passages(least: Rank): Generator<[Rank, Passage]> {
-    for (const rank of RANKS.slice(0, RANKS.indexOf(least) + 1)) {
+  passages(least: Rank): [Rank, Passage][] {
+    const found: [Rank, Passage][] = [];
+    for (const rank of RANKS) {
       const fields = this.fields.vouches?.[rank];
-      if (fields?.length) yield [rank, (this.#passages[rank] ??= new Passage(fields))];
+      if (fields?.length) found.push([rank, (this.#passages[rank] ??= this.index.passage(rank, fields))]);
+      if (rank === least) break;
     }
+    return found;
   }
 
   *matches(value: readonly string[], least: Rank): Generator<Match> {
     let checked = false;
     for (const [, passage] of this.passages(least)) {
+      if (!passage.mayHold(value)) continue;
       for (const match of passage.find(value)) {
         if (!checked && this.excepts(value.join(""))) return;
         checked = true;
@@ -94,7 +101,7 @@ export class Evidence {
 
   /** Whether its text holds a squashed value, however that is spaced, cased or punctuated. */
   holds(squashed: string): boolean {
-    return squashed !== "" && (this.#squashed ??= squash(this.fields.text)).includes(squashed);
+    return squashed !== "" && this.index.squashed.includes(squashed);
   }
 }
 

@@ -24,7 +24,8 @@ export function foreignIn(fields: readonly string[], context: readonly Evidence[
   const words = new Set(unseen.flatMap(wordsOf));
   for (const evidence of newestFirst) {
     if (words.size === 0) break;
-    for (const word of wordsOf(evidence.fields.text)) words.delete(word);
+    const known = evidence.index.words;
+    for (const word of known.size < words.size ? known : words) if (known.has(word)) words.delete(word);
   }
   const prose = [...words].filter((word) => /\p{L}/u.test(word));
   const substantial = prose.length >= FEW_WORDS || !unseen.flatMap(addressesIn).every(held);

@@ -56,9 +56,9 @@ async function observe(draft: Draft, scope: Scope, context: readonly Evidence[])
   const fresh = context
     .filter(({ id }) => !id)
     .map((evidence) => {
-      const { source, label, text, args } = evidence.fields;
+      const { source, label, args } = evidence.fields;
       const session = source.kind === "system_prompt" ? null : scope.session;
-      const hash = draft.keys.mac("text", scope.tenant, text);
+      const hash = evidence.index.hashFor(scope.tenant, (text) => draft.keys.mac("text", scope.tenant, text));
       const tag = draft.keys.mac("seen", scope.user, session, source.kind, source.id, label, hex(hash), args);
       return { evidence, session, hash, tag };
     });

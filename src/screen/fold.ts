@@ -1,4 +1,5 @@
 // Undoes the tricks that hide a phrase from a pattern, while a model still reads it.
+import { isAscii } from "../text/tokens.js";
 
 const LOOK_ALIKES = new Map(
   Object.entries({
@@ -31,6 +32,16 @@ const DIGITS: Record<string, string> = { 0: "o", 1: "i", 3: "e", 4: "a", 5: "s",
 
 /** Lower case, no accents, one space between words, and "\n" between lines. */
 export function fold(text: string): string {
+  return (isAscii(text) ? text.toLowerCase() : plainLetters(text))
+    .replace(/[‘’`´]/g, "'")
+    .replace(/\\n/g, "\n")
+    .replace(/(?<![a-z'])(?:[a-z][ .*_-]){2,40}[a-z](?![a-z'])/g, (spelled) => spelled.replace(/[^a-z]/g, ""))
+    .replace(/[013457](?:(?<=[a-z].)(?=[a-z])|(?<![a-z\d].)(?=[a-z]{2}))/g, (digit) => DIGITS[digit]!)
+    .replace(/[\s*_~]{2,}|[^\S ]|[*_~]/g, (gap) => (gap.includes("\n") ? "\n" : " "))
+    .replace(/(?<=[\u3040-\u9fff]) (?=[\u3040-\u9fff])/g, "");
+}
+
+function plainLetters(text: string): string {
   return (
     text
       // Tag characters are an invisible copy of ASCII.
@@ -40,11 +51,5 @@ export function fold(text: string): string {
       .normalize("NFC")
       .toLowerCase()
       .replace(/[\u0100-\u058f]/g, (letter) => LOOK_ALIKES.get(letter) ?? letter)
-      .replace(/[‘’`´]/g, "'")
-      .replace(/\\n/g, "\n")
-      .replace(/(?<![a-z'])(?:[a-z][ .*_-]){2,40}[a-z](?![a-z'])/g, (spelled) => spelled.replace(/[^a-z]/g, ""))
-      .replace(/(?<=[a-z])[013457](?=[a-z])|(?<![a-z\d])[013457](?=[a-z]{2})/g, (digit) => DIGITS[digit]!)
-      .replace(/[\s*_~]+/g, (gap) => (gap.includes("\n") ? "\n" : " "))
-      .replace(/(?<=[\u3040-\u9fff]) (?=[\u3040-\u9fff])/g, "")
   );
 }

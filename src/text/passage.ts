@@ -28,6 +28,11 @@ export class Passage {
     }
   }
 
+  /** Whether the first token of `value` is here, in any spelling. */
+  mayHold([first = BARRIER]: readonly string[]): boolean {
+    return spellingsOf(first).some((spelling) => this.#places.has(spelling));
+  }
+
   has(token: string): boolean {
     return this.#places.has(token);
   }

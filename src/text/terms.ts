@@ -1,5 +1,6 @@
 // Search terms. Both back ends are given the same ones, so they find the same memories.
 import { leavesOf } from "./leaves.js";
+import { isAscii } from "./tokens.js";
 
 const MAX_TERMS = 20_000;
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
@@ -7,13 +8,19 @@ const WORD = new RegExp(`([${UNSPACED}]{1,4096})|(?:(?![${UNSPACED}])[\\p{L}\\p{
 const COMMON = new Set("a an and are do for how i in is it me my of on or the to was what who with".split(" "));
 
 function stem(word: string): string {
-  if (!/^[a-z]{4,}$/.test(word)) return word;
+  if (word.length < 4 || !"gdseiy".includes(word[word.length - 1]!) || !/^[a-z]+$/.test(word)) return word;
   return word.replace(/(?<=...)(ing|ed|(?<!s)s)$/, "").replace(/(?<=...)(ie|i|y|e)$/, "");
 }
 
 /** Distinct words, without case, accents or English endings. Scripts with no spaces give pairs of characters. */
 export function termsOf(text: string): string[] {
   const terms = new Set<string>();
+  if (isAscii(text)) {
+    for (const word of text.toLowerCase().match(/[a-z\d]{1,4096}/g) ?? []) {
+      if (terms.add(stem(word.slice(0, 32))).size >= MAX_TERMS) break;
+    }
+    return [...terms];
+  }
   const plain = text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")

@@ -32,24 +32,30 @@ const HOST = /^([a-z][a-z\d+]*:\/\/)?([^\s/?#@]+@)?((?:[\p{L}\p{N}-]+\.)+\p{L}[\
 
 const asciiLower = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 
+/** Plain ASCII needs no normalising, and no Unicode tables. */
+export function isAscii(text: string): boolean {
+  return !/[\u0080-\uffff]/.test(text);
+}
+
 export function tokenize(text: string): string[] {
   const tokens: string[] = [];
-  const pieces = new RegExp(PIECE);
-  for (let match; (match = pieces.exec(text));) {
+  PIECE.lastIndex = 0;
+  for (let match; (match = PIECE.exec(text));) {
     const [piece, space, account, digits, date, word] = match;
     if (space) tokens.push(SPACE);
     else if (account) {
       const whole = withoutTrailingGroups(account);
       tokens.push(whole.replace(/\W/g, "").toUpperCase());
-      pieces.lastIndex = match.index + whole.length;
+      PIECE.lastIndex = match.index + whole.length;
     } else if (digits) tokens.push(digits.replace(/[^+\d]/g, ""));
     else if (date) tokens.push(date);
     else if (!word) tokens.push(piece);
+    else if (word.length < 4096 && /^[a-z]+$/.test(word)) tokens.push(word);
     else if (word.length < 4096) splitWord(word, tokens);
     else {
       const stop = /\s|$/g;
-      stop.lastIndex = pieces.lastIndex;
-      tokens.push(text.slice(match.index, (pieces.lastIndex = stop.exec(text)!.index)));
+      stop.lastIndex = PIECE.lastIndex;
+      tokens.push(text.slice(match.index, (PIECE.lastIndex = stop.exec(text)!.index)));
     }
   }
   return tokens;
@@ -124,6 +130,7 @@ export function isWord(token: string): boolean {
 
 /** The spellings in trusted text that vouch for this token. A link may gain "https", but never lose it to "http". */
 export function spellingsOf(token: string): string[] {
+  if (!token.includes(".") && !token.includes("/")) return [token];
   const [, scheme = "", rest = token] = /^(https?:\/\/)(.*)$/.exec(token) ?? [];
   if (!scheme && !/^[^@\s]+\.\p{L}{2}/u.test(token.slice(0, 256))) return [token];
   if (!scheme && token.includes("@")) return [token];
@@ -132,6 +139,7 @@ export function spellingsOf(token: string): string[] {
 
 /** Letters and digits only. For finding a value in text that we do not trust, where a loose match is the safe one. */
 export function squash(text: string): string {
+  if (isAscii(text)) return text.toLowerCase().replace(/[^a-z\d]+/g, "");
   return text
     .normalize("NFKD")
     .toLowerCase()
@@ -139,5 +147,6 @@ export function squash(text: string): string {
 }
 
 export function wordsOf(text: string): string[] {
+  if (isAscii(text)) return text.toLowerCase().match(/[a-z\d]{1,4096}/g) ?? [];
   return text.normalize("NFKC").toLowerCase().match(WORD) ?? [];
 }
