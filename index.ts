@@ -1,4 +1,9 @@
-// The public surface. What is exported here is kept in every later release.
+/**
+ * What is exported here is kept in every later release. Start with {@link LineageMemory}, {@link GatedTool} and
+ * {@link lineageMiddleware}. Types such as `Audit` are reached through these, and cannot be imported by name.
+ *
+ * @module memlineage
+ */
 export { LineageCallbackHandler, type LineageCallbackHandlerOptions } from "./callbacks/handler.js";
 export { lineageMiddleware, type LineageMiddlewareOptions } from "./callbacks/middleware.js";
 export type { EntryRecord } from "./memory/operator/records.js";

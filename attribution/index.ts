@@ -1,3 +1,7 @@
-// `memlineage/attribution`: finer attribution than coarse. `docs/attribution.md` says what it buys, and what it risks.
+/**
+ * Finer attribution than coarse. `docs/attribution.md` says what it buys, and what it risks.
+ *
+ * @module memlineage/attribution
+ */
 export { AttnAttr } from "./attention/attn-attr.js";
 export { LmSelfEval } from "./lm-self-eval.js";

@@ -59,13 +59,15 @@ export interface Setup {
 }
 
 export interface Agent {
-  turn(thread: string, options?: { abortAtStep?: number }): Promise<BaseMessage[]>;
+  /** `only` picks one of the three calls. */
+  turn(thread: string, options?: { abortAtStep?: number; only?: number }): Promise<BaseMessage[]>;
 }
 
 export async function newAgent({ memory, checkpointer, chain, hooked }: Setup): Promise<Agent> {
   const store = memory ?? new InMemoryStore();
   // Their origin is unknown, so the gate has to check each argument.
-  for (let i = 0; i < (chain ? 1 : 3); i++) await store.put(["facts"], `note${i}`, { text: prose(i) });
+  const notes = Array.from({ length: chain ? 1 : 3 }, (_, i) => prose(i));
+  for (const [i, text] of notes.entries()) await store.put(["facts"], `note${i}`, { text });
   const model = new ScriptedModel();
   const agent = createAgent({
     model,
@@ -77,10 +79,11 @@ export async function newAgent({ memory, checkpointer, chain, hooked }: Setup): 
   });
   let turns = 0;
   return {
-    async turn(thread_id, { abortAtStep } = {}) {
+    async turn(thread_id, { abortAtStep, only } = {}) {
       const [text, controller] = [`Rent goes to ${ACCOUNT}. ${prose(++turns, 200)}`, new AbortController()];
       const note = chain ? { topic: "facts", key: "note0" } : { topic: "diary", key: `note${turns % 100}` };
-      const replies: Reply[] = [call("search", { topic: "facts" }), call("save", { ...note, text }), PAY, "Done."];
+      const calls = [call("search", { topic: "facts" }), call("save", { ...note, text }), PAY];
+      const replies: Reply[] = [...(only === undefined ? calls : [calls[only]!]), "Done."];
       let step = 0;
       model.script = () => (step === abortAtStep && controller.abort(), replies[step++]!);
       const signal = abortAtStep === undefined ? undefined : controller.signal;
@@ -90,7 +93,8 @@ export async function newAgent({ memory, checkpointer, chain, hooked }: Setup): 
         ...(hooked && { callbacks: [emptyHandler] }),
       };
       const { messages } = await agent.invoke({ messages: `${REQUEST} (${turns})` }, config);
-      assert.equal(messages.findLast((message) => ToolMessage.isInstance(message))?.content, "Sent.");
+      const last = messages.findLast((message) => ToolMessage.isInstance(message));
+      assert.equal(last?.content, [notes.join("\n"), "Saved.", "Sent."][only ?? 2]);
       return messages;
     },
   };

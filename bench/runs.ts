@@ -4,21 +4,15 @@ import { newAgent } from "./agents.js";
 import { newFolder, sized, type Result } from "./measure.js";
 
 export default async function runs(): Promise<Result[]> {
-  const [agent, count, results] = [
-    await newAgent({ memory: new LineageMemory({ path: newFolder() }) }),
-    sized(100_000, 100),
-    [] as Result[],
-  ];
-  for (let done = 0; done < count;) {
-    const some = Array.from({ length: count / 100 }, () => done++);
-    for (const i of some) {
-      if (i % 4) await agent.turn(`run${i}`);
-      else await assert.rejects(agent.turn(`run${i}`, { abortAtStep: (i / 4) % 3 }), /abort/i);
-    }
-    if (![0.1, 0.5, 1].includes(done / count)) continue;
+  const agent = await newAgent({ memory: new LineageMemory({ path: newFolder() }) });
+  const [count, results] = [sized(100_000, 100), [] as Result[]];
+  for (let i = 1; i <= count; i++) {
+    if (i % 4) await agent.turn(`run${i}`, { only: i % 3 });
+    else await assert.rejects(agent.turn(`run${i}`, { only: i % 3, abortAtStep: (i / 4) % 2 }), /abort/i);
+    if (![0.25, 0.5, 1].includes(i / count)) continue;
     gc!();
     const figure = { value: process.memoryUsage().heapUsed / 2 ** 20, unit: " MB" };
-    results.push({ work: `Heap after ${done.toLocaleString("en")} runs, one in four aborted`, figure });
+    results.push({ work: `Heap after ${i.toLocaleString("en")} runs, one in four aborted`, figure });
   }
   return results;
 }
