@@ -29,7 +29,9 @@ async function measure(url: string): Promise<Result[]> {
   await writer.close();
   const client = new pg.Client(url);
   await client.connect();
-  await client.query("VACUUM ANALYZE").finally(() => client.end());
+  await client.query("VACUUM ANALYZE");
+  const size = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname ~ '^memlineage'";
+  const bytes = Number((await client.query(size).finally(() => client.end())).rows[0].sum) / count;
 
   const memory = new LineageMemory({ url, path });
   const ours = memory.for({ configurable: {} });
@@ -57,5 +59,9 @@ async function measure(url: string): Promise<Result[]> {
   const together = await both(100, many, 5);
   await Promise.all([memory.close(), theirs.stop()]);
   const figure = speedUp(together.ours.mean, together.baseline.mean);
-  return [...results, { work: "PostgreSQL, 64 puts at once", ...together, figure }];
+  return [
+    ...results,
+    { work: "PostgreSQL, 64 puts at once", ...together, figure },
+    { work: "PostgreSQL, stored for each note", figure: { value: bytes, unit: " bytes" } },
+  ];
 }

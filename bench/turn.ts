@@ -4,7 +4,8 @@ import { newFolder, race, sized, type Result } from "./measure.js";
 
 export default async function turn(): Promise<Result[]> {
   const plain = await newAgent({});
-  const synced = await newAgent({ memory: new LineageMemory({ path: newFolder() }) });
+  const memory = new LineageMemory({ path: newFolder() });
+  const synced = await newAgent({ memory });
   const unsynced = await newAgent({ memory: new LineageMemory() });
   const hooked = await newAgent({ hooked: true });
   const { baseline, onDisk, inMemory, hooks } = await race(
@@ -16,9 +17,11 @@ export default async function turn(): Promise<Result[]> {
       inMemory: (i) => unsynced.turn(`thread${i}`),
     },
   );
+  const value = (await memory.verify()).entries / (await memory.audit.decisions({ limit: 1000 })).length;
   return [
     { work: "Agent turn, synced to disk", ours: onDisk, baseline, atMost: 1.3 },
     { work: "The same, in memory", ours: inMemory, baseline },
     { work: "Its floor: the same hooks, empty", ours: hooks, baseline },
+    { work: "Entries logged for each turn", figure: { value, unit: "" } },
   ];
 }

@@ -18,7 +18,7 @@ export default async function writes(): Promise<Result[]> {
   };
   const results: Result[] = [
     { work: "Write of 500 bytes, synced to disk", ...(await race({ rounds }, pair(true))), atMost: 1.5 },
-    { work: "The same, in memory", ...(await race({ rounds }, pair(false))) },
+    { work: "The same, in memory (the paper: 214 µs)", ...(await race({ rounds }, pair(false))) },
   ];
   const { ours, baseline } = pair(true);
   const each = (round: number): number[] => Array.from({ length: WRITERS }, (_, i) => round * WRITERS + i);

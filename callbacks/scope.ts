@@ -15,10 +15,14 @@ export interface ScopeRules {
   readonly requireScope: boolean;
 }
 
-function find(config: ScopedConfig, name: string): unknown {
-  const places = [config.configurable, config.context].filter(isRecord);
-  const found = places.flatMap((place) => [place[`${name}_id`], place[`${name}Id`]]).filter((id) => id != null);
-  if (new Set(found.map(String)).size <= 1) return found[0];
+const KEYS = { tenant: ["tenant_id", "tenantId"], user: ["user_id", "userId"] };
+
+function find(config: ScopedConfig, name: keyof typeof KEYS): unknown {
+  const found: unknown[] = [];
+  for (const place of [config.configurable, config.context]) {
+    if (isRecord(place)) for (const key of KEYS[name]) if (place[key] != null) found.push(place[key]);
+  }
+  if (found.every((id) => String(id) === String(found[0]))) return found[0];
   throw new LineageError("SCOPE_CONFLICT", `The run's configurable and context name different ${name}s. Give one.`);
 }
 

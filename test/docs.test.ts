@@ -11,6 +11,7 @@ import { z } from "zod";
 
 const PAGES = [
   "README.md",
+  "SECURITY.md",
   ...readdirSync("docs")
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),

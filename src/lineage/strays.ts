@@ -4,6 +4,7 @@ import { contentOf, type MemoryContent } from "../entry/content.js";
 import type { Logged } from "../entry/entry.js";
 import { leavesOf } from "../text/leaves.js";
 import { tracesIn, tracesOf } from "../text/overlap.js";
+import { Holders } from "./holders.js";
 
 export interface Stray {
   readonly logged: Logged;
@@ -12,17 +13,14 @@ export interface Stray {
 }
 
 export class Strays {
-  readonly #holders = new Map<string, Set<string>>();
+  readonly #holders = new Holders();
   readonly #unindexed = new Set<string>();
   readonly #read = new LRUCache<string, Logged>({
     maxSize: 64 * 1024 * 1024,
     sizeCalculation: ({ content }) => 1000 + (content?.length ?? 0),
     dispose: (logged, id) => {
       if (this.#unindexed.delete(id)) return;
-      for (const trace of fieldTraces(logged)) {
-        const holders = this.#holders.get(trace);
-        if (holders?.delete(id) && holders.size === 0) this.#holders.delete(trace);
-      }
+      for (const trace of fieldTraces(logged)) this.#holders.delete(trace, id);
     },
   });
 
@@ -39,14 +37,12 @@ export class Strays {
   foundIn(prompt: string): Stray[] {
     if (this.#read.size === 0) return [];
     for (const id of this.#unindexed) {
-      for (const trace of fieldTraces(this.#read.peek(id)!)) {
-        (this.#holders.get(trace) ?? this.#holders.set(trace, new Set()).get(trace)!).add(id);
-      }
+      for (const trace of fieldTraces(this.#read.peek(id)!)) this.#holders.add(trace, id);
     }
     this.#unindexed.clear();
     const hits = new Map<string, string[]>();
     for (const trace of new Set(tracesIn(prompt))) {
-      for (const id of this.#holders.get(trace) ?? []) (hits.get(id) ?? hits.set(id, []).get(id)!).push(trace);
+      for (const id of this.#holders.of(trace)) (hits.get(id) ?? hits.set(id, []).get(id)!).push(trace);
     }
     return [...hits].map(([id, traces]) => {
       const logged = this.#read.get(id)!;

@@ -67,16 +67,15 @@ export class View {
     const passed: Logged[] = [];
     for (const [i, row] of rows.entries()) {
       const opened = known[i] ?? (await this.open(row));
-      const fault: Fault | undefined = isFault(opened)
-        ? opened
-        : known[i] || proven!.has(row)
-          ? row.content === null
-            ? await this.contentFault(opened, row)
-            : contentFault(opened, row)
-          : ["MISPLACED", "is not at this place in the log"];
+      let fault: Fault | undefined;
+      if (isFault(opened)) fault = opened;
+      else if (!known[i] && !proven!.has(row)) fault = ["MISPLACED", "is not at this place in the log"];
+      else if (row.content === null) fault = await this.contentFault(opened, row);
+      else if (!this.verified.intact.has(row)) fault = contentFault(opened, row);
       if (fault) this.report(toProblem(this.tenant, row, fault));
       if (fault || isFault(opened)) continue;
       if (!known[i]) this.verified.entries.set(row.id, { bytes: row.bytes, index: row.index, entry: opened });
+      this.verified.intact.add(row);
       passed.push({ id: row.id, index: row.index, entry: opened, content: row.content });
     }
     return passed;

@@ -63,7 +63,7 @@ export class SqlReader implements Reader {
   readonly #select: ReturnType<typeof selectsOf>;
 
   constructor(
-    private readonly query: Query,
+    protected readonly query: Query,
     private readonly dialect: Dialect,
   ) {
     if (!selects.has(dialect.columns)) selects.set(dialect.columns, selectsOf(dialect.columns));

@@ -192,6 +192,23 @@ test("no value in any column ends the process, and verify notices each that matt
   }
 });
 
+test("a memory that was just read is withheld once its row changes, and follows each write of any process", async () => {
+  const { path, memory, problems } = await filled();
+  const text = async (key) => (await own(memory).get(NS, key))?.value.text;
+  expect([await text("a"), await text("b"), await text("a")]).toEqual(["a", "b", "a"]);
+  for (const [writer, next] of [
+    [memory, "mine"],
+    [w.open({ path }), "theirs"],
+  ]) {
+    await Promise.all([text("b"), own(writer).put(NS, "b", { text: next }), text("b")]);
+    expect([await text("b"), await text("a")]).toEqual([next, "a"]);
+  }
+  await own(memory).delete(NS, "b");
+  expect([await text("b"), await text("a"), problems]).toEqual([undefined, "a", []]);
+  ATTACKS[0][1](path);
+  expect([await text("a"), problems]).toMatchObject([undefined, [{ code: "ALTERED" }]]);
+});
+
 test("the right search words, written again, are no fault", async () => {
   const { path, memory } = await filled();
   reword(path, ["a"]);

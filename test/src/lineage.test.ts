@@ -1,5 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
+import { Holders } from "../../src/lineage/holders.js";
 import { childLabel, isTrusted, LABELS } from "../../src/lineage/label.js";
 import { frame, splitMarks } from "../../src/recall/marks.js";
 import * as w from "../support/world.js";
@@ -104,4 +105,21 @@ describe("attribution", () => {
     await say("I like tea", [w.readPage, w.remember(note)]);
     expect(await w.labelsIn(memory)).toEqual([label]);
   });
+});
+
+test("a trace's holders are those added and not since deleted", () => {
+  const step = fc.tuple(
+    fc.constantFrom("add", "delete"),
+    fc.constantFrom("ab", "ba", "a b"),
+    fc.constantFrom("1", "2", "3"),
+  );
+  const property = fc.property(fc.array(step, { minLength: 1, maxLength: 30 }), (steps) => {
+    const [holders, model] = [new Holders(), { ab: new Set(), ba: new Set(), "a b": new Set() }];
+    for (const [change, trace, id] of steps) {
+      holders[change](trace, id);
+      model[trace][change](id);
+    }
+    for (const [trace, ids] of Object.entries(model)) expect(new Set(holders.of(trace))).toEqual(ids);
+  });
+  fc.assert(property, seeded);
 });

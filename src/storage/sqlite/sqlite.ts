@@ -2,15 +2,16 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createOnce } from "../files.js";
-import type { Connection, Identity, Plan, Reader, Storage } from "../port.js";
+import type { Changes, Connection, Identity, Plan, Reader, Storage } from "../port.js";
 import { SqlReader } from "../sql-reader.js";
 import * as sql from "../sql.js";
 import { byVectorAmong, DIALECT, SCHEMA } from "./dialect.js";
 import { BUSY_MS, Handle } from "./handle.js";
+import { RecentRows } from "./recent-rows.js";
 import { Sketches } from "./sketches.js";
 
 class SqliteStorage implements Connection, Storage {
-  readonly reader: Reader;
+  readonly reader: RecentRows;
   readonly #main: Handle;
   readonly #sketches: Sketches;
   /** Snapshots of a file have their own connection, so that a long `verify` holds up no write. */
@@ -23,7 +24,7 @@ class SqliteStorage implements Connection, Storage {
   ) {
     this.#main = new Handle(file ?? ":memory:");
     this.#sketches = new Sketches(this.#main.query);
-    this.reader = new SqlReader(this.#main.query, {
+    this.reader = new RecentRows(this.#main.query, {
       ...DIALECT,
       byNearest: async (tenant, vector, query) => {
         const items = await this.#sketches.shortlist(tenant, vector, query);
@@ -70,9 +71,13 @@ class SqliteStorage implements Connection, Storage {
   }
 
   append(tenant: string, plan: Plan): Promise<void> {
-    return this.#main.transaction("BEGIN IMMEDIATE", async () => {
-      const changes = await plan(this.reader);
-      return changes ? sql.toStatements(tenant, changes, DIALECT) : [];
+    return this.reader.writing(tenant, async () => {
+      let changes: Changes | undefined;
+      await this.#main.transaction("BEGIN IMMEDIATE", async () => {
+        changes = await plan(this.reader);
+        return changes ? sql.toStatements(tenant, changes, DIALECT) : [];
+      });
+      return changes;
     });
   }
 
