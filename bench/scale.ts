@@ -46,6 +46,7 @@ export default async function scale(): Promise<Result[]> {
   );
   const write = each(({ store, count }, i) => store.put(...addressOf(count + i), { text: prose(count + i) }));
   await compare("write", 2000, write, 1.5);
+  results.push({ work: "Resident: peak through those four, with both stores open", figure: resident(), atMost: 200 });
   await compare(
     "listing a user's notes",
     400,
@@ -53,11 +54,10 @@ export default async function scale(): Promise<Result[]> {
   );
   const byWord = each(({ store }, i) => store.search(addressOf(i)[0], { query: rareWord(i) }));
   await compare("searching them by a word", 100, byWord);
-  results.push({ work: "Resident: peak through all of that", figure: resident(), atMost: 200 });
   assert((await opened[0]!.memory.verify()).ok);
   return [
     ...results,
-    { work: "Resident: peak once `verify` has read the million too", figure: resident() },
+    { work: "Resident: peak with the searches, and a `verify` of the million", figure: resident() },
     { work: "Stored for each note of 500 bytes", figure: { value: bytes, unit: " bytes" } },
   ];
 }

@@ -1,5 +1,5 @@
 // What users and models said lately. Classic memory and chat histories are handed a turn as bare text, with no run.
-import { LRUCache } from "lru-cache";
+import { cacheOf } from "../src/cache.js";
 import { sha256 } from "../src/entry/bytes.js";
 import { LABELS, type Label } from "../src/lineage/label.js";
 import type { Run } from "./run.js";
@@ -15,7 +15,7 @@ const keyOf = (tenant: string | undefined, text: string): string =>
 const rank = (said: Pick<Said, "label"> | undefined): number => (said ? LABELS.indexOf(said.label) : -1);
 
 export class Recent {
-  readonly #said = new LRUCache<string, Said>({ max: 10_000 });
+  readonly #said = cacheOf<Said>(10_000);
 
   note(run: Run, text: string, label: Label): void {
     const key = keyOf(run.scope?.tenant, text);

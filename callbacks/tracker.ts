@@ -1,6 +1,6 @@
 // Knows which run each callback, tool and store operation belongs to. One tracker serves all handlers of a memory.
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { LRUCache } from "lru-cache";
+import { cacheOf } from "../src/cache.js";
 import { LineageError } from "../src/errors.js";
 import { memoryEvidence, unknownEvidence, type Evidence } from "../src/lineage/evidence.js";
 import type { Sources } from "../src/lineage/sources.js";
@@ -27,11 +27,8 @@ interface Manager {
 export class Tracker {
   readonly strays = new Strays();
   readonly indexes = new IndexedTexts();
-  /**
-   * By LangChain's run id. An abandoned stream never ends its runs, hence the bound; a frame that is lost is unknown.
-   * With `max`, the cache would wipe all its slots each time that it became empty.
-   */
-  readonly frames = new LRUCache<string, Frame>({ maxSize: 20_000, sizeCalculation: () => 1 });
+  /** By LangChain's run id. An abandoned stream never ends its runs, hence the bound; a frame that is lost is unknown. */
+  readonly frames = cacheOf<Frame>(20_000);
   /** Frames by an object that one run alone has: its store wrapper, or the handler that the middleware made for it. */
   readonly owners = new WeakMap<object, Frame>();
   #witness: Witness | undefined;

@@ -1,12 +1,12 @@
 // What a LineageMemory, its views, tools and handlers share. It is kept off the public class.
 import { resolve } from "node:path";
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { stateOf } from "../callbacks/messages.js";
 import { activitiesOf, addTo, type Frame } from "../callbacks/run.js";
 import { scopeOf, scopeRequired, type ScopedConfig } from "../callbacks/scope.js";
 import { Tracker } from "../callbacks/tracker.js";
+import { cacheOf } from "../src/cache.js";
 import type { Logged } from "../src/entry/entry.js";
 import { codeOf, messageOf } from "../src/errors.js";
 import { LIMITS } from "../src/limits.js";
@@ -69,7 +69,7 @@ export class Engine {
   /** Stops each scheduled job. */
   readonly schedules = new Set<() => void>();
   #reads: ReadLog | undefined;
-  readonly #warned = new LRUCache<string, true>({ max: 1000 });
+  readonly #warned = cacheOf<true>(1000);
   readonly #busy = new Set<Promise<unknown>>();
   #log: Promise<Log> | undefined;
   #closing: Promise<void> | undefined;

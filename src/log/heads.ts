@@ -1,5 +1,5 @@
 // Decides whether the head in the database is the true one: signed, and an extension of all seen or pinned before.
-import { LRUCache } from "lru-cache";
+import { cacheOf } from "../cache.js";
 import { sameBytes, sha256, splitHashes } from "../entry/bytes.js";
 import { LineageError } from "../errors.js";
 import type { Keyring } from "../keys/keyring.js";
@@ -38,7 +38,7 @@ export async function readProofs(reader: Reader, tenant: string, paths: readonly
 
 export class Heads {
   // Without pins, this is the only record of where each log stood.
-  readonly #seen = new LRUCache<string, Head>({ max: 10_000 });
+  readonly #seen = cacheOf<Head>(10_000);
 
   constructor(
     private readonly keys: Keyring,

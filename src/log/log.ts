@@ -1,5 +1,5 @@
 // M3: the tenants' logs. Reads are verified; writes that arrive together share one durable commit.
-import { LRUCache } from "lru-cache";
+import { cacheOf } from "../cache.js";
 import type { Logged } from "../entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Keyring } from "../keys/keyring.js";
@@ -32,7 +32,7 @@ export class Log {
   /** Told of each entry that this process has committed. */
   onCommit: ((logged: Logged) => void) | undefined;
   readonly #verified = new Verified();
-  readonly #writers = new LRUCache<string, Writer>({ max: 10_000 });
+  readonly #writers = cacheOf<Writer>(10_000);
   readonly #queues = new Map<string, Job[]>();
   readonly #running = new Set<Promise<unknown>>();
   #closed = false;
@@ -158,8 +158,9 @@ export class Log {
 
   #committed(tenant: string, draft: Draft, head: Head): void {
     for (const [name, writer] of draft.writers) this.#writers.set(`${tenant}\n${name}`, writer);
-    for (const { logged, row } of draft.staged) {
-      this.#verified.entries.set(logged.id, { bytes: row.bytes, index: row.index, entry: logged.entry });
+    for (const { row } of draft.staged) {
+      // A copy, as the bytes lie in a shared buffer that they would keep alive.
+      this.#verified.entries.set(row.id, { tenant, bytes: new Uint8Array(row.bytes), index: row.index });
     }
     this.heads.advance(tenant, head);
     for (const { logged } of draft.staged) this.onCommit?.(logged);

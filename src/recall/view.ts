@@ -1,7 +1,7 @@
 // M5: one tenant's log at one head. Every entry that leaves here has been verified.
 import { hex, sameBytes, sha256 } from "../entry/bytes.js";
 import { contentOf } from "../entry/content.js";
-import { entryId, type Entry, type Logged } from "../entry/entry.js";
+import { entryId, peekEntry, type Entry, type Logged } from "../entry/entry.js";
 import { verifierOf } from "../keys/ed25519.js";
 import type { Keyring } from "../keys/keyring.js";
 import type { Head } from "../log/heads.js";
@@ -74,7 +74,8 @@ export class View {
       else if (!this.verified.intact.has(row)) fault = contentFault(opened, row);
       if (fault) this.report(toProblem(this.tenant, row, fault));
       if (fault || isFault(opened)) continue;
-      if (!known[i]) this.verified.entries.set(row.id, { bytes: row.bytes, index: row.index, entry: opened });
+      if (!known[i])
+        this.verified.entries.set(row.id, { tenant: this.tenant, bytes: row.bytes, index: row.index, entry: opened });
       this.verified.intact.add(row);
       passed.push({ id: row.id, index: row.index, entry: opened, content: row.content });
     }
@@ -145,7 +146,8 @@ export class View {
 
   #known(row: EntryRow): Entry | undefined {
     const cached = this.verified.entries.get(row.id);
-    const same = cached?.index === row.index && cached.entry.tenant === this.tenant;
-    return same && row.index < this.head.size && sameBytes(cached.bytes, row.bytes) ? cached.entry : undefined;
+    const same = cached?.index === row.index && cached.tenant === this.tenant;
+    if (!same || !(row.index < this.head.size) || !sameBytes(cached.bytes, row.bytes)) return undefined;
+    return (cached.entry ??= peekEntry(cached.bytes));
   }
 }

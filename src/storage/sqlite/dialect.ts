@@ -51,7 +51,7 @@ function insertByItem(into: string, select: string, rows: readonly sql.Param[][]
 async function indexedWords(query: sql.Query, tenant: string): ReturnType<sql.Dialect["indexedWords"]> {
   await query("CREATE VIRTUAL TABLE IF NOT EXISTS temp.postings USING fts5vocab(main, memlineage_words, instance)", []);
   const page = `SELECT CAST(term AS BLOB), json_group_array(doc) FROM temp.postings WHERE term >= ? AND term <= ?
-    GROUP BY term ORDER BY term LIMIT 100`;
+    GROUP BY term ORDER BY term LIMIT 16`;
   const [prefix, blocks] = [prefixOf(tenant), [] as Int32Array[]];
   for (let from = prefix, rows; (rows = await query(page, [from, `${prefix}\u{10ffff}`])).length; await nextTurn()) {
     for (const [term, items] of rows as [Buffer, string][]) {

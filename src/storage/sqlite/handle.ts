@@ -1,7 +1,7 @@
 // One connection to SQLite. It waits for a lock without blocking the event loop, where the lock's holder may be.
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "libsql";
-import { LRUCache } from "lru-cache";
+import { cacheOf } from "../../cache.js";
 import { codeOf } from "../../errors.js";
 import * as sql from "../sql.js";
 
@@ -9,7 +9,7 @@ export const BUSY_MS = 60_000;
 
 export class Handle {
   readonly #db: Database.Database;
-  readonly #statements = new LRUCache<string, Database.Statement>({ max: 200 });
+  readonly #statements = cacheOf<Database.Statement>(200);
   #turn: Promise<unknown> = Promise.resolve();
   readonly query: sql.Query = (text, params, single) =>
     this.patiently(() => {

@@ -1,6 +1,7 @@
 // Rows that were read lately. SQLite's `data_version` changes with each commit of any other connection, so asking for
 // it shows whether they are still what the file holds, and costs less than selecting them again.
 import { LRUCache } from "lru-cache";
+import { cacheOf } from "../../cache.js";
 import { hex } from "../../entry/bytes.js";
 import type { Changes, HeadRow, Item } from "../port.js";
 import { SqlReader } from "../sql-reader.js";
@@ -9,10 +10,10 @@ const keyOf = (tenant: string, slot: Uint8Array): string => hex(slot) + tenant;
 
 export class RecentRows extends SqlReader {
   readonly #items = new LRUCache<string, Item>({
-    maxSize: 8_000_000,
+    maxSize: 4_000_000,
     sizeCalculation: ({ row }) => 1000 + (row?.bytes.length ?? 0) + (row?.content?.length ?? 0),
   });
-  readonly #heads = new LRUCache<string, HeadRow>({ maxSize: 1000, sizeCalculation: () => 1 });
+  readonly #heads = cacheOf<HeadRow>(1000);
   #version: unknown;
   #writing = 0;
   /** Counts the writes that have begun. */
