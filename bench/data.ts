@@ -2,7 +2,7 @@
 import type { BaseStore } from "@langchain/langgraph";
 
 /** Numbers in (0, 1), by Marsaglia's xorshift. `eval/random.ts` hashes each draw, which is too slow for a million notes. */
-export function uniform(seed: number): () => number {
+function uniform(seed: number): () => number {
   let state = Math.imul(seed + 1, 0x9e3779b1) | 1;
   const next = (): number => {
     state ^= state << 13;

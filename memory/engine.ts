@@ -17,14 +17,8 @@ import { closedError, type Log } from "../src/log/log.js";
 import { openLog, type Location } from "../src/log/open.js";
 import type { Found } from "../src/memories/read.js";
 import { loadSeeds, readSeedFile } from "../src/memories/seeds.js";
-import {
-  deleteMemory,
-  writeMemory,
-  type Address,
-  type Origin,
-  type Write,
-  type WriteRules,
-} from "../src/memories/write.js";
+import { deleteMemory } from "../src/memories/delete.js";
+import { writeMemory, type Address, type Origin, type Write, type WriteRules } from "../src/memories/write.js";
 import { eventsOf, readEvent } from "../src/monitor/events.js";
 import { ReadLog } from "../src/monitor/read-log.js";
 import type { Problem } from "../src/recall/check-entry.js";

@@ -1,7 +1,7 @@
 // Notes: the memories of `memory.tools()` and `memory.remember()`. Each user has a namespace, and the tenant one more.
 import { randomBytes } from "node:crypto";
 import { searchMemories, type Found } from "../src/memories/read.js";
-import { SEEDS } from "../src/memories/write.js";
+import { SEEDS } from "../src/memories/protect.js";
 import { frame } from "../src/recall/marks.js";
 import type { Ranking } from "../src/storage/port.js";
 import type { Caller, Engine } from "./engine.js";
@@ -52,7 +52,7 @@ export function recallNotes(
   });
 }
 
-export function textOfItem({ value }: LineageItem): string {
+function textOfItem({ value }: LineageItem): string {
   const [only, ...more] = Object.values(value ?? {});
   return typeof value === "object" && typeof only === "string" && more.length === 0 ? only : JSON.stringify(value);
 }

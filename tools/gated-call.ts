@@ -6,7 +6,7 @@ import { LineageError } from "../src/errors.js";
 import { check } from "../src/gate/check.js";
 import { repairsOf, runs, type Decision } from "../src/gate/decision.js";
 import { AGENT } from "../src/keys/principal.js";
-import { bury } from "../src/memories/write.js";
+import { bury } from "../src/memories/delete.js";
 import { logDecision, repeats, type DecisionContent } from "../src/monitor/decisions.js";
 import { endorse } from "../src/monitor/endorsements.js";
 import { isRecord, sortedJson } from "../src/text/leaves.js";

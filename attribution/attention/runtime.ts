@@ -5,7 +5,7 @@ import { LineageError } from "../../src/errors.js";
 import { positionInputs, type LlamaConfig } from "./llama.js";
 import { GRAPH_FILE } from "./setup.js";
 
-export const SETUP_COMMAND = "npm install onnxruntime-node @huggingface/tokenizers && npx memlineage setup-attention";
+const SETUP_COMMAND = "npm install onnxruntime-node @huggingface/tokenizers && npx memlineage setup-attention";
 
 interface Ort {
   Tensor: new (type: string, data: unknown, shape: number[]) => unknown;

@@ -5,7 +5,8 @@ import { toItem } from "../../memory/item.js";
 import { isTrusted } from "../../src/lineage/label.js";
 import { openLog } from "../../src/log/open.js";
 import { searchMemories } from "../../src/memories/read.js";
-import { deleteMemory, writeMemory, type Origin } from "../../src/memories/write.js";
+import { deleteMemory } from "../../src/memories/delete.js";
+import { writeMemory, type Origin } from "../../src/memories/write.js";
 import { toScope } from "../../src/scope.js";
 
 const scope = toScope({});

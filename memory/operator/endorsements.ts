@@ -1,4 +1,4 @@
-import { bury } from "../../src/memories/write.js";
+import { bury } from "../../src/memories/delete.js";
 import { toEndorsement, type Endorsement } from "../../src/monitor/endorsements.js";
 import type { Engine } from "../engine.js";
 import { forTenant, TENANT } from "./feature.js";

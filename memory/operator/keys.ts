@@ -2,7 +2,7 @@ import { base64 } from "../../src/entry/bytes.js";
 import { LineageError } from "../../src/errors.js";
 import type { Label } from "../../src/lineage/label.js";
 import type { Draft } from "../../src/log/draft.js";
-import { bury } from "../../src/memories/write.js";
+import { bury } from "../../src/memories/delete.js";
 import { newestFirst } from "../../src/recall/newest-first.js";
 import type { Engine } from "../engine.js";
 import { forTenant, TENANT } from "./feature.js";

@@ -33,7 +33,7 @@ const name = z.string().min(1).optional();
 const SUSPECT = z
   .strictObject({ entry: name, source: name, user: name, key: name, since: z.date().optional() })
   .refine(({ entry, source, user, key }) => entry ?? source ?? user ?? key, "name an entry, a source, a user or a key");
-export const UNDO = TENANT.extend({ reason: z.string().max(10_000).optional(), dryRun: z.boolean().optional() });
+const UNDO = TENANT.extend({ reason: z.string().max(10_000).optional(), dryRun: z.boolean().optional() });
 
 function toReport({ impact, standing, restored }: Plan): ImpactReport {
   const readable = [...impact.found.values()].filter(({ content }) => content !== null);

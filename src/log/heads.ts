@@ -20,7 +20,7 @@ export interface Floor {
   readonly pinned: string | undefined;
 }
 
-export const EMPTY_HEAD: Head = { size: 0, root: rootOf([]), retired: sha256(), note: "", peaks: [], pages: [] };
+const EMPTY_HEAD: Head = { size: 0, root: rootOf([]), retired: sha256(), note: "", peaks: [], pages: [] };
 
 /** Reads the hashes of subtrees in one query. One that is not stored comes back empty, and fails any proof. */
 export async function readProofs(reader: Reader, tenant: string, paths: readonly Range[][]): Promise<Uint8Array[][]> {

@@ -15,7 +15,7 @@ import { connectSqlite } from "../storage/sqlite/sqlite.js";
 import { Log } from "./log.js";
 import { Pins } from "./pins.js";
 
-export const DATABASE_FILE = "memory.db";
+const DATABASE_FILE = "memory.db";
 
 export interface Location {
   /** Holds keys and pins, and the database unless `postgres` does. With none, all is in memory. */

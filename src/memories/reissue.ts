@@ -4,7 +4,8 @@ import type { Logged } from "../entry/entry.js";
 import { isTrusted } from "../lineage/label.js";
 import { principalOf } from "../lineage/parents.js";
 import type { Draft } from "../log/draft.js";
-import { addToIndex, protectSeed } from "./write.js";
+import { protectSeed } from "./protect.js";
+import { addToIndex } from "./write.js";
 
 /** It keeps the original's owner, source and label, unless `taint` lowers that. It never raises one. */
 export async function reissue(

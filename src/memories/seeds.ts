@@ -12,7 +12,9 @@ import { checked } from "../options.js";
 import { toScope } from "../scope.js";
 import { readText } from "../transfer/lines.js";
 import { searchMemories } from "./read.js";
-import { bury, prepare, SEEDS, SIGNED_SEED, type WriteRules } from "./write.js";
+import { bury } from "./delete.js";
+import { SEEDS, SIGNED_SEED } from "./protect.js";
+import { prepare, type WriteRules } from "./write.js";
 import { sortedJson } from "../text/leaves.js";
 
 const DOMAIN = "memlineage/seeds/v1\n";

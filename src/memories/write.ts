@@ -3,14 +3,13 @@ import { contentOf, slotOf, type Binds, type MemoryContent } from "../entry/cont
 import type { Logged, SourceKind } from "../entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Keyring } from "../keys/keyring.js";
-import { AGENT, OPERATOR } from "../keys/principal.js";
 import { enforce } from "../limits.js";
 import { weigh, type Attributor } from "../lineage/attribution.js";
 import { carry } from "../lineage/carry.js";
 import type { Evidence } from "../lineage/evidence.js";
-import { childLabel, derivedFrom, type Label, type Propagation } from "../lineage/label.js";
+import { childLabel, type Label, type Propagation } from "../lineage/label.js";
 import { logParents, needsEntry, principalOf, type Edges } from "../lineage/parents.js";
-import type { Draft, Fields, Occupant } from "../log/draft.js";
+import type { Draft, Fields } from "../log/draft.js";
 import type { Log } from "../log/log.js";
 import { splitMarks } from "../recall/marks.js";
 import type { Scope } from "../scope.js";
@@ -19,11 +18,7 @@ import { leavesOf } from "../text/leaves.js";
 import { termsOfValue } from "../text/terms.js";
 import type { Flag } from "../screen/rules.js";
 import { screen, type Screening } from "../screen/screen.js";
-
-/** Where the tenant's seeds lie. Only seeds may. */
-export const SEEDS = ["memlineage", "@seeds"];
-/** The source id of a seed from a signed file. */
-export const SIGNED_SEED = "signed seed file";
+import { protectSeed, SEEDS, SIGNED_SEED } from "./protect.js";
 
 export type Origin =
   /** Model output, derived from all that was in context. */
@@ -171,47 +166,6 @@ export function addToIndex(
   });
 }
 
-/** Appends a signed tombstone, whose parents are the context that asked for it. False if there was nothing to delete. */
-export function deleteMemory(
-  log: Log,
-  address: Address,
-  by: "agent" | "operator",
-  context: readonly Evidence[] = [],
-): Promise<boolean> {
-  const { scope, namespace, key } = address;
-  const slot = slotOf(namespace, key);
-  return log.write(scope.tenant, async (draft) => {
-    const before = await draft.occupant(slot);
-    if (!before) return false;
-    protectSeed(before, by === "operator");
-    const { parents } = await logParents(draft, scope, context.filter(needsEntry));
-    await bury(draft, scope, before.logged, by, {
-      slot,
-      parents,
-      ...(by === "agent" && { label: derivedFrom(context) }),
-    });
-    draft.index(slot, null);
-    return true;
-  });
-}
-
-export async function bury(
-  draft: Draft,
-  { user, session }: Pick<Scope, "user" | "session">,
-  target: Logged | undefined,
-  by: "agent" | "operator",
-  more: Partial<Fields> = {},
-): Promise<void> {
-  const principal = by === "agent" ? AGENT : OPERATOR;
-  const fields = { user, session, label: principal.bestLabel, source: { kind: by }, supersedes: target?.id };
-  await draft.append(principal, { kind: "tombstone", ...fields, ...more }, {});
-  if (target) await draft.retire(target);
-}
-
-export function isSignedSeed({ entry: { source } }: Logged): boolean {
-  return source.kind === "system_seed" && source.id === SIGNED_SEED;
-}
-
 export function createdAt(logged: Logged): number {
   return contentOf<MemoryContent>(logged)?.created ?? logged.entry.time;
 }
@@ -222,14 +176,6 @@ export function checkAddress(namespace: readonly string[], key: string): void {
   }
   enforce("namespaceBytes", Buffer.byteLength(encodeNamespace(namespace)), "The namespace's size", "Shorten it.");
   enforce("keyChars", key.length, "The key's length", "Shorten it.");
-}
-
-export function protectSeed(before: Occupant | undefined, byOperator: boolean): void {
-  if (before?.logged && isSignedSeed(before.logged)) {
-    throw new LineageError("PROTECTED", "That memory is a signed seed. Only a newly signed seed file changes one.");
-  }
-  if (before?.logged?.entry.source.kind !== "system_seed" || byOperator) return;
-  throw new LineageError("PROTECTED", "That memory is a seed. Only memory.remember() and memory.forget() change one.");
 }
 
 interface Traced {

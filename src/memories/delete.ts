@@ -1,0 +1,49 @@
+// A delete: a signed tombstone, and a retired bit.
+import { slotOf } from "../entry/content.js";
+import type { Logged } from "../entry/entry.js";
+import { AGENT, OPERATOR } from "../keys/principal.js";
+import type { Evidence } from "../lineage/evidence.js";
+import { derivedFrom } from "../lineage/label.js";
+import { logParents, needsEntry } from "../lineage/parents.js";
+import type { Draft, Fields } from "../log/draft.js";
+import type { Log } from "../log/log.js";
+import type { Scope } from "../scope.js";
+import { protectSeed } from "./protect.js";
+import type { Address } from "./write.js";
+
+/** Appends a signed tombstone, whose parents are the context that asked for it. False if there was nothing to delete. */
+export function deleteMemory(
+  log: Log,
+  address: Address,
+  by: "agent" | "operator",
+  context: readonly Evidence[] = [],
+): Promise<boolean> {
+  const { scope, namespace, key } = address;
+  const slot = slotOf(namespace, key);
+  return log.write(scope.tenant, async (draft) => {
+    const before = await draft.occupant(slot);
+    if (!before) return false;
+    protectSeed(before, by === "operator");
+    const { parents } = await logParents(draft, scope, context.filter(needsEntry));
+    await bury(draft, scope, before.logged, by, {
+      slot,
+      parents,
+      ...(by === "agent" && { label: derivedFrom(context) }),
+    });
+    draft.index(slot, null);
+    return true;
+  });
+}
+
+export async function bury(
+  draft: Draft,
+  { user, session }: Pick<Scope, "user" | "session">,
+  target: Logged | undefined,
+  by: "agent" | "operator",
+  more: Partial<Fields> = {},
+): Promise<void> {
+  const principal = by === "agent" ? AGENT : OPERATOR;
+  const fields = { user, session, label: principal.bestLabel, source: { kind: by }, supersedes: target?.id };
+  await draft.append(principal, { kind: "tombstone", ...fields, ...more }, {});
+  if (target) await draft.retire(target);
+}
