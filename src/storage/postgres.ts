@@ -195,15 +195,22 @@ class PostgresStorage implements Connection, Storage {
     const client = await this.pool.connect().catch((error: unknown) => Promise.reject(sql.storageError(error)));
     client.on?.("error", ignore); // A dropped connection fails the query; unheard, it would also end the process.
     let failed = false;
+    let turn: Promise<unknown> = Promise.resolve();
+    const ask: sql.Query = async (text, params) => {
+      const values = params.length ? [...params] : undefined;
+      try {
+        return (await client.query({ ...this.#statement(text, Boolean(values)), values, rowMode: "array" })).rows;
+      } catch (error) {
+        failed = true;
+        throw sql.storageError(error);
+      }
+    };
     try {
-      return await work(async (text, params) => {
-        const values = params.length ? [...params] : undefined;
-        try {
-          return (await client.query({ ...this.#statement(text, Boolean(values)), values, rowMode: "array" })).rows;
-        } catch (error) {
-          failed = true;
-          throw sql.storageError(error);
-        }
+      // A client takes one query at a time, and `verify` asks for several at once.
+      return await work((text, params) => {
+        const rows = turn.then(() => ask(text, params));
+        turn = rows.catch(ignore);
+        return rows;
       }, client);
     } finally {
       client.release(failed);

@@ -8,12 +8,15 @@ const memory = new LineageMemory({ ...options, onProblem: ({ message }) => write
 process.stdin.on("end", () => process.exit()).resume();
 for (let n = 0; ; n++) {
   try {
-    await Promise.all([
+    // Both must end before the next round, or a slow one could overwrite what that round wrote.
+    const outcomes = await Promise.allSettled([
       memory.put(["once"], `${name}/${n}`, { text: `note ${n} `.repeat(60) }),
       memory.put(["latest"], name, { n }),
     ]);
+    for (const { status, reason } of outcomes) if (status === "rejected") throw reason;
     writeSync(1, `ack ${n}\n`);
-    if ((await memory.get(["latest"], name))?.value.n !== n) writeSync(1, "problem a write was not read back\n");
+    const read = (await memory.get(["latest"], name))?.value.n;
+    if (read !== n) writeSync(1, `problem wrote ${n}, and read back ${read}\n`);
     await sleep(1);
   } catch (error) {
     writeSync(1, error.code === "STORAGE" ? "failed\n" : `problem ${error.code} ${error.message}\n`);
