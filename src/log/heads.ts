@@ -53,9 +53,11 @@ export class Heads {
     return [...this.#seen.keys(), ...(this.pins?.tenants() ?? [])];
   }
 
-  /** The head, if a checkpoint that was just read is the one already seen and pinned. */
-  unchanged({ seen, pinned }: Floor, checkpoint: string | undefined): Head | undefined {
-    return seen && seen.note === checkpoint && (!this.pins || pinned === checkpoint) ? seen : undefined;
+  /** As `load`, with no query if a checkpoint that was just read is the one already seen and pinned. */
+  async current(reader: Reader, tenant: string, floor: Floor, checkpoint: string | undefined): Promise<Head> {
+    const { seen, pinned } = floor;
+    const unchanged = seen && seen.note === checkpoint && (!this.pins || pinned === checkpoint);
+    return unchanged ? seen : this.load(reader, tenant, floor);
   }
 
   /** Throws TAMPERED or ROLLED_BACK. `afresh` checks the row even if its checkpoint is a known one. */

@@ -59,7 +59,7 @@ export class Log {
   readItems<T>(tenant: string, fetch: Fetch, look: (view: View, items: Item[]) => Promise<T>): Promise<T> {
     const attempt = async (reader: Reader, floor: Floor, report: View["report"]): Promise<T> => {
       const items = await fetch(reader);
-      const head = this.heads.unchanged(floor, items[0]?.checkpoint) ?? (await this.heads.load(reader, tenant, floor));
+      const head = await this.heads.current(reader, tenant, floor, items[0]?.checkpoint);
       return look(new View(tenant, head, reader, this.keys, this.#verified, report), items);
     };
     return this.track(async () => {
@@ -126,8 +126,7 @@ export class Log {
     const results = new Map<Job, unknown>();
     let sealed: { draft: Draft; head: Head } | undefined;
     await this.storage.append(tenant, async (reader, checkpoint) => {
-      const floor = this.heads.floor(tenant);
-      const base = this.heads.unchanged(floor, checkpoint) ?? (await this.heads.load(reader, tenant, floor));
+      const base = await this.heads.current(reader, tenant, this.heads.floor(tenant), checkpoint);
       const view = new View(tenant, base, reader, this.keys, this.#verified, this.report);
       jobs.push(...queue.splice(0, GROUP_SIZE));
       const draft = await this.#stageAll(view, jobs, results);

@@ -3,6 +3,7 @@ import { LineageError, messageOf } from "../errors.js";
 import type { Connection, Identity, Plan, Reader, Storage } from "./port.js";
 import { readHead, SqlReader, toHead } from "./sql-reader.js";
 import * as sql from "./sql.js";
+import { oneAtATime } from "./turns.js";
 import { wordDigest } from "./word-digest.js";
 
 /** The part of a `pg` client that the store uses. */
@@ -195,7 +196,7 @@ class PostgresStorage implements Connection, Storage {
     const client = await this.pool.connect().catch((error: unknown) => Promise.reject(sql.storageError(error)));
     client.on?.("error", ignore); // A dropped connection fails the query; unheard, it would also end the process.
     let failed = false;
-    let turn: Promise<unknown> = Promise.resolve();
+    const inTurn = oneAtATime();
     const ask: sql.Query = async (text, params) => {
       const values = params.length ? [...params] : undefined;
       try {
@@ -207,11 +208,7 @@ class PostgresStorage implements Connection, Storage {
     };
     try {
       // A client takes one query at a time, and `verify` asks for several at once.
-      return await work((text, params) => {
-        const rows = turn.then(() => ask(text, params));
-        turn = rows.catch(ignore);
-        return rows;
-      }, client);
+      return await work((text, params) => inTurn(() => ask(text, params)), client);
     } finally {
       client.release(failed);
       if (!failed) client.off?.("error", ignore);

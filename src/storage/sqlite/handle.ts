@@ -4,13 +4,14 @@ import Database from "libsql";
 import { cacheOf } from "../../cache.js";
 import { codeOf } from "../../errors.js";
 import * as sql from "../sql.js";
+import { oneAtATime, type InTurn } from "../turns.js";
 
 export const BUSY_MS = 60_000;
 
 export class Handle {
   readonly #db: Database.Database;
   readonly #statements = cacheOf<Database.Statement>(200);
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly inTurn: InTurn = oneAtATime();
   readonly query: sql.Query = (text, params, single) =>
     this.patiently(() => {
       const statement = this.#prepared(text);
@@ -54,16 +55,11 @@ export class Handle {
     });
   }
 
-  inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.#turn.then(work);
-    this.#turn = done.catch(() => undefined);
-    return done;
-  }
-
-  async close(): Promise<void> {
-    await this.#turn;
-    this.#statements.clear();
-    this.#db.close();
+  close(): Promise<void> {
+    return this.inTurn(async () => {
+      this.#statements.clear();
+      this.#db.close();
+    });
   }
 
   #commit(statements: readonly sql.Statement[]): void {
