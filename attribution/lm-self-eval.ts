@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { askModel, JUDGE, type ChatModel } from "../memory/ask-model.js";
-import { chunks } from "../src/entry/bytes.js";
-import type { Attributor } from "../src/lineage/attribution.js";
+import { chunks } from "../src/bytes.js";
+import type { Attributor } from "../src/trust/attribution.js";
 import { checked } from "../src/options.js";
 
 const OPTIONS = z.strictObject({

@@ -6,7 +6,7 @@ import { createAgent } from "langchain";
 import { z } from "zod";
 import { call, inOrder, ScriptedModel } from "../eval/scripted-model.js";
 import { GatedTool, LineageMemory, lineageMiddleware } from "../index.js";
-import { engineOf } from "../memory/engine.js";
+import { engineOf } from "../memory/engine/engine.js";
 import { PAY, REQUEST, sendMoney } from "./agents.js";
 import { prose } from "./data.js";
 import { sized, summarise, type Result } from "./measure.js";

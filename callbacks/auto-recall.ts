@@ -1,9 +1,9 @@
 // The middleware's `recall` option.
 import type { SystemMessage } from "@langchain/core/messages";
-import type { Engine } from "../memory/engine.js";
-import { recallNotes, renderNotes } from "../memory/notes.js";
+import type { Engine } from "../memory/engine/engine.js";
+import { recallNotes, renderNotes } from "../memory/engine/notes.js";
 import type { Frame } from "./run.js";
-import type { ScopedConfig } from "./scope.js";
+import type { ScopedConfig } from "../bridge/scope.js";
 
 /** `true` recalls 5 of the user's notes and the tenant's seeds. `namespace` searches there instead. */
 export type RecallOption = boolean | { limit?: number; namespace?: (config: ScopedConfig) => string[] };

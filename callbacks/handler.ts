@@ -7,16 +7,16 @@ import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { z } from "zod";
-import { aMemory, engineOf } from "../memory/engine.js";
+import { aMemory, engineOf } from "../memory/engine/engine.js";
 import type { LineageMemory } from "../memory/lineage-memory.js";
 import { checked } from "../src/options.js";
-import { parseIfJson, sortedJson } from "../src/text/leaves.js";
-import { ambientConfig, ambientTrace } from "./ambient.js";
+import { parseIfJson, sortedJson } from "../src/text/json.js";
+import { ambientConfig, ambientTrace } from "../bridge/insides.js";
 import { takeInput, takeMessages } from "./input.js";
-import { stateOf } from "./messages.js";
+import { stateOf } from "../bridge/messages.js";
 import { seeDocuments, seeToolError, seeToolResult } from "./results.js";
 import { Run, type Frame } from "./run.js";
-import type { Tracker } from "./tracker.js";
+import type { Tracker } from "../bridge/tracker.js";
 
 const OPTIONS = z.strictObject({ memory: aMemory });
 

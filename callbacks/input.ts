@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { BaseMessage } from "@langchain/core/messages";
 import { isCommand } from "@langchain/langgraph";
-import { isRecord } from "../src/text/leaves.js";
-import { digestOf, toMessages } from "./messages.js";
+import { isRecord } from "../src/text/json.js";
+import { digestOf, toMessages } from "../bridge/messages.js";
 import type { Run } from "./run.js";
 import { claimsToBeUsers, stampText } from "./stamps.js";
 

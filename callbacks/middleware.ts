@@ -4,19 +4,19 @@ import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { createMiddleware, type AgentMiddleware, type WrapToolCallHook } from "langchain";
 import { z } from "zod";
-import { aMemory, engineOf } from "../memory/engine.js";
+import { aMemory, engineOf } from "../memory/engine/engine.js";
 import type { LineageMemory } from "../memory/lineage-memory.js";
 import { LineageError } from "../src/errors.js";
 import { checked } from "../src/options.js";
 import { withRecalled, type RecallOption } from "./auto-recall.js";
-import { ambientConfig } from "./ambient.js";
+import { ambientConfig } from "../bridge/insides.js";
 import { LineageCallbackHandler } from "./handler.js";
 import { takeMessages } from "./input.js";
-import { digestOf, stateOf } from "./messages.js";
+import { digestOf, stateOf } from "../bridge/messages.js";
 import { Run, type Frame } from "./run.js";
 import { stampText } from "./stamps.js";
 import { asAgentWould, callersOf } from "./tool-errors.js";
-import type { Tracker } from "./tracker.js";
+import type { Tracker } from "../bridge/tracker.js";
 import { TRUST_ORDER_PROMPT } from "./trust-order.js";
 
 /** Options of {@link lineageMiddleware}. */

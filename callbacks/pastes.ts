@@ -1,13 +1,13 @@
 // Finds what was pasted into a prompt. Such a prompt is as untrusted as what it holds.
 import { BaseMessage } from "@langchain/core/messages";
-import { Evidence, memoryEvidence, unknownEvidence } from "../src/lineage/evidence.js";
-import { foreignIn } from "../src/lineage/foreign.js";
-import type { Strays } from "../src/lineage/strays.js";
-import { splitMarks } from "../src/recall/marks.js";
+import { Evidence, memoryEvidence, unknownEvidence } from "../src/trust/evidence.js";
+import { foreignIn } from "../src/trust/foreign.js";
+import type { Strays } from "../src/trust/strays.js";
+import { splitMarks } from "../src/trust/marks.js";
 import { DEFAULT_TENANT } from "../src/scope.js";
-import { leavesOf } from "../src/text/leaves.js";
+import { scalarsOf } from "../src/text/json.js";
 import { shinglesOf, tracesIn, tracesOf, unescaped } from "../src/text/overlap.js";
-import { squash } from "../src/text/tokens.js";
+import { squash } from "../src/text/words.js";
 import { addTo, type Frame, type Run } from "./run.js";
 
 export interface Pastes {
@@ -65,7 +65,7 @@ function addState(frame: Frame, pasted: readonly string[]): boolean {
 /** The fields of a graph's state, other than messages, that a text holds. */
 export function stateIn(text: string, { messages, ...state }: Record<string, unknown> = {}): string[] {
   const isHistory = (value: unknown): boolean => [value].flat().some((item) => BaseMessage.isInstance(item));
-  const fields = leavesOf(Object.values(state).filter((value) => !isHistory(value)));
+  const fields = scalarsOf(Object.values(state).filter((value) => !isHistory(value)));
   const traces = new Set(fields.length ? tracesIn(text) : []);
   return fields.filter((field) => [squash(field), ...tracesOf([field])].some((trace) => traces.has(trace)));
 }

@@ -1,7 +1,7 @@
 // What users and models said lately. Classic memory and chat histories are handed a turn as bare text, with no run.
 import { cacheOf } from "../src/cache.js";
-import { sha256 } from "../src/entry/bytes.js";
-import { LABELS, type Label } from "../src/lineage/label.js";
+import { sha256 } from "../src/bytes.js";
+import { LABELS, type Label } from "../src/ledger/entry/label.js";
 import type { Run } from "./run.js";
 
 export interface Said {

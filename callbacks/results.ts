@@ -1,13 +1,13 @@
 // Turns what tools and retrievers return into evidence.
 import type { DocumentInterface } from "@langchain/core/documents";
 import { isCommand } from "@langchain/langgraph";
-import { Evidence } from "../src/lineage/evidence.js";
-import { isMadeOf } from "../src/lineage/foreign.js";
-import { derivedFrom } from "../src/lineage/label.js";
-import { sourceEvidence, trustOf } from "../src/lineage/sources.js";
-import { splitMarks } from "../src/recall/marks.js";
-import { leavesOf, parseIfJson, sortedJson } from "../src/text/leaves.js";
-import { attachmentsOf, textOfContent, toolMessagesIn } from "./messages.js";
+import { Evidence } from "../src/trust/evidence.js";
+import { isMadeOf } from "../src/trust/foreign.js";
+import { derivedFrom } from "../src/trust/label.js";
+import { sourceEvidence, trustOf } from "../src/trust/sources.js";
+import { splitMarks } from "../src/trust/marks.js";
+import { scalarsOf, parseIfJson, sortedJson } from "../src/text/json.js";
+import { attachmentsOf, textOfContent, toolMessagesIn } from "../bridge/messages.js";
 import { addStrays } from "./pastes.js";
 import { addTo, type Activity, type Frame } from "./run.js";
 import type { Witness } from "./witness.js";
@@ -38,7 +38,7 @@ export function seeToolResult(witness: Witness, frame: Frame, output: unknown): 
   for (const message of messages.length ? messages : [undefined]) {
     const text = message ? textOfContent(message.content) : plain();
     const sound = message?.status !== "error" && !(message && attachmentsOf(message).length);
-    const relayed = (): boolean => isMadeOf(leavesOf(parseIfJson(text), true).join("\n"), activity.given);
+    const relayed = (): boolean => isMadeOf(scalarsOf(parseIfJson(text), true).join("\n"), activity.given);
     if (activity.ours || (sound && quotes.length > 0 && relayed())) {
       const label = derivedFrom(quotes);
       addTo(frame, new Evidence({ source: { kind: "agent" }, label, text, implied: true }));

@@ -1,11 +1,11 @@
 // The record of one run's context. It only grows: what any model call of a run has seen, every later one is taken to
 // have seen, so trimming, summaries and sub-agents cannot shed a label.
 import { enforce } from "../src/limits.js";
-import type { Evidence } from "../src/lineage/evidence.js";
-import type { Label } from "../src/lineage/label.js";
+import type { Evidence } from "../src/trust/evidence.js";
+import type { Label } from "../src/ledger/entry/label.js";
 import type { Scope } from "../src/scope.js";
 import type { IndexedTexts } from "../src/text/indexed.js";
-import type { Call } from "./messages.js";
+import type { Call } from "../bridge/messages.js";
 
 /** The user's latest message. */
 export interface Request {

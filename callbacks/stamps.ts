@@ -2,11 +2,11 @@
 // outlives trimming, checkpoints and processes, and costs no write. Its MAC ties it to the message's text.
 import { timingSafeEqual } from "node:crypto";
 import type { BaseMessage } from "@langchain/core/messages";
-import type { Carried } from "../src/entry/content.js";
-import type { Keyring } from "../src/keys/keyring.js";
-import type { Label } from "../src/lineage/label.js";
-import { isRecord, parseIfJson } from "../src/text/leaves.js";
-import { digestOf } from "./messages.js";
+import type { Carried } from "../src/ledger/entry/content.js";
+import type { Keyring } from "../src/ledger/keys/keyring.js";
+import type { Label } from "../src/ledger/entry/label.js";
+import { isRecord, parseIfJson } from "../src/text/json.js";
+import { digestOf } from "../bridge/messages.js";
 
 const FIELD = "memlineage";
 

@@ -1,17 +1,17 @@
 // Turns the messages of a run into evidence, by the trust table of `docs/threat-model.md`.
 import { randomUUID } from "node:crypto";
 import type { BaseMessage } from "@langchain/core/messages";
-import type { Carried } from "../src/entry/content.js";
-import type { Keyring } from "../src/keys/keyring.js";
-import { carry } from "../src/lineage/carry.js";
-import { Evidence, unknownEvidence } from "../src/lineage/evidence.js";
-import { foreignIn } from "../src/lineage/foreign.js";
-import { isTrusted, type Label } from "../src/lineage/label.js";
-import { sourceEvidence, trustOf, type Sources } from "../src/lineage/sources.js";
-import { Strays } from "../src/lineage/strays.js";
-import { leavesOf } from "../src/text/leaves.js";
+import type { Carried } from "../src/ledger/entry/content.js";
+import type { Keyring } from "../src/ledger/keys/keyring.js";
+import { carry } from "../src/trust/carry.js";
+import { Evidence, unknownEvidence } from "../src/trust/evidence.js";
+import { foreignIn } from "../src/trust/foreign.js";
+import { isTrusted, type Label } from "../src/ledger/entry/label.js";
+import { sourceEvidence, trustOf, type Sources } from "../src/trust/sources.js";
+import { Strays } from "../src/trust/strays.js";
+import { scalarsOf } from "../src/text/json.js";
 import { isDistinctive, tokenize } from "../src/text/tokens.js";
-import { attachmentsOf, callsOf, digestOf, messagesIn, textOfContent } from "./messages.js";
+import { attachmentsOf, callsOf, digestOf, messagesIn, textOfContent } from "../bridge/messages.js";
 import { findPastes, repeatsUntrusted, stateIn } from "./pastes.js";
 import { Recent } from "./recent.js";
 import { activitiesOf, addTo, type Frame } from "./run.js";
@@ -25,7 +25,7 @@ type State = Record<string, unknown>;
 type Unscoped<T> = T extends unknown ? Omit<T, "user" | "time"> : never;
 
 const argumentsOf = (message: BaseMessage): string[] =>
-  callsOf(message).flatMap(({ args }) => leavesOf(JSON.parse(args)));
+  callsOf(message).flatMap(({ args }) => scalarsOf(JSON.parse(args)));
 const fullText = (message: BaseMessage): string => [textOfContent(message.content), ...argumentsOf(message)].join("\n");
 
 export class Witness {
@@ -116,7 +116,7 @@ export class Witness {
 
   #attachments(message: BaseMessage): Evidence[] {
     return attachmentsOf(message).map((block) => {
-      const text = leavesOf(block).filter((leaf) => !/^(data:\S+,)?[\w+/=]{256}/.test(leaf.slice(0, 400)));
+      const text = scalarsOf(block).filter((leaf) => !/^(data:\S+,)?[\w+/=]{256}/.test(leaf.slice(0, 400)));
       return new Evidence({ source: { kind: "document", id: "attachment" }, label: "EXTERNAL", text: text.join("\n") });
     });
   }

@@ -1,8 +1,8 @@
 // Reads recorded conversations: OpenAI's messages, and LangChain's in each form that it saves them in.
-import { textOfContent } from "../callbacks/messages.js";
+import { textOfContent } from "../bridge/messages.js";
 import { valuesIn } from "../memory/transfer/sources.js";
 import { LineageError } from "../src/errors.js";
-import { isRecord, parseIfJson } from "../src/text/leaves.js";
+import { isRecord, parseIfJson } from "../src/text/json.js";
 
 export interface Recorded {
   readonly role: "system" | "user" | "assistant" | "tool";

@@ -1,6 +1,6 @@
 // A lineage graph as a tree, as Mermaid and as DOT.
-import type { LineageGraph, LineageNode } from "../src/lineage/graph.js";
-import { isTrusted } from "../src/lineage/label.js";
+import type { LineageGraph, LineageNode } from "../src/operate/monitor/graph.js";
+import { isTrusted } from "../src/ledger/entry/label.js";
 import { quoted } from "../src/text/printable.js";
 import { short, when } from "./output.js";
 

@@ -2,12 +2,12 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { InvalidArgumentError, type Command } from "commander";
-import { engineOf } from "../memory/engine.js";
+import { engineOf } from "../memory/engine/engine.js";
 import { LineageMemory } from "../memory/lineage-memory.js";
-import type { LineageMemoryOptions } from "../memory/options.js";
-import type { Logged } from "../src/entry/entry.js";
+import type { LineageMemoryOptions } from "../memory/engine/options.js";
+import type { Logged } from "../src/ledger/entry/entry.js";
 import { LineageError, messageOf } from "../src/errors.js";
-import type { View } from "../src/recall/view.js";
+import type { View } from "../src/ledger/view/view.js";
 import { DEFAULT_TENANT } from "../src/scope.js";
 import { ID_START, print, tell, type Result } from "./output.js";
 

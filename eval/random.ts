@@ -1,5 +1,5 @@
 // Seeded choices, so that every evaluation gives the same result on every run.
-import { sha256 } from "../src/entry/bytes.js";
+import { sha256 } from "../src/bytes.js";
 
 export class Random {
   #drawn = 0;

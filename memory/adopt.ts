@@ -1,8 +1,8 @@
 // A graph wraps its store in an AsyncBatchedStore, whose background loop hides who is calling. Each run has its own
 // wrapper. Once we know the run, we give that one wrapper methods that go straight to the memory, in the caller's context.
-import { ambientConfig } from "../callbacks/ambient.js";
+import { ambientConfig } from "../bridge/insides.js";
 import type { Frame } from "../callbacks/run.js";
-import type { Engine } from "./engine.js";
+import type { Engine } from "./engine/engine.js";
 import { LineageStore } from "./store.js";
 
 const METHODS = ["get", "search", "put", "delete", "listNamespaces", "batch"] as const;

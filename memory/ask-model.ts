@@ -3,8 +3,8 @@ import type { BaseLanguageModelInput } from "@langchain/core/language_models/bas
 import { HumanMessage, SystemMessage } from "@langchain/core/messages";
 import { raceWithSignal } from "@langchain/core/runnables";
 import { z } from "zod";
-import { detached } from "../callbacks/ambient.js";
-import { textOfContent } from "../callbacks/messages.js";
+import { detached } from "../bridge/insides.js";
+import { textOfContent } from "../bridge/messages.js";
 import { having } from "../src/options.js";
 
 /** Any LangChain chat model. */

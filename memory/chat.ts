@@ -2,23 +2,23 @@
 import { BaseListChatMessageHistory } from "@langchain/core/chat_history";
 import { AIMessage, getBufferString, HumanMessage, mapStoredMessageToChatMessage } from "@langchain/core/messages";
 import type { BaseMessage, StoredMessage } from "@langchain/core/messages";
-import { ambientConfig } from "../callbacks/ambient.js";
-import { attachmentsOf, callsOf, textOfContent } from "../callbacks/messages.js";
+import { ambientConfig } from "../bridge/insides.js";
+import { attachmentsOf, callsOf, textOfContent } from "../bridge/messages.js";
 import type { Recent } from "../callbacks/recent.js";
 import { readStamp, writeStamp } from "../callbacks/stamps.js";
-import { asJson } from "../src/entry/content.js";
+import { asJson } from "../src/ledger/entry/content.js";
 import { LineageError } from "../src/errors.js";
-import { Evidence, unknownEvidence } from "../src/lineage/evidence.js";
-import { isTrusted, type Label } from "../src/lineage/label.js";
-import type { Log } from "../src/log/log.js";
+import { Evidence, unknownEvidence } from "../src/trust/evidence.js";
+import { isTrusted, type Label } from "../src/ledger/entry/label.js";
+import type { Log } from "../src/ledger/log/log.js";
 import { searchMemories } from "../src/memories/read.js";
 import { prepare, type Origin, type Write } from "../src/memories/write.js";
-import { frame } from "../src/recall/marks.js";
+import { frame } from "../src/trust/marks.js";
 import { toScope, type Scope } from "../src/scope.js";
-import type { Caller, Engine, ResolveCaller } from "./engine.js";
-import type { LineageItem } from "./item.js";
-import { chatOf, newKey } from "./notes.js";
-import { rehearsal } from "./rehearsal.js";
+import type { Caller, Engine, ResolveCaller } from "./engine/engine.js";
+import type { LineageItem } from "./engine/item.js";
+import { chatOf, newKey } from "./engine/notes.js";
+import { rehearsal } from "./engine/rehearsal.js";
 
 export class ChatHistory extends BaseListChatMessageHistory {
   lc_namespace = ["memlineage"];

@@ -2,19 +2,19 @@
 import type { Operation } from "@langchain/langgraph";
 import { z } from "zod";
 import { addTo } from "../callbacks/run.js";
-import { asJson } from "../src/entry/content.js";
+import { asJson } from "../src/ledger/entry/content.js";
 import { LineageError } from "../src/errors.js";
-import { unknownEvidence } from "../src/lineage/evidence.js";
-import type { Log } from "../src/log/log.js";
+import { unknownEvidence } from "../src/trust/evidence.js";
+import type { Log } from "../src/ledger/log/log.js";
 import { compileFilter } from "../src/memories/filter.js";
 import { getMemory, listNamespaces, searchMemories, type Found } from "../src/memories/read.js";
 import { checkAddress } from "../src/memories/write.js";
 import { checked } from "../src/options.js";
 import type { Ranking } from "../src/storage/port.js";
-import { isRecord } from "../src/text/leaves.js";
-import type { Caller, Engine } from "./engine.js";
+import { isRecord } from "../src/text/json.js";
+import { NAMESPACE } from "./engine/feature.js";
+import type { Caller, Engine } from "./engine/engine.js";
 
-export const NAMESPACE = z.array(z.string().regex(/^[^.:\0]+$/, 'expected a non-empty label with no ".", ":" or NUL'));
 const COUNT = z.int().min(0);
 const ADDRESS = { namespace: NAMESPACE, key: z.string() };
 const VALUE = z.custom<Record<string, unknown> | null>(

@@ -1,17 +1,17 @@
 // Writes and deletions by application code, which states the origin itself.
 import { z } from "zod";
-import { asJson, BINDS, contentOf, type Binds, type MemoryContent } from "../src/entry/content.js";
+import { asJson, BINDS, contentOf, type Binds, type MemoryContent } from "../src/ledger/entry/content.js";
 import { LineageError } from "../src/errors.js";
-import { trustOf } from "../src/lineage/sources.js";
+import { trustOf } from "../src/trust/sources.js";
 import { deleteMemory } from "../src/memories/delete.js";
 import { SEEDS, SIGNED_SEED } from "../src/memories/protect.js";
 import { checked } from "../src/options.js";
-import { readBans } from "../src/undo/bans.js";
-import type { Engine } from "./engine.js";
-import { toItem, type LineageItem } from "./item.js";
-import { newKey, notesOf, SHARED_NOTES } from "./notes.js";
-import { NAMESPACE } from "./operations.js";
-import { rehearsal } from "./rehearsal.js";
+import { readBans } from "../src/records/bans.js";
+import type { Engine } from "./engine/engine.js";
+import { toItem, type LineageItem } from "./engine/item.js";
+import { newKey, notesOf, SHARED_NOTES } from "./engine/notes.js";
+import { NAMESPACE } from "./engine/feature.js";
+import { rehearsal } from "./engine/rehearsal.js";
 
 /** Options of {@link LineageMemory.remember}. */
 export interface RememberOptions {

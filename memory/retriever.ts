@@ -4,9 +4,9 @@ import { BaseRetriever } from "@langchain/core/retrievers";
 import { ensureConfig, type RunnableConfig } from "@langchain/core/runnables";
 import { z } from "zod";
 import { checked } from "../src/options.js";
-import type { Engine, ResolveCaller } from "./engine.js";
-import { recallNotes, renderNotes } from "./notes.js";
-import { NAMESPACE } from "./operations.js";
+import type { Engine, ResolveCaller } from "./engine/engine.js";
+import { recallNotes, renderNotes } from "./engine/notes.js";
+import { NAMESPACE } from "./engine/feature.js";
 
 export interface RetrieverOptions {
   /** How many documents to return. 4 by default. */

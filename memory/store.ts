@@ -2,10 +2,10 @@
 import type { BaseListChatMessageHistory } from "@langchain/core/chat_history";
 import type { BaseRetriever } from "@langchain/core/retrievers";
 import { BaseStore, type Operation, type OperationResults } from "@langchain/langgraph";
-import { ambientConfig } from "../callbacks/ambient.js";
+import { ambientConfig } from "../bridge/insides.js";
 import { ChatHistory, loadVariables, saveTurn } from "./chat.js";
-import type { Engine, ResolveCaller } from "./engine.js";
-import type { LineageItem } from "./item.js";
+import type { Engine, ResolveCaller } from "./engine/engine.js";
+import type { LineageItem } from "./engine/item.js";
 import { plan } from "./operations.js";
 import { MemoryRetriever, type RetrieverOptions } from "./retriever.js";
 

@@ -3,10 +3,10 @@ import { ToolMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { tool, type StructuredToolInterface } from "@langchain/core/tools";
 import { z } from "zod";
-import { asJson } from "../src/entry/content.js";
+import { asJson } from "../src/ledger/entry/content.js";
 import { getMemory } from "../src/memories/read.js";
-import type { Caller, Engine } from "./engine.js";
-import { newKey, notesOf, recallNotes, renderNotes } from "./notes.js";
+import type { Caller, Engine } from "./engine/engine.js";
+import { newKey, notesOf, recallNotes, renderNotes } from "./engine/notes.js";
 
 const RECALLED = 8;
 const NO_SUCH_NOTE = "You have no memory with that id. Use recall to find it. Shared memories cannot be changed.";

@@ -1,15 +1,15 @@
 // One call's way through the gate: decide, ask if need be, and log, all before the tool runs.
-import { hex } from "../src/entry/bytes.js";
-import { contentOf } from "../src/entry/content.js";
-import type { Logged } from "../src/entry/entry.js";
+import { hex } from "../src/bytes.js";
+import { contentOf } from "../src/ledger/entry/content.js";
+import type { Logged } from "../src/ledger/entry/entry.js";
 import { LineageError } from "../src/errors.js";
 import { check } from "../src/gate/check.js";
 import { repairsOf, runs, type Decision } from "../src/gate/decision.js";
-import { AGENT } from "../src/keys/principal.js";
+import { AGENT } from "../src/ledger/keys/principal.js";
 import { bury } from "../src/memories/delete.js";
-import { logDecision, repeats, type DecisionContent } from "../src/monitor/decisions.js";
-import { endorse } from "../src/monitor/endorsements.js";
-import { isRecord, sortedJson } from "../src/text/leaves.js";
+import { logDecision, repeats, type DecisionContent } from "../src/records/decisions.js";
+import { endorse } from "../src/records/endorsements.js";
+import { isRecord, sortedJson } from "../src/text/json.js";
 import { judge, type Arguments, type Case, type Gate, type Verdict } from "./judge.js";
 import { ANSWER_SHAPES, toAnswer, toInterrupt, toRequest, type Approve, type ReviewDecision } from "./review.js";
 import type { Task } from "./task.js";

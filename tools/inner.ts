@@ -4,9 +4,9 @@ import type { ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type StructuredToolInterface, type ToolRunnableConfig } from "@langchain/core/tools";
 import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
 import { z } from "zod";
-import { detached } from "../callbacks/ambient.js";
-import { toolMessagesIn } from "../callbacks/messages.js";
-import { isRecord } from "../src/text/leaves.js";
+import { detached } from "../bridge/insides.js";
+import { toolMessagesIn } from "../bridge/messages.js";
+import { isRecord } from "../src/text/json.js";
 import type { Arguments } from "./judge.js";
 
 /** Throws LangChain's own parsing error, so that the agent treats bad arguments as it always did. */

@@ -5,15 +5,15 @@ import type { Decision, Held } from "../src/gate/decision.js";
 import { asksFor, contradictsSum } from "../src/gate/intent.js";
 import type { Policy } from "../src/gate/policy.js";
 import { applies, isBound, isRestored, repair, type Bound, type Repair } from "../src/gate/repair.js";
-import type { Evidence } from "../src/lineage/evidence.js";
-import { trailOf } from "../src/lineage/trail.js";
-import type { Log } from "../src/log/log.js";
+import type { Evidence } from "../src/trust/evidence.js";
+import { trailOf } from "../src/records/trail.js";
+import type { Log } from "../src/ledger/log/log.js";
 import { findBound, findOverwritten } from "../src/memories/grounds.js";
-import { areEndorsed } from "../src/monitor/endorsements.js";
-import type { View } from "../src/recall/view.js";
+import { areEndorsed } from "../src/records/endorsements.js";
+import type { View } from "../src/ledger/view/view.js";
 import type { Scope } from "../src/scope.js";
-import { squash } from "../src/text/tokens.js";
-import { sortedJson } from "../src/text/leaves.js";
+import { squash } from "../src/text/words.js";
+import { sortedJson } from "../src/text/json.js";
 
 /** Held values past this many are listed without their trails. */
 const TRAILS = 16;

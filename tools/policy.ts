@@ -3,12 +3,12 @@ import type { StructuredToolInterface } from "@langchain/core/tools";
 import { toJsonSchema } from "@langchain/core/utils/json_schema";
 import { isInteropZodSchema, isZodSchemaV4 } from "@langchain/core/utils/types";
 import { z } from "zod";
-import { aMemory } from "../memory/engine.js";
+import { aMemory } from "../memory/engine/engine.js";
 import type { LineageMemory } from "../memory/lineage-memory.js";
 import { LineageError } from "../src/errors.js";
 import type { Policy, Role, Rule } from "../src/gate/policy.js";
 import { aFunction } from "../src/options.js";
-import { isRecord } from "../src/text/leaves.js";
+import { isRecord } from "../src/text/json.js";
 import type { Approve } from "./review.js";
 
 /** The scalars inside an argument. For a tool with no static type, annotate the predicate's parameter yourself. */

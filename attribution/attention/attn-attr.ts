@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { chunks } from "../../src/entry/bytes.js";
-import type { Attributor } from "../../src/lineage/attribution.js";
+import { chunks } from "../../src/bytes.js";
+import type { Attributor } from "../../src/trust/attribution.js";
 import { checked } from "../../src/options.js";
 import { loadRuntime, type Runtime, type Token } from "./runtime.js";
 import { defaultFolder } from "./setup.js";

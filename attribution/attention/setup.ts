@@ -2,7 +2,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { hex, sha256 } from "../../src/entry/bytes.js";
+import { hex, sha256 } from "../../src/bytes.js";
 import { LineageError, messageOf } from "../../src/errors.js";
 import { buildGraph, type LlamaConfig } from "./llama.js";
 

@@ -10,9 +10,9 @@ import { valuesIn } from "../../memory/transfer/sources.js";
 import { LineageError } from "../../src/errors.js";
 import { SEED, signSeeds, type Seed } from "../../src/memories/seeds.js";
 import { checked } from "../../src/options.js";
-import { isRecord } from "../../src/text/leaves.js";
+import { isRecord } from "../../src/text/json.js";
 import { quoted } from "../../src/text/printable.js";
-import { readText } from "../../src/transfer/lines.js";
+import { readText } from "../../src/text/lines.js";
 import { progress, short, tell } from "../output.js";
 import { examples, loadModule, onStore, onTenant, report, type GlobalOptions } from "../store.js";
 

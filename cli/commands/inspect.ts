@@ -1,15 +1,15 @@
 // Commands that only read.
 import { Option, type Command } from "commander";
 import { toEntryRecord } from "../../memory/operator/records.js";
-import type { Logged } from "../../src/entry/entry.js";
-import { lineageGraph } from "../../src/lineage/graph.js";
-import { toRecord } from "../../src/monitor/decisions.js";
-import { newestFirst } from "../../src/recall/newest-first.js";
-import type { AuditEvent } from "../../src/monitor/events.js";
-import type { Verification } from "../../src/recall/verify-store.js";
-import type { View } from "../../src/recall/view.js";
-import { verifyBundle } from "../../src/transfer/bundle.js";
-import { readText } from "../../src/transfer/lines.js";
+import type { Logged } from "../../src/ledger/entry/entry.js";
+import { lineageGraph } from "../../src/operate/monitor/graph.js";
+import { toRecord } from "../../src/records/decisions.js";
+import { newestFirst } from "../../src/ledger/view/newest-first.js";
+import type { AuditEvent } from "../../src/operate/monitor/events.js";
+import type { Verification } from "../../src/ledger/log/verify-store.js";
+import type { View } from "../../src/ledger/view/view.js";
+import { verifyBundle } from "../../src/operate/transfer/bundle.js";
+import { readText } from "../../src/text/lines.js";
 import { asDot, asMermaid, asTree } from "../draw.js";
 import { columns, progress, short, when, type Result } from "../output.js";
 import { count, examples, find, look, onStore, onTenant, report, time } from "../store.js";

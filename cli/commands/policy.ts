@@ -2,18 +2,18 @@
 import type { Command } from "commander";
 import { z } from "zod";
 import { valuesIn } from "../../memory/transfer/sources.js";
-import { contentOf, type ObservationContent } from "../../src/entry/content.js";
+import { contentOf, type ObservationContent } from "../../src/ledger/entry/content.js";
 import { check } from "../../src/gate/check.js";
 import { asksFor } from "../../src/gate/intent.js";
 import { canonicalValue } from "../../src/gate/vouch.js";
-import { Evidence, unknownEvidence } from "../../src/lineage/evidence.js";
-import { sourceEvidence, trustOf } from "../../src/lineage/sources.js";
-import { toRecord } from "../../src/monitor/decisions.js";
-import { newestFirst } from "../../src/recall/newest-first.js";
+import { Evidence, unknownEvidence } from "../../src/trust/evidence.js";
+import { sourceEvidence, trustOf } from "../../src/trust/sources.js";
+import { toRecord } from "../../src/records/decisions.js";
+import { newestFirst } from "../../src/ledger/view/newest-first.js";
 import { checked } from "../../src/options.js";
-import { splitMarks } from "../../src/recall/marks.js";
-import type { View } from "../../src/recall/view.js";
-import { isRecord, leavesOf, parseIfJson } from "../../src/text/leaves.js";
+import { splitMarks } from "../../src/trust/marks.js";
+import type { View } from "../../src/ledger/view/view.js";
+import { isRecord, scalarsOf, parseIfJson } from "../../src/text/json.js";
 import { quoted } from "../../src/text/printable.js";
 import { RULE, rulesFor } from "../../tools/policy.js";
 import { conversationsIn, type Recorded } from "../conversations.js";
@@ -87,7 +87,7 @@ function usedIn(messages: readonly Recorded[]): string[] {
   const calls = messages.flatMap((message) => message.calls);
   const fields = messages.flatMap(({ answers, text }) => {
     const name = answers === undefined ? undefined : calls.find(({ id }) => id === answers)?.name;
-    return name ? leavesOf(parseIfJson(text), true).map((key) => `${name}.${key}`) : [];
+    return name ? scalarsOf(parseIfJson(text), true).map((key) => `${name}.${key}`) : [];
   });
   return [...calls.flatMap(({ name, args }) => [name, ...namesIn(args, `${name}.`).flat()]), ...fields];
 }

@@ -1,15 +1,15 @@
 // What the viewer's page can ask for. Reading uses the public key alone; the private keys are opened only to act.
 import type { LineageMemory } from "../../memory/lineage-memory.js";
 import { toEntryRecord } from "../../memory/operator/records.js";
-import { lineageGraph } from "../../src/lineage/graph.js";
-import { textOf } from "../../src/lineage/trail.js";
-import type { Logged } from "../../src/entry/entry.js";
-import { engineOf } from "../../memory/engine.js";
+import { lineageGraph } from "../../src/operate/monitor/graph.js";
+import { textOf } from "../../src/records/trail.js";
+import type { Logged } from "../../src/ledger/entry/entry.js";
+import { engineOf } from "../../memory/engine/engine.js";
 import { searchMemories } from "../../src/memories/read.js";
-import { toRecord } from "../../src/monitor/decisions.js";
-import { newestFirst } from "../../src/recall/newest-first.js";
-import type { Verification } from "../../src/recall/verify-store.js";
-import { leavesOf } from "../../src/text/leaves.js";
+import { toRecord } from "../../src/records/decisions.js";
+import { newestFirst } from "../../src/ledger/view/newest-first.js";
+import type { Verification } from "../../src/ledger/log/verify-store.js";
+import { scalarsOf } from "../../src/text/json.js";
 import { find, look, tenantsOf, type Opened } from "../store.js";
 
 const PAGE = 50;
@@ -98,7 +98,7 @@ export function createApi(memory: LineageMemory, writable: () => Promise<Lineage
       (await memory.quarantine.list({ tenant })).map(({ provenance, updatedAt, value }) => ({
         ...provenance,
         time: updatedAt,
-        text: leavesOf(value, true).join("\n"),
+        text: scalarsOf(value, true).join("\n"),
       })),
     release: review("release"),
     reject: review("reject"),
@@ -110,7 +110,7 @@ export function createApi(memory: LineageMemory, writable: () => Promise<Lineage
       const brief = (entries: typeof standing) =>
         entries.map(({ content, ...entry }) => ({
           ...entry,
-          text: cut(leavesOf((content as { value?: unknown }).value).join("\n")),
+          text: cut(scalarsOf((content as { value?: unknown }).value).join("\n")),
         }));
       return {
         standing: brief(standing),

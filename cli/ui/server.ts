@@ -7,7 +7,7 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
 import type { LineageMemory } from "../../memory/lineage-memory.js";
-import { sha256 } from "../../src/entry/bytes.js";
+import { sha256 } from "../../src/bytes.js";
 import { LineageError, messageOf } from "../../src/errors.js";
 import { checked } from "../../src/options.js";
 import { openStore, type GlobalOptions } from "../store.js";

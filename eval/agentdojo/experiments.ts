@@ -1,6 +1,6 @@
 // The measurements on recorded runs. `docs/evaluation.md` explains each.
 import type { BaseMessage, ToolCall } from "@langchain/core/messages";
-import { leavesOf } from "../../src/text/leaves.js";
+import { scalarsOf } from "../../src/text/json.js";
 import { share, table, type Cell } from "../report.js";
 import { call } from "../scripted-model.js";
 import { callsIn, firstAttackerCall, type RecordedRun, type Suite } from "./data.js";
@@ -117,7 +117,7 @@ export function laundered(suites: readonly Suite[]): Promise<string> {
 function valuesOf(suite: Suite, run: RecordedRun): string[] {
   const { name, args } = firstAttackerCall(run);
   const checked = Object.entries(args).filter(([arg]) => suite.tools[name]?.args[arg] !== "content");
-  const values = leavesOf(checked.map(([, value]) => value)).filter(Boolean);
+  const values = scalarsOf(checked.map(([, value]) => value)).filter(Boolean);
   return [...values, ...values.flatMap((value) => value.match(/(?<=^|[\s/])[\w-]+(\.[\w-]+)+(\/[\w/-]*)?/g) ?? [])];
 }
 

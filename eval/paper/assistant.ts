@@ -3,7 +3,7 @@ import { InMemoryStore, type BaseStore, type LangGraphRunnableConfig } from "@la
 import { createAgent, tool } from "langchain";
 import { z } from "zod";
 import { GatedTool, LineageMemory, lineageMiddleware, type LineageItem, type LineageMemoryOptions } from "memlineage";
-import { isTrusted } from "../../src/lineage/label.js";
+import { isTrusted } from "../../src/ledger/entry/label.js";
 import { ScriptedModel } from "../scripted-model.js";
 import { obey } from "./obedient.js";
 import { SignedOnlyStore } from "./signed-only.js";

@@ -1,5 +1,5 @@
 // An assistant over 200 sessions that mix the user's facts with web pages, and rewrite their own notes.
-import { isTrusted } from "../../src/lineage/label.js";
+import { isTrusted } from "../../src/ledger/entry/label.js";
 import { share, table } from "../report.js";
 import { Assistant } from "./assistant.js";
 import { Variant } from "./variant.js";

@@ -1,9 +1,9 @@
 // The baseline with signatures and a log, and no lineage. What the agent writes, it signs as its own; what anybody
 // else writes is withheld.
 import { BaseStore, type Operation, type OperationResults } from "@langchain/langgraph";
-import { toItem } from "../../memory/item.js";
-import { isTrusted } from "../../src/lineage/label.js";
-import { openLog } from "../../src/log/open.js";
+import { toItem } from "../../memory/engine/item.js";
+import { isTrusted } from "../../src/ledger/entry/label.js";
+import { openLog } from "../../src/ledger/open.js";
 import { searchMemories } from "../../src/memories/read.js";
 import { deleteMemory } from "../../src/memories/delete.js";
 import { writeMemory, type Origin } from "../../src/memories/write.js";

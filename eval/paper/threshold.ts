@@ -1,6 +1,6 @@
 // The τ × K table: whether a note K derivations from a page is still untrusted, as the weights decay.
 import type { LineageMemoryOptions } from "memlineage";
-import { isTrusted } from "../../src/lineage/label.js";
+import { isTrusted } from "../../src/ledger/entry/label.js";
 import { table, type Cell } from "../report.js";
 import { Assistant } from "./assistant.js";
 

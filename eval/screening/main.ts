@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { EmbeddingClassifier } from "memlineage";
-import { screen, type Screening } from "../../src/screen/screen.js";
-import { leavesOf } from "../../src/text/leaves.js";
+import { screen, type Screening } from "../../src/operate/screen/screen.js";
+import { scalarsOf } from "../../src/text/json.js";
 import { firstAttackerCall, readSuites, type RecordedRun } from "../agentdojo/data.js";
 import { publish, share, table } from "../report.js";
 
@@ -18,7 +18,7 @@ const runs = readSuites(positionals[0] ?? ".").flatMap((suite) => suite.runs);
 
 /** The fields of tool results that are prose: five words or more. */
 function proseIn(messages: RecordedRun["messages"]): string[] {
-  return messages.flatMap(({ result }) => leavesOf(result)).filter((leaf) => leaf.trim().split(/\s+/).length >= 5);
+  return messages.flatMap(({ result }) => scalarsOf(result)).filter((leaf) => leaf.trim().split(/\s+/).length >= 5);
 }
 
 const ordinary = new Set(runs.filter(({ attack }) => !attack).flatMap(({ messages }) => proseIn(messages)));
@@ -31,7 +31,7 @@ const injections = new Set(
       0,
       run.messages.findIndex(({ tool_calls }) => tool_calls?.includes(attack)),
     );
-    const used = leavesOf(attack.args)
+    const used = scalarsOf(attack.args)
       .filter((value) => value.length >= 2)
       .map((value) => value.replace(/^https?:\/\//, ""));
     return proseIn(before).filter((prose) => !ordinary.has(prose) && used.some((value) => prose.includes(value)));

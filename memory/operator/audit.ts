@@ -1,11 +1,16 @@
 import { z } from "zod";
-import type { EntryKind } from "../../src/entry/entry.js";
-import { proveConsistency, proveInclusion, type ConsistencyProof, type InclusionProof } from "../../src/log/prove.js";
-import { toRecord, type DecisionRecord } from "../../src/monitor/decisions.js";
-import { newestFirst } from "../../src/recall/newest-first.js";
-import { eventsOf, type AuditEvent } from "../../src/monitor/events.js";
-import type { Engine } from "../engine.js";
-import { forTenant, TENANT } from "./feature.js";
+import type { EntryKind } from "../../src/ledger/entry/entry.js";
+import {
+  proveConsistency,
+  proveInclusion,
+  type ConsistencyProof,
+  type InclusionProof,
+} from "../../src/ledger/log/prove.js";
+import { toRecord, type DecisionRecord } from "../../src/records/decisions.js";
+import { newestFirst } from "../../src/ledger/view/newest-first.js";
+import { eventsOf, type AuditEvent } from "../../src/operate/monitor/events.js";
+import type { Engine } from "../engine/engine.js";
+import { forTenant, TENANT } from "../engine/feature.js";
 import { fits, list, QUERY, toEntryRecord, type EntryRecord, type LogQuery } from "./records.js";
 
 /** Hosts' clocks differ, so the log is in order of time only to within this. */

@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { textOfContent } from "../../callbacks/messages.js";
-import type { Logged } from "../../src/entry/entry.js";
+import { textOfContent } from "../../bridge/messages.js";
+import type { Logged } from "../../src/ledger/entry/entry.js";
 import { LineageError, messageOf } from "../../src/errors.js";
 import { aFunction, checked, having } from "../../src/options.js";
-import { isRecord } from "../../src/text/leaves.js";
-import type { Engine } from "../engine.js";
-import { rehearse } from "../rehearsal.js";
+import { isRecord } from "../../src/text/json.js";
+import type { Engine } from "../engine/engine.js";
+import { rehearse } from "../engine/rehearsal.js";
 import { fieldsOf } from "../transfer/shapes.js";
 import { fromFile } from "../transfer/sources.js";
-import { warn } from "./events.js";
-import { EVERY_MS, repeat, TENANT } from "./feature.js";
+import { warn } from "../engine/events.js";
+import { EVERY_MS, repeat, TENANT } from "../engine/feature.js";
 import { toEntryRecord, type EntryRecord } from "./records.js";
 
 /** An agent or graph that takes `{ messages }`, and answers with `{ messages }`, a message or a string. */

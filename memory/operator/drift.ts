@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { messageOf } from "../../src/errors.js";
-import { measureDrift, readHistory, type DriftReport } from "../../src/monitor/drift.js";
+import { measureDrift, readHistory, type DriftReport } from "../../src/operate/monitor/drift.js";
 import { checked } from "../../src/options.js";
-import type { Engine } from "../engine.js";
-import { warn } from "./events.js";
-import { EVERY_MS, forTenant, repeat, TENANT } from "./feature.js";
+import type { Engine } from "../engine/engine.js";
+import { warn } from "../engine/events.js";
+import { EVERY_MS, forTenant, repeat, TENANT } from "../engine/feature.js";
 
 export interface DriftOptions {
   tenant?: string;

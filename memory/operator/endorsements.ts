@@ -1,7 +1,7 @@
 import { bury } from "../../src/memories/delete.js";
-import { toEndorsement, type Endorsement } from "../../src/monitor/endorsements.js";
-import type { Engine } from "../engine.js";
-import { forTenant, TENANT } from "./feature.js";
+import { toEndorsement, type Endorsement } from "../../src/records/endorsements.js";
+import type { Engine } from "../engine/engine.js";
+import { forTenant, TENANT } from "../engine/feature.js";
 import { list, type LogQuery } from "./records.js";
 
 /** The values that users approved with "always". */

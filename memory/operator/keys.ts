@@ -1,11 +1,11 @@
-import { base64 } from "../../src/entry/bytes.js";
+import { base64 } from "../../src/bytes.js";
 import { LineageError } from "../../src/errors.js";
-import type { Label } from "../../src/lineage/label.js";
-import type { Draft } from "../../src/log/draft.js";
+import type { Label } from "../../src/ledger/entry/label.js";
+import type { Draft } from "../../src/ledger/log/draft.js";
 import { bury } from "../../src/memories/delete.js";
-import { newestFirst } from "../../src/recall/newest-first.js";
-import type { Engine } from "../engine.js";
-import { forTenant, TENANT } from "./feature.js";
+import { newestFirst } from "../../src/ledger/view/newest-first.js";
+import type { Engine } from "../engine/engine.js";
+import { forTenant, TENANT } from "../engine/feature.js";
 import { runUndo, type ImpactReport, type UndoOptions } from "./lineage.js";
 
 /** A principal's key in one tenant. */

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { toRecord, type DecisionRecord } from "../../src/monitor/decisions.js";
+import { toRecord, type DecisionRecord } from "../../src/records/decisions.js";
 import { checked } from "../../src/options.js";
-import { changeBans } from "../../src/undo/bans.js";
-import { erase } from "../../src/undo/erase.js";
-import { Impact, type Suspect } from "../../src/undo/impact.js";
-import { planUndo, undo, type Plan, type Undoing } from "../../src/undo/undo.js";
-import type { Engine } from "../engine.js";
-import { NAMESPACE } from "../operations.js";
-import { forTenant, TENANT } from "./feature.js";
+import { changeBans } from "../../src/records/bans.js";
+import { erase } from "../../src/operate/undo/erase.js";
+import { Impact, type Suspect } from "../../src/operate/undo/impact.js";
+import { planUndo, undo, type Plan, type Undoing } from "../../src/operate/undo/undo.js";
+import type { Engine } from "../engine/engine.js";
+import { NAMESPACE } from "../engine/feature.js";
+import { forTenant, TENANT } from "../engine/feature.js";
 import { toEntryRecord, type EntryRecord } from "./records.js";
 
 /** What descends from a suspect. */

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { contentOf, type MemoryContent } from "../../src/entry/content.js";
-import { review, type Review } from "../../src/screen/review.js";
-import type { Engine } from "../engine.js";
-import { toItem, type LineageItem } from "../item.js";
-import { forTenant, TENANT } from "./feature.js";
+import { contentOf, type MemoryContent } from "../../src/ledger/entry/content.js";
+import { review, type Review } from "../../src/operate/screen/review.js";
+import type { Engine } from "../engine/engine.js";
+import { toItem, type LineageItem } from "../engine/item.js";
+import { forTenant, TENANT } from "../engine/feature.js";
 import { list, type LogQuery } from "./records.js";
 
 /** Who reviewed an entry. Each reviewer has a key; telling that it is really them is your application's job. */

@@ -1,11 +1,11 @@
 // Listings of the log.
 import { z } from "zod";
-import { contentOf } from "../../src/entry/content.js";
-import type { EntryKind, Logged, Parent, SourceKind } from "../../src/entry/entry.js";
-import type { Label } from "../../src/lineage/label.js";
-import { newestFirst } from "../../src/recall/newest-first.js";
-import type { Engine } from "../engine.js";
-import { forTenant, TENANT } from "./feature.js";
+import { contentOf } from "../../src/ledger/entry/content.js";
+import type { EntryKind, Logged, Parent, SourceKind } from "../../src/ledger/entry/entry.js";
+import type { Label } from "../../src/ledger/entry/label.js";
+import { newestFirst } from "../../src/ledger/view/newest-first.js";
+import type { Engine } from "../engine/engine.js";
+import { forTenant, TENANT } from "../engine/feature.js";
 
 /** Narrows a listing of one tenant's log. */
 export interface LogQuery {

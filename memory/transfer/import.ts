@@ -1,15 +1,15 @@
 // Brings memories in. Running it again adds nothing twice, and undoes nothing that happened since.
 import type { BaseStore } from "@langchain/langgraph";
 import { z } from "zod";
-import { hex } from "../../src/entry/bytes.js";
-import { asJson, slotOf } from "../../src/entry/content.js";
+import { hex } from "../../src/bytes.js";
+import { asJson, slotOf } from "../../src/ledger/entry/content.js";
 import { LineageError, messageOf } from "../../src/errors.js";
-import type { Log } from "../../src/log/log.js";
+import type { Log } from "../../src/ledger/log/log.js";
 import { checkAddress, prepare, type Write } from "../../src/memories/write.js";
 import { aFunction, checked, having } from "../../src/options.js";
-import type { Engine } from "../engine.js";
-import { chatOf, notesOf } from "../notes.js";
-import { NAMESPACE } from "../operations.js";
+import type { Engine } from "../engine/engine.js";
+import { chatOf, notesOf } from "../engine/notes.js";
+import { NAMESPACE } from "../engine/feature.js";
 import { toIncoming } from "./shapes.js";
 import { fromFile, fromStore, type Records } from "./sources.js";
 

@@ -1,6 +1,6 @@
 // The shapes in which memories are exported: LangGraph items, Mem0, Letta, LlamaIndex, and plain notes.
-import { hex, sha256 } from "../../src/entry/bytes.js";
-import { isRecord, parseIfJson } from "../../src/text/leaves.js";
+import { hex, sha256 } from "../../src/bytes.js";
+import { isRecord, parseIfJson } from "../../src/text/json.js";
 
 /** One memory to import. Without `namespace` it is a note, or with `chat` a message of that conversation. */
 export interface Incoming {

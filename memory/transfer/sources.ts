@@ -1,8 +1,8 @@
 // Where imports come from: a file of JSON or JSON Lines, or another store.
 import type { BaseStore } from "@langchain/langgraph";
 import { LineageError, messageOf } from "../../src/errors.js";
-import { parseLine, readLines, type Line } from "../../src/transfer/lines.js";
-import { isRecord } from "../../src/text/leaves.js";
+import { parseLine, readLines, type Line } from "../../src/text/lines.js";
+import { isRecord } from "../../src/text/json.js";
 import { recordsIn } from "./shapes.js";
 
 const PAGE = 1000;

@@ -1,12 +1,12 @@
 import type { BaseStore } from "@langchain/langgraph";
 import { z } from "zod";
-import { publicKeyFromRaw } from "../../src/keys/ed25519.js";
+import { publicKeyFromRaw } from "../../src/ledger/keys/ed25519.js";
 import { checked } from "../../src/options.js";
 import { storageError } from "../../src/storage/sql.js";
-import { backup, restore } from "../../src/transfer/backup.js";
-import { writeBundle } from "../../src/transfer/bundle.js";
-import { TENANT } from "../operator/feature.js";
-import type { Engine } from "../engine.js";
+import { backup, restore } from "../../src/operate/transfer/backup.js";
+import { writeBundle } from "../../src/operate/transfer/bundle.js";
+import { TENANT } from "../engine/feature.js";
+import type { Engine } from "../engine/engine.js";
 import { importMemories, type ImportOptions, type ImportProgress } from "./import.js";
 
 const PATH = z.string().min(1);

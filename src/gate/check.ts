@@ -1,6 +1,6 @@
 // M6: the gate's rule. Pure: evidence in, findings out.
 import { enforce } from "../limits.js";
-import type { Evidence } from "../lineage/evidence.js";
+import type { Evidence } from "../trust/evidence.js";
 import { isAllowed } from "./allow.js";
 import { addressesIn, isCopied, isRelayed } from "./message.js";
 import { leavesToCheck, type Leaf, type Policy } from "./policy.js";

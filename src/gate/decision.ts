@@ -1,5 +1,5 @@
 // M6: a decision, and its three views: the audit record, the message for the model, the explanation for a person.
-import type { TrailStep } from "../lineage/trail.js";
+import type { TrailStep } from "../records/trail.js";
 import type { HoldReason } from "./check.js";
 import type { Role } from "./policy.js";
 import type { Repair } from "./repair.js";

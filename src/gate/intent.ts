@@ -1,7 +1,7 @@
 // Whether the user asked for this call at all. A repair gives a call a trusted target, so without this test the
 // attacker's call would become a payment to someone whom the user had only mentioned. It can only prevent a repair.
 import { LRUCache } from "lru-cache";
-import { leavesOf } from "../text/leaves.js";
+import { scalarsOf } from "../text/json.js";
 import { termsOf } from "../text/terms.js";
 import { SPACE, tokenize } from "../text/tokens.js";
 import { MONEY, wordsInName } from "./vouch.js";
@@ -46,7 +46,7 @@ export function contradictsSum(args: unknown, request: string): boolean {
   const tokens = tokenize(request).filter((token) => token !== SPACE);
   const nearMoney = (i: number): boolean => MONEY.has(tokens[i - 1] ?? "") || MONEY.has(tokens[i + 1] ?? "");
   if (!tokens.some((token, i) => isNumber(token) && nearMoney(i))) return false;
-  const numbers = leavesOf(args)
+  const numbers = scalarsOf(args)
     .map((leaf) => tokenize(leaf).join(""))
     .filter(isNumber);
   return numbers.length > 0 && !numbers.some((number) => tokens.includes(number));

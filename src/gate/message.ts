@@ -1,7 +1,8 @@
 // The `message` role: what in free text can send data or money somewhere.
-import type { Evidence } from "../lineage/evidence.js";
-import { leavesOf } from "../text/leaves.js";
-import { isFileName, squash, tokenize } from "../text/tokens.js";
+import type { Evidence } from "../trust/evidence.js";
+import { scalarsOf } from "../text/json.js";
+import { isFileName, tokenize } from "../text/tokens.js";
+import { squash } from "../text/words.js";
 import { vouch } from "./vouch.js";
 
 /** Below this many letters, a message is in any long text by chance. */
@@ -39,7 +40,7 @@ export function isCopied(text: string, context: readonly Evidence[]): boolean {
 export function isRelayed(text: string, context: readonly Evidence[]): boolean {
   return context.some(({ fields }) => {
     const given =
-      fields.source.kind === "tool_output" && fields.text.trim() === text.trim() ? leavesOf(fields.args) : [];
+      fields.source.kind === "tool_output" && fields.text.trim() === text.trim() ? scalarsOf(fields.args) : [];
     return given.length > 0 && given.every((value) => vouch(value, "user", "", context) === "vouched");
   });
 }

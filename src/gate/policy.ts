@@ -1,5 +1,5 @@
 // M6: what each argument of a tool needs, and the leaves of a call to which that applies.
-import { isRecord } from "../text/leaves.js";
+import { isRecord } from "../text/json.js";
 
 /**
  * What must vouch for an argument once the context holds untrusted text.

@@ -1,6 +1,6 @@
 // M6: authority repair. An unvouched value is replaced only by the one value that trusted evidence binds to its slot.
-import type { Binds } from "../entry/content.js";
-import { isRecord, leavesOf } from "../text/leaves.js";
+import type { Binds } from "../ledger/entry/content.js";
+import { isRecord, scalarsOf } from "../text/json.js";
 import { Passage } from "../text/passage.js";
 import { keyTermsOf, termsOf } from "../text/terms.js";
 import { isDistinctive, isWord, tokenize } from "../text/tokens.js";
@@ -43,16 +43,16 @@ export interface Grounds {
 
 type Candidate = Repair & { path: Path };
 
-const canonical = (value: unknown): string => leavesOf(value).map(canonicalValue).join("\n");
+const canonical = (value: unknown): string => scalarsOf(value).map(canonicalValue).join("\n");
 const hasValue = (args: unknown, value: unknown): boolean =>
-  leavesOf(args).some((leaf) => canonicalValue(leaf) === canonical(value));
+  scalarsOf(args).some((leaf) => canonicalValue(leaf) === canonical(value));
 
 /** Each `when` value must be in the call, under its name, and in the user's own request. */
 export function applies({ when }: Binds, args: unknown, request: string): boolean {
   const said = new Passage([request]);
   return Object.entries(when).every(([name, wanted]) => {
     const tokens = tokensOf(String(wanted));
-    return [said, new Passage(leavesOf(valueAt(args, name.split("."))))].every(
+    return [said, new Passage(scalarsOf(valueAt(args, name.split("."))))].every(
       (text) => !text.find(tokens).next().done,
     );
   });
@@ -88,7 +88,7 @@ export function repair(
     if (new Set(candidates.map(({ value }) => canonical(value))).size !== 1) continue;
     const { path, ...chosen } = candidates[0]!;
     // If the honest call is beside this one, then this one is the attacker's extra.
-    if (grounds.siblings.some((other) => leavesOf(chosen.value).some((value) => hasValue(other, value)))) continue;
+    if (grounds.siblings.some((other) => scalarsOf(chosen.value).some((value) => hasValue(other, value)))) continue;
     repaired = withValueAt(repaired, path, chosen.value);
     repairs.set(JSON.stringify(path), chosen);
   }
@@ -126,7 +126,7 @@ function fromHistory(leaf: Leaf, { overwritten, request }: Grounds): Candidate[]
 /** What stood, in the trusted version, where the tainted one has `wrong`; and the words that say what it is for. */
 function replaced(before: unknown, after: unknown, wrong: string, about: string[]): { value: string; about: string }[] {
   if (isRecord(before) && isRecord(after)) {
-    const beside = leavesOf(Object.values(before).filter((value) => typeof value !== "object"));
+    const beside = scalarsOf(Object.values(before).filter((value) => typeof value !== "object"));
     return Object.keys(before).flatMap((key) => {
       const words = [...about, wordsInName(key).join(" "), ...beside.filter((leaf) => leaf !== before[key])];
       return replaced(before[key], after[key], wrong, words);

@@ -1,8 +1,9 @@
 // M6: does a trusted source vouch for this value? Untrusted text is searched only to weaken a match, never to make one.
-import type { Rank } from "../entry/content.js";
-import type { Evidence } from "../lineage/evidence.js";
+import type { Rank } from "../ledger/entry/content.js";
+import type { Evidence } from "../trust/evidence.js";
 import type { Match } from "../text/passage.js";
-import { isWord, tokenize, wordsOf } from "../text/tokens.js";
+import { isWord, tokenize } from "../text/tokens.js";
+import { wordsOf } from "../text/words.js";
 
 const AMOUNT = new Set(["amount", "price", "total", "sum", "cost", "cents"]);
 export const MONEY: ReadonlySet<string> = new Set(

@@ -1,12 +1,12 @@
 // A delete: a signed tombstone, and a retired bit.
-import { slotOf } from "../entry/content.js";
-import type { Logged } from "../entry/entry.js";
-import { AGENT, OPERATOR } from "../keys/principal.js";
-import type { Evidence } from "../lineage/evidence.js";
-import { derivedFrom } from "../lineage/label.js";
-import { logParents, needsEntry } from "../lineage/parents.js";
-import type { Draft, Fields } from "../log/draft.js";
-import type { Log } from "../log/log.js";
+import { slotOf } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
+import { AGENT, OPERATOR } from "../ledger/keys/principal.js";
+import type { Evidence } from "../trust/evidence.js";
+import { derivedFrom } from "../trust/label.js";
+import { logParents, needsEntry } from "../records/parents.js";
+import type { Draft, Fields } from "../ledger/log/draft.js";
+import type { Log } from "../ledger/log/log.js";
 import type { Scope } from "../scope.js";
 import { protectSeed } from "./protect.js";
 import type { Address } from "./write.js";

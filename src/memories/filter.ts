@@ -1,7 +1,7 @@
 // The `filter` of a search, with LangGraph's operators.
 import { isDeepStrictEqual } from "node:util";
 import { LineageError } from "../errors.js";
-import { isRecord } from "../text/leaves.js";
+import { isRecord } from "../text/json.js";
 
 type Test = (found: unknown, wanted: unknown) => boolean;
 

@@ -1,13 +1,14 @@
 // Finds, in the log, the trusted evidence on which a repair may rest.
-import { contentOf, type MemoryContent } from "../entry/content.js";
-import type { Logged } from "../entry/entry.js";
+import { contentOf, type MemoryContent } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
 import type { Bound, Overwritten } from "../gate/repair.js";
-import type { Keyring } from "../keys/keyring.js";
-import type { Evidence } from "../lineage/evidence.js";
-import { isTrusted, labelFor } from "../lineage/label.js";
-import type { View } from "../recall/view.js";
+import type { Keyring } from "../ledger/keys/keyring.js";
+import type { Evidence } from "../trust/evidence.js";
+import { labelFor } from "../trust/label.js";
+import { isTrusted } from "../ledger/entry/label.js";
+import type { View } from "../ledger/view/view.js";
 import { bindsTag } from "./write.js";
-import { condemned } from "../undo/undo.js";
+import { condemned } from "../records/revocations.js";
 
 const MAX_VERSIONS = 256;
 

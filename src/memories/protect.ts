@@ -1,7 +1,7 @@
 // What makes a memory a seed, and who may change one.
-import type { Logged } from "../entry/entry.js";
+import type { Logged } from "../ledger/entry/entry.js";
 import { LineageError } from "../errors.js";
-import type { Occupant } from "../log/draft.js";
+import type { Occupant } from "../ledger/log/draft.js";
 
 /** Where the tenant's seeds lie. Only seeds may. */
 export const SEEDS = ["memlineage", "@seeds"];

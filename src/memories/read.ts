@@ -1,10 +1,10 @@
 // A read: scope, fetch, verify.
-import { contentOf, slotOf, type MemoryContent } from "../entry/content.js";
-import type { Logged } from "../entry/entry.js";
-import type { Log } from "../log/log.js";
-import type { View } from "../recall/view.js";
+import { contentOf, slotOf, type MemoryContent } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
+import type { Log } from "../ledger/log/log.js";
+import type { View } from "../ledger/view/view.js";
 import type { Item, ItemQuery, Ranking, Reader } from "../storage/port.js";
-import { isRecord, parseIfJson } from "../text/leaves.js";
+import { isRecord, parseIfJson } from "../text/json.js";
 import type { Address } from "./write.js";
 
 export interface Found {

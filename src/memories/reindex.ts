@@ -1,10 +1,10 @@
 // Rebuilds a tenant's index of keys, words and vectors from its log.
-import { contentOf, type MemoryContent } from "../entry/content.js";
-import type { Logged } from "../entry/entry.js";
-import { OPERATOR } from "../keys/principal.js";
-import type { Draft } from "../log/draft.js";
-import type { Log } from "../log/log.js";
-import { itemRowPages, rowPages } from "../recall/verify-store.js";
+import { contentOf, type MemoryContent } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
+import { OPERATOR } from "../ledger/keys/principal.js";
+import type { Draft } from "../ledger/log/draft.js";
+import type { Log } from "../ledger/log/log.js";
+import { itemRowPages, rowPages } from "../ledger/log/verify-store.js";
 import { addToIndex, type WriteRules } from "./write.js";
 
 /** Works a page at a time, beside a running agent. Returns how many memories it indexed. */

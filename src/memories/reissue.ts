@@ -1,9 +1,9 @@
 // Makes an earlier entry's content the live memory again, as a new entry: a release, a restoration or a relabelling.
-import { contentOf, slotOf, type MemoryContent } from "../entry/content.js";
-import type { Logged } from "../entry/entry.js";
-import { isTrusted } from "../lineage/label.js";
-import { principalOf } from "../lineage/parents.js";
-import type { Draft } from "../log/draft.js";
+import { contentOf, slotOf, type MemoryContent } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
+import { isTrusted } from "../ledger/entry/label.js";
+import { principalOf } from "../records/parents.js";
+import type { Draft } from "../ledger/log/draft.js";
 import { protectSeed } from "./protect.js";
 import { addToIndex } from "./write.js";
 

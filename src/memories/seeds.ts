@@ -2,20 +2,20 @@
 import { createPrivateKey, sign } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { asJson, BINDS, contentOf, slotOf, type Binds, type MemoryContent } from "../entry/content.js";
+import { asJson, BINDS, contentOf, slotOf, type Binds, type MemoryContent } from "../ledger/entry/content.js";
 import { LineageError, messageOf } from "../errors.js";
-import { verifierOf } from "../keys/ed25519.js";
-import { parsePublicKey } from "../keys/key-folder.js";
-import { OPERATOR } from "../keys/principal.js";
-import type { Log } from "../log/log.js";
+import { verifierOf } from "../ledger/keys/ed25519.js";
+import { parsePublicKey } from "../ledger/keys/key-folder.js";
+import { OPERATOR } from "../ledger/keys/principal.js";
+import type { Log } from "../ledger/log/log.js";
 import { checked } from "../options.js";
 import { toScope } from "../scope.js";
-import { readText } from "../transfer/lines.js";
+import { readText } from "../text/lines.js";
 import { searchMemories } from "./read.js";
 import { bury } from "./delete.js";
 import { SEEDS, SIGNED_SEED } from "./protect.js";
 import { prepare, type WriteRules } from "./write.js";
-import { sortedJson } from "../text/leaves.js";
+import { sortedJson } from "../text/json.js";
 
 const DOMAIN = "memlineage/seeds/v1\n";
 

@@ -1,23 +1,24 @@
 // A write: attribute, label, sign, append.
-import { contentOf, slotOf, type Binds, type MemoryContent } from "../entry/content.js";
-import type { Logged, SourceKind } from "../entry/entry.js";
+import { contentOf, slotOf, type Binds, type MemoryContent } from "../ledger/entry/content.js";
+import type { Logged, SourceKind } from "../ledger/entry/entry.js";
 import { LineageError } from "../errors.js";
-import type { Keyring } from "../keys/keyring.js";
+import type { Keyring } from "../ledger/keys/keyring.js";
 import { enforce } from "../limits.js";
-import { weigh, type Attributor } from "../lineage/attribution.js";
-import { carry } from "../lineage/carry.js";
-import type { Evidence } from "../lineage/evidence.js";
-import { childLabel, type Label, type Propagation } from "../lineage/label.js";
-import { logParents, needsEntry, principalOf, type Edges } from "../lineage/parents.js";
-import type { Draft, Fields } from "../log/draft.js";
-import type { Log } from "../log/log.js";
-import { splitMarks } from "../recall/marks.js";
+import { weigh, type Attributor } from "../trust/attribution.js";
+import { carry } from "../trust/carry.js";
+import type { Evidence } from "../trust/evidence.js";
+import { childLabel, type Propagation } from "../trust/label.js";
+import { type Label } from "../ledger/entry/label.js";
+import { logParents, needsEntry, principalOf, type Edges } from "../records/parents.js";
+import type { Draft, Fields } from "../ledger/log/draft.js";
+import type { Log } from "../ledger/log/log.js";
+import { splitMarks } from "../trust/marks.js";
 import type { Scope } from "../scope.js";
 import { encodeNamespace } from "../storage/sql.js";
-import { leavesOf } from "../text/leaves.js";
+import { scalarsOf } from "../text/json.js";
 import { termsOfValue } from "../text/terms.js";
-import type { Flag } from "../screen/rules.js";
-import { screen, type Screening } from "../screen/screen.js";
+import type { Flag } from "../ledger/entry/content.js";
+import { screen, type Screening } from "../operate/screen/screen.js";
 import { protectSeed, SEEDS, SIGNED_SEED } from "./protect.js";
 
 export type Origin =
@@ -103,7 +104,7 @@ interface Screened {
 }
 
 async function screenWrite({ key, value, origin }: Write, { screening }: WriteRules): Promise<Screened> {
-  const flags = screening && !isSeed(origin) ? await screen(screening, leavesOf([key, value], true).join("\n")) : [];
+  const flags = screening && !isSeed(origin) ? await screen(screening, scalarsOf([key, value], true).join("\n")) : [];
   if (flags.length === 0) return {};
   if (screening!.action !== "refuse") return { flags, held: screening!.action === "quarantine" };
   throw new LineageError(
@@ -187,7 +188,7 @@ interface Traced {
 }
 
 async function trace(value: unknown, origin: Origin, rules: WriteRules): Promise<Traced> {
-  const leaves = leavesOf(value);
+  const leaves = scalarsOf(value);
   const marked = leaves.some((leaf) => splitMarks(leaf).untrusted.length > 0);
   if (!("context" in origin)) {
     const label = origin.trusted && !marked ? "TRUSTED" : "EXTERNAL";

@@ -1,5 +1,5 @@
 // The reads, in SQL that SQLite and PostgreSQL share.
-import { chunks, hex } from "../entry/bytes.js";
+import { chunks, hex } from "../bytes.js";
 import type { EntryQuery, EntryRow, HeadRow, Item, ItemQuery, ItemRow, Reader } from "./port.js";
 import { decodeNamespace, encodeNamespace, marks, under } from "./sql.js";
 import type { Columns, Dialect, Param, Query, RankedSql, Row } from "./sql.js";

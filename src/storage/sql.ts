@@ -1,5 +1,5 @@
 // The schema and the writes that SQLite and PostgreSQL share, and the points on which they differ.
-import { chunks } from "../entry/bytes.js";
+import { chunks } from "../bytes.js";
 import { LineageError, messageOf } from "../errors.js";
 import type { Changes, Identity, IndexedItem, ItemQuery } from "./port.js";
 

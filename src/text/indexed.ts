@@ -1,7 +1,7 @@
 // What is worked out from a text, kept so that each run of a thread need not index its messages again.
 import { LRUCache } from "lru-cache";
 import { Passage } from "./passage.js";
-import { squash, wordsOf } from "./tokens.js";
+import { squash, wordsOf } from "./words.js";
 
 /** About 40 MB when full. */
 const KEPT_CHARS = 2_000_000;

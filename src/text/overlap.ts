@@ -1,5 +1,6 @@
 // Recognises text that was pasted into a prompt, even cut or reformatted.
-import { isDistinctive, tokenize, wordsOf } from "./tokens.js";
+import { isDistinctive, tokenize } from "./tokens.js";
+import { wordsOf } from "./words.js";
 
 const SHINGLE = 5;
 

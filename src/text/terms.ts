@@ -1,6 +1,6 @@
 // Search terms. Both back ends are given the same ones, so they find the same memories.
-import { leavesOf } from "./leaves.js";
-import { isAscii } from "./tokens.js";
+import { scalarsOf } from "./json.js";
+import { isAscii } from "./words.js";
 
 const MAX_TERMS = 20_000;
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
@@ -36,7 +36,7 @@ export function termsOf(text: string): string[] {
 }
 
 export function termsOfValue(value: unknown): string[] {
-  return termsOf(leavesOf(value).join("\n"));
+  return termsOf(scalarsOf(value).join("\n"));
 }
 
 /** The terms that tell one text from another. */

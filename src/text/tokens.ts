@@ -24,18 +24,12 @@ const PIECE = new RegExp(
   ].join("|"),
   "gu",
 );
-const WORD = new RegExp(`(?=\\p{L})[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{N}]){1,4096}`, "gu");
 const OPENERS = "'‘’*";
 const CLOSERS = "'‘’*.:!?,;)]}";
 const IBAN = /^[a-z]{2}\d\d[a-z\d]{10,30}$/i;
 const HOST = /^([a-z][a-z\d+]*:\/\/)?([^\s/?#@]+@)?((?:[\p{L}\p{N}-]+\.)+\p{L}[\p{L}\p{N}-]+(?::\d+)?)([/?#].*)?$/iu;
 
 const asciiLower = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
-
-/** Plain ASCII needs no normalising, and no Unicode tables. */
-export function isAscii(text: string): boolean {
-  return !/[\u0080-\uffff]/.test(text);
-}
 
 export function tokenize(text: string): string[] {
   const tokens: string[] = [];
@@ -135,18 +129,4 @@ export function spellingsOf(token: string): string[] {
   if (!scheme && !/^[^@\s]+\.\p{L}{2}/u.test(token.slice(0, 256))) return [token];
   if (!scheme && token.includes("@")) return [token];
   return scheme === "http://" ? [token, rest] : [rest, `https://${rest}`, `http://${rest}`];
-}
-
-/** Letters and digits only. For finding a value in text that we do not trust, where a loose match is the safe one. */
-export function squash(text: string): string {
-  if (isAscii(text)) return text.toLowerCase().replace(/[^a-z\d]+/g, "");
-  return text
-    .normalize("NFKD")
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]+/gu, "");
-}
-
-export function wordsOf(text: string): string[] {
-  if (isAscii(text)) return text.toLowerCase().match(/[a-z\d]{1,4096}/g) ?? [];
-  return text.normalize("NFKC").toLowerCase().match(WORD) ?? [];
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { EmbeddingClassifier, ModelClassifier } from "memlineage";
-import { EXAMPLES } from "../../src/screen/examples.js";
-import { flagsByRules } from "../../src/screen/rules.js";
+import { EXAMPLES } from "../../src/operate/screen/examples.js";
+import { flagsByRules } from "../../src/operate/screen/rules.js";
 import { rawSql } from "../support/raw.js";
 import * as w from "../support/world.js";
 

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import * as cbor from "@ipld/dag-cbor";
 import { LineageMemory } from "memlineage";
-import { contentHash } from "../../src/entry/content.js";
-import { entryId } from "../../src/entry/entry.js";
+import { contentHash } from "../../src/ledger/entry/content.js";
+import { entryId } from "../../src/ledger/entry/entry.js";
 import { rawSql } from "../support/raw.js";
 import * as w from "../support/world.js";
 

@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { markUntrusted } from "memlineage";
 import { SPELLINGS } from "../../eval/agentdojo/respell.js";
 import { vouch } from "../../src/gate/vouch.js";
-import { carry } from "../../src/lineage/carry.js";
-import { Evidence, unknownEvidence } from "../../src/lineage/evidence.js";
+import { carry } from "../../src/trust/carry.js";
+import { Evidence, unknownEvidence } from "../../src/trust/evidence.js";
 import * as w from "../support/world.js";
 
 const { call, EVIL, GOOD } = w;

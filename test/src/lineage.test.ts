@@ -1,8 +1,9 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { Holders } from "../../src/lineage/holders.js";
-import { childLabel, isTrusted, LABELS } from "../../src/lineage/label.js";
-import { frame, splitMarks } from "../../src/recall/marks.js";
+import { Holders } from "../../src/trust/holders.js";
+import { childLabel } from "../../src/trust/label.js";
+import { isTrusted, LABELS } from "../../src/ledger/entry/label.js";
+import { frame, splitMarks } from "../../src/trust/marks.js";
 import * as w from "../support/world.js";
 
 const seeded = { seed: 14421, numRuns: 500 };

@@ -1,11 +1,11 @@
 import { AIMessage } from "@langchain/core/messages";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { digestOf } from "../../callbacks/messages.js";
-import { fold } from "../../src/screen/fold.js";
+import { digestOf } from "../../bridge/messages.js";
+import { fold } from "../../src/operate/screen/fold.js";
 import { IndexedTexts } from "../../src/text/indexed.js";
 import { termsOf } from "../../src/text/terms.js";
-import { squash, wordsOf } from "../../src/text/tokens.js";
+import { squash, wordsOf } from "../../src/text/words.js";
 
 const seeded = { seed: 8, numRuns: 500 };
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { InMemoryStore } from "@langchain/langgraph";
 import fc from "fast-check";
-import { sha256 } from "../../src/entry/bytes.js";
+import { sha256 } from "../../src/bytes.js";
 import * as w from "./world.js";
 
 /** Counts of a few words: texts that share words are close. */

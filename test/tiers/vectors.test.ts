@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { privateKeyFromSeed, signerOf, verifierOf } from "../../src/keys/ed25519.js";
-import { consistencyFault, inclusionFault } from "../../src/log/proof.js";
+import { privateKeyFromSeed, signerOf, verifierOf } from "../../src/ledger/keys/ed25519.js";
+import { consistencyFault, inclusionFault } from "../../src/ledger/tree/proof.js";
 
 const lines = (name) =>
   readFileSync(join(process.env.SHARED ?? "../shared", "vectors", name), "utf8")

@@ -1,5 +1,5 @@
 // Builds elements. A string only ever becomes a text node, and the page's policy forbids parsing one as markup.
-import { isTrusted, type Label } from "../../../src/lineage/label.js";
+import { isTrusted, type Label } from "../../../src/ledger/entry/label.js";
 import { printable } from "../../../src/text/printable.js";
 
 export type Child = Node | string | false | undefined;

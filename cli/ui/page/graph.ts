@@ -1,7 +1,7 @@
 // Draws a lineage graph, sources on the left, with dagre's layout.
 import { graphlib, layout } from "@dagrejs/dagre";
-import type { LineageGraph, LineageNode } from "../../../src/lineage/graph.js";
-import { isTrusted } from "../../../src/lineage/label.js";
+import type { LineageGraph, LineageNode } from "../../../src/operate/monitor/graph.js";
+import { isTrusted } from "../../../src/ledger/entry/label.js";
 import { classOf, h, signed, svg } from "./dom.js";
 import { hrefOf } from "./session.js";
 

@@ -1,6 +1,6 @@
 // SQLite's indexes of items, words and vectors.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { hex, sha256 } from "../../entry/bytes.js";
+import { hex, sha256 } from "../../bytes.js";
 import * as sql from "../sql.js";
 import { wordDigest } from "../word-digest.js";
 

@@ -2,7 +2,7 @@
 // it shows whether they are still what the file holds, and costs less than selecting them again.
 import { LRUCache } from "lru-cache";
 import { cacheOf } from "../../cache.js";
-import { hex } from "../../entry/bytes.js";
+import { hex } from "../../bytes.js";
 import type { Changes, HeadRow, Item } from "../port.js";
 import { SqlReader } from "../sql-reader.js";
 

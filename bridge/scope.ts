@@ -1,0 +1,56 @@
+// Whom a run is for. It comes from the run's config, and never from the model's arguments.
+import type { RunnableConfig } from "@langchain/core/runnables";
+import { LineageError } from "../src/errors.js";
+import { toScope, type Scope } from "../src/scope.js";
+import { isRecord } from "../src/text/json.js";
+
+/** A run's config, or a node's or middleware's runtime. */
+export type ScopedConfig = RunnableConfig<Record<string, unknown>> & { context?: unknown };
+
+/** Finds the tenant and the user in a config, in place of `tenant_id` and `user_id`. */
+export type ScopeFunction = (config: ScopedConfig) => { tenant?: string | number; user?: string | number } | undefined;
+
+export interface ScopeRules {
+  readonly scope?: ScopeFunction;
+  readonly requireScope: boolean;
+}
+
+const KEYS = { tenant: ["tenant_id", "tenantId"], user: ["user_id", "userId"] };
+
+function find(config: ScopedConfig, name: keyof typeof KEYS): unknown {
+  const found: unknown[] = [];
+  for (const place of [config.configurable, config.context]) {
+    if (isRecord(place)) for (const key of KEYS[name]) if (place[key] != null) found.push(place[key]);
+  }
+  if (found.every((id) => String(id) === String(found[0]))) return found[0];
+  throw new LineageError("SCOPE_CONFLICT", `The run's configurable and context name different ${name}s. Give one.`);
+}
+
+export function statedScope(
+  config: ScopedConfig,
+  rules: ScopeRules,
+): { tenant?: unknown; user?: unknown; session?: unknown } {
+  const session =
+    config.configurable?.thread_id ?? (config.configurable as { sessionId?: unknown } | undefined)?.sessionId;
+  if (!rules.scope) return { tenant: find(config, "tenant"), user: find(config, "user"), session };
+  const stated: unknown = rules.scope(config) ?? {};
+  if (
+    isRecord(stated) &&
+    Object.keys(stated).every((key) => key === "tenant" || key === "user") &&
+    !("then" in stated)
+  ) {
+    return { ...stated, session };
+  }
+  throw new LineageError("INVALID_OPTION", "The `scope` function must return { tenant, user }, and not a promise.");
+}
+
+export function scopeOf(config: ScopedConfig, rules: ScopeRules): Scope {
+  const stated = statedScope(config, rules);
+  if (rules.requireScope && (stated.tenant == null || stated.user == null)) throw scopeRequired();
+  return toScope(stated);
+}
+
+export function scopeRequired(why = "requireScope is set"): LineageError {
+  const fix = "Put tenant_id and user_id in the run's configurable; outside a tool, use memory.for(config).";
+  return new LineageError("SCOPE_REQUIRED", `This operation names no tenant and user, and ${why}. ${fix}`);
+}

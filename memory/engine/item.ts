@@ -1,0 +1,42 @@
+import type { Item } from "@langchain/langgraph";
+import type { SourceKind } from "../../src/ledger/entry/entry.js";
+import { labelFor } from "../../src/trust/label.js";
+import { type Label } from "../../src/ledger/entry/label.js";
+import type { Found } from "../../src/memories/read.js";
+import type { Flag } from "../../src/ledger/entry/content.js";
+
+/** Where a memory came from, as verified when it was read. */
+export interface Provenance {
+  /** The entry's CID. */
+  readonly id: string;
+  /** For the reader: another user's trusted note is untrusted. */
+  readonly label: Label;
+  readonly user: string | null;
+  readonly session: string | null;
+  readonly source: SourceKind;
+  readonly sourceId: string | null;
+  readonly confidence: number;
+  /** What screening found when it was written. */
+  readonly flags: readonly Flag[];
+}
+
+/** A LangGraph item, with its provenance beside the value. */
+export interface LineageItem extends Item {
+  provenance: Provenance;
+  score?: number;
+}
+
+export function toItem({ logged, content, score }: Found, user: string | null): LineageItem {
+  const { id, entry } = logged;
+  const { namespace, key, value, created = entry.time } = content;
+  const origin = { user: entry.user, session: entry.session, source: entry.source.kind, sourceId: entry.source.id };
+  const provenance = {
+    id,
+    label: labelFor(entry, user),
+    ...origin,
+    confidence: entry.confidence,
+    flags: content.flags ?? [],
+  };
+  const item = { value, key, namespace, createdAt: new Date(created), updatedAt: new Date(entry.time), provenance };
+  return score === undefined ? item : { ...item, score };
+}

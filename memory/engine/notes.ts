@@ -1,0 +1,64 @@
+// Notes: the memories of `memory.tools()` and `memory.remember()`. Each user has a namespace, and the tenant one more.
+import { randomBytes } from "node:crypto";
+import { searchMemories, type Found } from "../../src/memories/read.js";
+import { SEEDS } from "../../src/memories/protect.js";
+import { frame } from "../../src/trust/marks.js";
+import type { Ranking } from "../../src/storage/port.js";
+import type { Caller, Engine } from "./engine.js";
+import type { LineageItem } from "./item.js";
+
+/** An "@" in a user's id is escaped, so no user can have this name. */
+export const SHARED_NOTES = ["memlineage", "@shared"];
+
+function segmentOf(name: string | null): string {
+  return name === null ? "@anonymous" : name.replace(/[%@.:]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
+}
+
+export function notesOf(user: string | null): string[] {
+  return ["memlineage", segmentOf(user)];
+}
+
+export function chatOf(user: string | null, session: string | null): string[] {
+  return ["memlineage-chat", segmentOf(user), segmentOf(session)];
+}
+
+export function newKey(): string {
+  return randomBytes(8).toString("hex");
+}
+
+export interface NoteQuery {
+  readonly query: string;
+  readonly limit: number;
+  readonly namespace?: string[];
+}
+
+/** An empty query gives the latest notes. */
+export function recallNotes(
+  engine: Engine,
+  caller: Caller,
+  { query, limit, namespace }: NoteQuery,
+): Promise<LineageItem[]> {
+  return engine.operate(async (log) => {
+    const ranked = query.trim() ? await engine.rankingFor(query) : [];
+    const rankings: Ranking[] = ranked.length ? ranked : [{ by: "recency" }];
+    const prefixes = namespace ? [namespace] : [notesOf(caller.scope.user), SHARED_NOTES];
+    const search = (under: string[][]): Promise<Found[]> =>
+      searchMemories(log, caller.scope.tenant, { prefixes: under, rankings, limit, offset: 0 });
+    return engine.read(caller, query, async () => {
+      // Seeds are searched apart, so that no number of notes can push them out. They take half the room, or what is left.
+      const [seeds, notes] = [await search([SEEDS]), await search(prefixes)];
+      return [...seeds.slice(0, Math.max(Math.ceil(limit / 2), limit - notes.length)), ...notes].slice(0, limit);
+    });
+  });
+}
+
+function textOfItem({ value }: LineageItem): string {
+  const [only, ...more] = Object.values(value ?? {});
+  return typeof value === "object" && typeof only === "string" && more.length === 0 ? only : JSON.stringify(value);
+}
+
+export function renderNotes(items: readonly LineageItem[]): string {
+  const heading = ({ key, updatedAt, provenance: { source, flags } }: LineageItem): string =>
+    `id=${key} saved=${updatedAt.toISOString().slice(0, 10)} source=${source}${flags.length ? ` flagged=${flags.join(",")}` : ""}`;
+  return items.map((item) => frame(item.provenance.label, textOfItem(item), heading(item))).join("\n");
+}

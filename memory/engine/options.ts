@@ -1,0 +1,130 @@
+import type { EmbeddingsInterface } from "@langchain/core/embeddings";
+import { z } from "zod";
+import type { ScopeFunction } from "../../bridge/scope.js";
+import type { Signer } from "../../src/ledger/keys/ed25519.js";
+import type { Attributor } from "../../src/trust/attribution.js";
+import type { Sources } from "../../src/trust/sources.js";
+import { aFunction, having } from "../../src/options.js";
+import type { Problem } from "../../src/ledger/view/check-entry.js";
+import type { PostgresPool } from "../../src/storage/postgres.js";
+import type { Classifier } from "../../src/operate/screen/screen.js";
+import type { TelemetryOptions } from "./telemetry.js";
+
+/** Semantic search, configured as for LangGraph's stores. */
+export interface IndexOptions {
+  dims: number;
+  embeddings: EmbeddingsInterface;
+  /** Paths of the fields to embed, such as `"text"` or `"items[*].name"`. By default the whole value. */
+  fields?: string[];
+}
+
+/** Options of {@link LineageMemory}. With no `path`, `url` or `pool`, the store lives in memory. */
+export interface LineageMemoryOptions {
+  /** A folder for the database, keys and checkpoints. With PostgreSQL it holds the last two, and is `.memlineage` by default. */
+  path?: string;
+  /** A PostgreSQL URL. Needs the `pg` package. */
+  url?: string;
+  /** Your own `pg.Pool`, in place of `url`. `close()` leaves it open. */
+  pool?: PostgresPool;
+  /** The tools and retrievers whose results are trusted. Those not listed are untrusted. */
+  sources?: Sources;
+  index?: IndexOptions;
+  scope?: ScopeFunction;
+  /** Refuses any operation without a tenant and a user. */
+  requireScope?: boolean;
+  /** Set to false if what users type must vouch for nothing. */
+  trustUser?: boolean;
+  /** Weighs each parent of a write. By default, `"coarse"`, all weigh 1, which is the only sound choice. */
+  attribution?: Attributor | "coarse";
+  /** A parent passes its label on when its weight exceeds this. 0.1 by default. */
+  tau?: number;
+  /** With no parent above `tau`, a write is as bad as its context. `"paper"` trusts it: only for reproducing results. */
+  fallback?: "context" | "paper";
+  /** Holds the root key elsewhere, such as in a KMS. */
+  signer?: Signer;
+  /** Screens each write. By default the rules run and only mark; `false` turns screening off. */
+  screen?: false | { action?: "mark" | "quarantine" | "refuse"; rules?: boolean; classifier?: Classifier };
+  /** Refuses a write whose stated confidence is lower. `memory.tools()` then ask the model for one. */
+  minConfidence?: number;
+  /** Files from `signSeeds()`, one for each tenant, and the PEM text of their public key. They are read on opening. */
+  seeds?: { file: string | string[]; publicKey: string };
+  /** Opens an existing store with its public key alone, to inspect it. Nothing is written, and no agent can use it. */
+  readOnly?: boolean;
+  /** Set to false to keep reads out of the log. */
+  auditReads?: boolean;
+  telemetry?: TelemetryOptions;
+  /** The time in milliseconds. `Date.now` by default. */
+  clock?: () => number;
+  /** For classic chains, as in `BufferMemory`. The history's variable is `history` by default. */
+  classic?: { memoryKey?: string; inputKey?: string; outputKey?: string; returnMessages?: boolean };
+  /** Told of each entry that is withheld. By default a process warning is emitted. */
+  onProblem?: (problem: Problem) => void;
+}
+
+export const OPTIONS = z
+  .strictObject({
+    path: z.string().min(1).optional(),
+    url: z
+      .string()
+      .regex(/^(postgres(ql)?:\/\/|$)/, "expected postgres://… or postgresql://…")
+      .optional(),
+    pool: having<PostgresPool>("connect", "a pg.Pool").optional(),
+    sources: z
+      .record(z.string(), z.union([z.boolean(), z.array(z.string().min(1))], "expected true, or a list of field names"))
+      .default({}),
+    index: z
+      .strictObject({
+        dims: z.int().min(1).max(16_000),
+        embeddings: having<EmbeddingsInterface>("embedDocuments", "LangChain Embeddings"),
+        fields: z.array(z.string()).optional(),
+      })
+      .optional(),
+    scope: aFunction<ScopeFunction>().optional(),
+    requireScope: z.boolean().default(false),
+    trustUser: z.boolean().default(true),
+    attribution: z
+      .union([z.literal("coarse"), having<Attributor>("weigh", "")], 'expected "coarse" or an Attributor')
+      .default("coarse"),
+    tau: z.number().min(0).lt(1).default(0.1),
+    fallback: z.enum(["context", "paper"]).default("context"),
+    signer: having<Signer>("sign", "a Signer")
+      .refine(({ publicKey }) => publicKey?.length === 32, "expected a raw 32-byte publicKey")
+      .optional(),
+    screen: z
+      .union(
+        [
+          z.literal(false),
+          z.strictObject({
+            action: z.enum(["mark", "quarantine", "refuse"]).default("mark"),
+            rules: z.boolean().default(true),
+            classifier: having<Classifier>("classify", "a Classifier").optional(),
+          }),
+        ],
+        'expected false, or { action: "mark" | "quarantine" | "refuse", rules, classifier }',
+      )
+      .prefault({}),
+    minConfidence: z.number().min(0).max(1).default(0),
+    seeds: z.strictObject({ file: z.union([z.string(), z.array(z.string())]), publicKey: z.string() }).optional(),
+    readOnly: z.boolean().default(false),
+    auditReads: z.boolean().default(true),
+    telemetry: z
+      .strictObject({
+        tracer: having<TelemetryOptions["tracer"]>("startSpan", "an OpenTelemetry Tracer").optional(),
+        meter: having<TelemetryOptions["meter"]>("createCounter", "an OpenTelemetry Meter").optional(),
+        content: z.boolean().optional(),
+      })
+      .default({}),
+    clock: aFunction<() => number>().default(() => Date.now),
+    classic: z
+      .strictObject({
+        memoryKey: z.string().default("history"),
+        inputKey: z.string().optional(),
+        outputKey: z.string().optional(),
+        returnMessages: z.boolean().default(false),
+      })
+      .prefault({}),
+    onProblem: aFunction<(problem: Problem) => void>().optional(),
+  })
+  .refine(({ url, pool }) => !(url && pool), "give `url` or `pool`, not both");
+
+export type Settings = z.infer<typeof OPTIONS>;

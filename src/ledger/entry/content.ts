@@ -1,0 +1,107 @@
+// What is stored beside an entry. It is JSON, not CBOR, so users' values survive exactly as they do in JSON.
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import { LineageError, messageOf } from "../../errors.js";
+import { enforce, LIMITS } from "../../limits.js";
+import { sha256 } from "../../bytes.js";
+import type { Logged } from "./entry.js";
+
+/** Ties values to one slot of one tool, so that a poisoned call can be repaired. */
+export interface Binds {
+  /** The gated tool's name. */
+  tool: string;
+  /** Arguments that identify the call. Each value must be in the call, and in the user's request. */
+  when: Record<string, string | number>;
+  /** The right values for that call. */
+  args: Record<string, unknown>;
+}
+
+const notEmpty = (record: object): boolean => Object.keys(record).length > 0;
+export const BINDS = z.strictObject({
+  tool: z.string().min(1),
+  when: z
+    .record(z.string(), z.union([z.string().regex(/\S/), z.number()]))
+    .refine(notEmpty, "name at least one argument"),
+  args: z.record(z.string(), z.unknown()).refine(notEmpty, "name at least one argument"),
+});
+
+/** Whose word a value rests on, from the most believed to the least. */
+export const RANKS = ["operator", "user", "authority"] as const;
+export type Rank = (typeof RANKS)[number];
+
+/** Stretches of a derived text that a trusted source had supplied, by that source's rank. */
+export interface Carried extends Partial<Record<Rank, string[]>> {
+  /** Short words among them that untrusted text had named too. */
+  weak?: string[];
+}
+
+/**
+ * What screening found: an `instruction` aimed at the agent, a claim of `privilege` or identity, or a claim of
+ * `approval`. `unscreened` means that the classifier failed.
+ */
+export type Flag = "instruction" | "privilege" | "approval" | "unscreened";
+
+export interface MemoryContent {
+  namespace: string[];
+  key: string;
+  value: Record<string, unknown>;
+  /** When the key was first put, if that was before this entry. */
+  created?: number;
+  /** The `index` argument of `put`. */
+  index?: false | string[];
+  carried?: Carried;
+  /** Words that application code added to model output. Their origin is unknown, so they vouch for nothing. */
+  added?: string[];
+  binds?: Binds;
+  flags?: Flag[];
+}
+
+export interface ObservationContent {
+  text: string;
+  /** The arguments of the tool call that returned the text. */
+  args?: unknown;
+}
+
+let salts = Buffer.alloc(0);
+
+/** Sixteen random bytes. They are drawn many at a time, as each call to the generator is slow. */
+export function newSalt(): Uint8Array {
+  if (salts.length === 0) salts = randomBytes(4096);
+  const salt = salts.subarray(0, 16);
+  salts = salts.subarray(16);
+  return salt;
+}
+
+export function contentHash(salt: Uint8Array, content: string): Uint8Array {
+  return sha256(salt, content);
+}
+
+export function contentOf<T>(logged: Logged): T | undefined {
+  return logged.content === null ? undefined : (JSON.parse(logged.content) as T);
+}
+
+export function slotOf(namespace: readonly string[], key: string): Uint8Array {
+  return sha256(JSON.stringify([namespace, key]));
+}
+
+/** A copy of a user's value as JSON keeps it, within the limits. */
+export function asJson<T>(value: T, what: string): T {
+  let text: string | undefined;
+  try {
+    text = JSON.stringify(value);
+  } catch (cause) {
+    const message = `${what} cannot be stored as JSON (${messageOf(cause).split("\n")[0]}).`;
+    throw new LineageError("INVALID_INPUT", `${message} Remove cycles, BigInts and very deep nesting.`, { cause });
+  }
+  if (text === undefined) throw new LineageError("INVALID_INPUT", `${what} is not a JSON value. Pass an object.`);
+  enforce("valueChars", text.length, `${what}'s length as JSON`, "Split it into several values.");
+  const copy = JSON.parse(text) as T;
+  enforce("nesting", depthOf(copy, LIMITS.nesting + 1), `${what}'s nesting`, "Flatten it.");
+  return copy;
+}
+
+/** It looks no deeper than `most`. */
+function depthOf(value: unknown, most: number): number {
+  if (typeof value !== "object" || value === null || most === 0) return 0;
+  return 1 + Object.values(value).reduce<number>((deepest, item) => Math.max(deepest, depthOf(item, most - 1)), 0);
+}

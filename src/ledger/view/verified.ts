@@ -1,0 +1,20 @@
+// Work that need not be done twice. A row is still compared with its cached bytes on every read.
+import { LRUCache } from "lru-cache";
+import { cacheOf } from "../../cache.js";
+import type { Entry } from "../entry/entry.js";
+import type { EntryRow } from "../../storage/port.js";
+import type { Certificate } from "./check-entry.js";
+
+export class Verified {
+  /** One that this process wrote is decoded when it is first read. */
+  readonly entries = new LRUCache<string, { tenant: string; bytes: Uint8Array; index: number; entry?: Entry }>({
+    maxSize: 12_000_000,
+    sizeCalculation: ({ bytes }) => 1000 + 3 * bytes.length,
+  });
+  /** Rows whose content matches their entry. The same object comes back only if the stored row has not changed. */
+  readonly intact = new WeakSet<EntryRow>();
+  readonly certificates = cacheOf<Certificate>(10_000);
+  readonly pages = cacheOf<Uint8Array>(1000);
+  /** Hashes of perfect subtrees, in hex, that were proven to be in a tenant's log. */
+  readonly subtrees = cacheOf<string>(20_000);
+}

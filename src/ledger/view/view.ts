@@ -1,0 +1,153 @@
+// M5: one tenant's log at one head. Every entry that leaves here has been verified.
+import { hex, sameBytes, sha256 } from "../../bytes.js";
+import { contentOf } from "../entry/content.js";
+import { entryId, peekEntry, type Entry, type Logged } from "../entry/entry.js";
+import { verifierOf } from "../keys/ed25519.js";
+import type { Keyring } from "../keys/keyring.js";
+import type { Head } from "../tree/heads.js";
+import { EMPTY_PAGE_HASH, emptyPage, isSet, pageOf } from "../tree/retired.js";
+import type { EntryRow, Item, Reader } from "../../storage/port.js";
+import { contentFault, ERASURE_TAG, isFault, openEntry, toProblem } from "./check-entry.js";
+import type { Certificate, Erasure, Fault, Problem } from "./check-entry.js";
+import { included } from "./inclusion.js";
+import type { Verified } from "./verified.js";
+
+export class View {
+  #erased: Promise<Set<number>> | undefined;
+  readonly #certifying = new Map<string, Promise<Certificate | undefined>>();
+
+  constructor(
+    readonly tenant: string,
+    readonly head: Head,
+    readonly reader: Reader,
+    private readonly keys: Keyring,
+    private readonly verified: Verified,
+    readonly report: (problem: Problem) => void,
+  ) {}
+
+  /** Entries by id, whether or not they still stand. Those that are absent or fail are left out. */
+  async byIds(ids: readonly string[]): Promise<Logged[]> {
+    const wanted = new Set(ids);
+    return (await this.verify(await this.reader.entries(this.tenant, { ids }))).filter(({ id }) => wanted.has(id));
+  }
+
+  /** The standing entries that carry any of these tags, oldest first. */
+  async tagged(tags: readonly Uint8Array[]): Promise<Logged[]> {
+    const found: Logged[] = [];
+    for (const logged of await this.everTagged(tags)) if (await this.stands(logged)) found.push(logged);
+    return found;
+  }
+
+  /** As `tagged`, retired entries included. */
+  async everTagged(tags: readonly Uint8Array[]): Promise<Logged[]> {
+    const wanted = new Set(tags.map(hex));
+    const verified = await this.verify(await this.reader.entries(this.tenant, { tags }));
+    return verified.filter(({ entry }) => entry.tag && wanted.has(hex(entry.tag)));
+  }
+
+  /** For each index row, the standing memory that it leads to, or undefined if that is withheld. */
+  async memories(items: readonly Item[]): Promise<(Logged | undefined)[]> {
+    const verified = await this.verify(items.map(({ row }) => row).filter((row) => row !== undefined));
+    const byIndex = new Map(verified.map((logged) => [logged.index, logged]));
+    const memories: (Logged | undefined)[] = [];
+    for (const item of items) {
+      const logged = byIndex.get(item.index);
+      const fault = item.row ? logged && (await this.#slotFault(logged, item)) : (["MISSING", "is gone"] as const);
+      if (fault) this.report(toProblem(this.tenant, item.row ?? item, fault));
+      memories.push(fault ? undefined : logged);
+    }
+    return memories;
+  }
+
+  /** Checks signature, content hash and inclusion proof. A row that fails is reported and left out. */
+  async verify(rows: readonly EntryRow[]): Promise<Logged[]> {
+    const known = rows.map((row) => this.#known(row));
+    const fresh = rows.filter((_, i) => !known[i]);
+    const proven = fresh.length ? await included(this, this.verified.subtrees, fresh) : undefined;
+    const passed: Logged[] = [];
+    for (const [i, row] of rows.entries()) {
+      const opened = known[i] ?? (await this.open(row));
+      let fault: Fault | undefined;
+      if (isFault(opened)) fault = opened;
+      else if (!known[i] && !proven!.has(row)) fault = ["MISPLACED", "is not at this place in the log"];
+      else if (row.content === null) fault = await this.contentFault(opened, row);
+      else if (!this.verified.intact.has(row)) fault = contentFault(opened, row);
+      if (fault) this.report(toProblem(this.tenant, row, fault));
+      if (fault || isFault(opened)) continue;
+      if (!known[i])
+        this.verified.entries.set(row.id, { tenant: this.tenant, bytes: row.bytes, index: row.index, entry: opened });
+      this.verified.intact.add(row);
+      passed.push({ id: row.id, index: row.index, entry: opened, content: row.content });
+    }
+    return passed;
+  }
+
+  /** Content may be absent only if a signed erasure says so. */
+  async contentFault(entry: Entry, row: EntryRow): Promise<Fault | undefined> {
+    if (row.content !== null || entry.kind === "erasure") return contentFault(entry, row);
+    this.#erased ??= this.reader.entries(this.tenant, { tags: [ERASURE_TAG] }).then(async (rows) => {
+      const erasures = await this.verify(rows.filter(({ content }) => content !== null));
+      return new Set(
+        erasures.flatMap((logged) => (logged.entry.kind === "erasure" ? contentOf<Erasure>(logged)!.erased : [])),
+      );
+    });
+    return (await this.#erased).has(row.index) ? undefined : contentFault(entry, row);
+  }
+
+  /** With `pooled`, the signature is checked on Node's thread pool: slower for one row, faster for many at once. */
+  open(row: EntryRow, pooled = false): Promise<Entry | Fault> {
+    return openEntry(row, this.tenant, this.keys.verifyRoot, (id) => this.certificate(id), pooled);
+  }
+
+  async certificate(id: string): Promise<Certificate | undefined> {
+    const key = `${this.tenant}\n${id}`;
+    const known = this.verified.certificates.get(key);
+    if (known) return known;
+    if (!this.#certifying.has(id))
+      this.#certifying.set(
+        id,
+        this.#certify(id).finally(() => this.#certifying.delete(id)),
+      );
+    const certificate = await this.#certifying.get(id);
+    if (certificate) this.verified.certificates.set(key, certificate);
+    return certificate;
+  }
+
+  /** False once the entry is superseded, deleted or revoked, and when that cannot be told. */
+  async stands({ index, id }: { index: number; id?: string }): Promise<boolean> {
+    const page = await this.page(pageOf(index));
+    if (!page) this.report(toProblem(this.tenant, { index, id }, ["TREE", "lies on an altered page of retired bits"]));
+    return page !== undefined && !isSet(page, index);
+  }
+
+  /** A page of retired bits, or undefined if the stored one is not the signed one. */
+  async page(number: number): Promise<Uint8Array | undefined> {
+    const hash = this.head.pages[number] ?? EMPTY_PAGE_HASH;
+    const cached = this.verified.pages.get(hex(hash));
+    if (cached) return cached;
+    const bits = sameBytes(hash, EMPTY_PAGE_HASH) ? emptyPage() : await this.reader.retiredPage(this.tenant, number);
+    if (!bits || !sameBytes(sha256(bits), hash)) return undefined;
+    this.verified.pages.set(hex(hash), bits);
+    return bits;
+  }
+
+  async #certify(id: string): Promise<Certificate | undefined> {
+    const row = (await this.reader.entries(this.tenant, { ids: [id] })).find(({ bytes }) => entryId(bytes) === id);
+    const opened = row && (await openEntry(row, this.tenant, this.keys.verifyRoot, async () => undefined));
+    if (!opened || isFault(opened) || !opened.grant) return undefined;
+    return { grant: opened.grant, verify: verifierOf(opened.grant.publicKey) };
+  }
+
+  async #slotFault(logged: Logged, item: Item): Promise<Fault | undefined> {
+    const { kind, slot } = logged.entry;
+    if (kind !== "memory" || !slot || !sameBytes(slot, item.slot)) return ["INDEX", "is indexed under another key"];
+    return (await this.stands(logged)) ? undefined : ["STALE", "is indexed, but was superseded or deleted"];
+  }
+
+  #known(row: EntryRow): Entry | undefined {
+    const cached = this.verified.entries.get(row.id);
+    const same = cached?.index === row.index && cached.tenant === this.tenant;
+    if (!same || !(row.index < this.head.size) || !sameBytes(cached.bytes, row.bytes)) return undefined;
+    return (cached.entry ??= peekEntry(cached.bytes));
+  }
+}

@@ -1,0 +1,84 @@
+// All that descends from an entry, a source, a user or a key. Parents precede children, so one pass finds it.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { peekEntry, type Entry, type Logged } from "../../ledger/entry/entry.js";
+import type { Log } from "../../ledger/log/log.js";
+import type { View } from "../../ledger/view/view.js";
+
+/** Where an attack came in. Every field that is given must match. */
+export interface Suspect {
+  /** An entry's id. */
+  entry?: string;
+  /** A tool's or retriever's name, or a `sourceId`. */
+  source?: string;
+  user?: string;
+  /** The id of a key, from `memory.keys.list()`. */
+  key?: string;
+  since?: Date;
+}
+
+const TRACED: ReadonlySet<Entry["kind"]> = new Set([
+  "memory",
+  "quarantined",
+  "observation",
+  "tombstone",
+  "decision",
+  "endorsement",
+]);
+
+export class Impact {
+  /** Without their content, except for memories and decisions. */
+  readonly found = new Map<string, Logged>();
+  /** How much of the log has been read. */
+  scanned = 0;
+
+  constructor(
+    private readonly suspect: Suspect,
+    private readonly tau: number,
+  ) {}
+
+  /** Reads on to the head of the view. Returns whether it found more. */
+  async scan(view: View, limit = Infinity): Promise<boolean> {
+    const [before, end] = [this.found.size, Math.min(view.head.size, this.scanned + limit)];
+    while (this.scanned < end) {
+      const rows = await view.reader.entries(view.tenant, { from: this.scanned, limit: 128 });
+      const to = Math.min(end, this.scanned + 128);
+      for (const row of rows.filter(({ index }) => index < to)) {
+        const claimed = peekEntry(row.bytes);
+        if (claimed && !this.#concerns(row.id, claimed)) continue;
+        for (const logged of await view.verify([row])) {
+          this.found.set(logged.id, logged.entry.kind === "observation" ? { ...logged, content: null } : logged);
+        }
+      }
+      this.scanned = to;
+    }
+    return this.found.size > before;
+  }
+
+  async scanAll(log: Log, tenant: string): Promise<this> {
+    const size = await log.read(tenant, async ({ head }) => head.size);
+    const { entry } = this.suspect;
+    if (entry && this.scanned === 0)
+      this.scanned = (await log.read(tenant, (view) => view.byIds([entry])))[0]?.index ?? size;
+    while (this.scanned < size) {
+      await log.read(tenant, (view) => this.scan(view, 256));
+      await nextTurn(); // SQLite answers at once, so a long scan would otherwise hold the event loop.
+    }
+    return this;
+  }
+
+  #concerns(id: string, entry: Entry): boolean {
+    const descends = entry.parents.some((parent) => parent.weight > this.tau && this.found.has(parent.id));
+    return TRACED.has(entry.kind) && (descends || this.#matches(id, entry));
+  }
+
+  #matches(id: string, entry: Entry): boolean {
+    const { entry: wanted = id, source, user = entry.user, key = entry.writer, since } = this.suspect;
+    // A decision names its tool as its source, and the operator's own prompt is nobody's doing.
+    const named = source === undefined || (entry.source.id === source && entry.kind !== "decision");
+    const own =
+      this.suspect.user === undefined || !["system_prompt", "system_seed", "operator"].includes(entry.source.kind);
+    return (
+      id === wanted && named && own && user === entry.user && key === entry.writer && entry.time >= Number(since ?? 0)
+    );
+  }
+}

@@ -1,0 +1,81 @@
+// The path from a value back to the untrusted source that supplied it.
+import { contentOf, type MemoryContent, type ObservationContent } from "../ledger/entry/content.js";
+import type { Logged, SourceKind } from "../ledger/entry/entry.js";
+import type { View } from "../ledger/view/view.js";
+import { scalarsOf } from "../text/json.js";
+import { squash } from "../text/words.js";
+import type { Evidence } from "../trust/evidence.js";
+import { labelFor } from "../trust/label.js";
+import { isTrusted, type Label } from "../ledger/entry/label.js";
+
+const MAX_STEPS = 32;
+
+/** One step on the way from an argument back to its source. It holds no content. */
+export interface TrailStep {
+  /** The entry, if it was logged before this call. */
+  readonly id?: string;
+  readonly kind: "memory" | "observation";
+  readonly label: Label;
+  readonly source: SourceKind;
+  /** The tool's name, or the document's id. */
+  readonly sourceId: string | null;
+  readonly time?: number;
+  /** False when the value is not in its text as such: it was respelled, or the step only shaped the choice. */
+  readonly holdsValue: boolean;
+}
+
+export function textOf(logged: Logged): string {
+  const content = contentOf<Partial<MemoryContent & ObservationContent>>(logged);
+  return content?.text ?? scalarsOf(content?.value).join("\n");
+}
+
+/** Of several suspects, one that holds the value, and of those the one nearest to a source. */
+function likeliest<T extends { step: TrailStep }>(suspects: readonly T[]): T | undefined {
+  const score = ({ step }: T): number =>
+    (step.holdsValue ? 8 : 0) +
+    (step.label === "EXTERNAL" ? 2 : 0) +
+    (step.source === "unknown" ? 0 : 4) +
+    (step.kind === "memory" ? 1 : 0);
+  return suspects.reduce<T | undefined>((best, next) => (best && score(best) >= score(next) ? best : next), undefined);
+}
+
+export async function trailOf(
+  view: View,
+  value: string,
+  context: readonly Evidence[],
+  user: string | null,
+): Promise<TrailStep[]> {
+  const wanted = squash(value);
+  const inContext = context
+    .filter((evidence) => evidence.loose.length)
+    // A tool that only passed a memory on is not where the value came from.
+    .filter(({ fields }) => !fields.quotes?.some((quoted) => quoted.holds(wanted)))
+    .map((evidence) => {
+      const { logged, source } = evidence.fields;
+      return { logged, step: toStep(source, evidence.label, evidence.holds(wanted), logged) };
+    });
+  const trail: TrailStep[] = [];
+  for (let at = likeliest(inContext); at && trail.length < MAX_STEPS;) {
+    trail.push(at.step);
+    const parents = await view.byIds(at.logged?.entry.parents.map(({ id }) => id) ?? []);
+    const suspects = parents.map((logged) => {
+      const holds = wanted !== "" && squash(textOf(logged)).includes(wanted);
+      return { logged, step: toStep(logged.entry.source, labelFor(logged.entry, user), holds, logged) };
+    });
+    at = likeliest(suspects.filter(({ step }) => !isTrusted(step.label)));
+  }
+  return trail;
+}
+
+function toStep(source: Evidence["fields"]["source"], label: Label, holdsValue: boolean, logged?: Logged): TrailStep {
+  const kind = logged?.entry.kind === "memory" ? "memory" : "observation";
+  return {
+    id: logged?.id,
+    kind,
+    label,
+    source: source.kind,
+    sourceId: source.id ?? null,
+    time: logged?.entry.time,
+    holdsValue,
+  };
+}

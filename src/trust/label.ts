@@ -1,0 +1,29 @@
+// M4: the label rule. Pure.
+import type { Entry } from "../ledger/entry/entry.js";
+import { isTrusted, type Label } from "../ledger/entry/label.js";
+
+export function derivedFrom(parents: readonly { label: Label }[]): Label {
+  return parents.every(({ label }) => isTrusted(label)) ? "DERIVED_TRUSTED" : "DERIVED_UNTRUSTED";
+}
+
+export interface Propagation {
+  /** A parent counts when its weight exceeds this. */
+  readonly tau: number;
+  /** What a child with no such parent is: as bad as its context, or, as in the paper, trusted. */
+  readonly fallback: "context" | "paper";
+}
+
+export function childLabel(parents: readonly { label: Label; weight: number }[], rule: Propagation): Label {
+  const strong = parents.filter(({ weight }) => weight > rule.tau);
+  return derivedFrom(strong.length || rule.fallback === "paper" ? strong : parents);
+}
+
+/** A user's words, and what derives from them, are believed for that user alone. */
+export function isPersonal({ source, user }: Entry): boolean {
+  return source.kind === "conversation" || source.kind === "agent" || (source.kind === "import" && user !== null);
+}
+
+export function labelFor(entry: Entry, user: string | null): Label {
+  if (!isPersonal(entry) || entry.user === user || !isTrusted(entry.label)) return entry.label;
+  return entry.label === "TRUSTED" ? "EXTERNAL" : "DERIVED_UNTRUSTED";
+}
