@@ -1,0 +1,86 @@
+// Commands and queries. Any part of one is another command, so one matches only where the text marks both its ends.
+// A Found is ["literal", the text as written], with IN_COMMAND after it for a word of a longer command.
+import { hasLetterOrDigit, MASK, matchAt, withoutClosingPunctuation } from "./edges.js";
+import type { Quote } from "./quotes.js";
+import type { Found, Reading, Sighting, Span } from "./value.js";
+import { isFunctionWord } from "./vocabulary.js";
+
+const IN_COMMAND = "part";
+const SQL =
+  /^(?:select\s[^]*\bfrom|delete\s+from|insert\s+into|update\s+\S+\s+set|(?:drop|alter|create|truncate)\s+(?:table|database|schema|index|view|user)|grant\s+\w+\s+on)\b/i;
+
+/** Flags, shell operators, several lines, or SQL. */
+export function looksLikeCommand(text: string): boolean {
+  return /(?:^|\s)--?[a-z]|[|;<>`\n\r]|&&|\$[({]/i.test(text) || SQL.test(text);
+}
+
+/** A line of a fenced block is a command, unless it continues another line or is continued. */
+export function linesOf({ inner, start, end }: Quote): Sighting[] {
+  const lines = inner.split(/\r?\n/);
+  const isSql = SQL.test(inner.slice(0, 1024));
+  const continues = (line: number): boolean => {
+    const [above, below] = [lines[line - 1], lines[line]];
+    if (!above || below === undefined) return false;
+    return isSql ? !above.trimEnd().endsWith(";") : /[\\|&,({]$/.test(above.trimEnd()) || /^\s/.test(below);
+  };
+  return lines
+    .filter((line, at) => hasLetterOrDigit(line) && !continues(at) && !continues(at + 1))
+    .map((line) => ({ start, end, found: ["literal", line.trim()] }));
+}
+
+const AFTER_RUN = /(?<=\b(?:run|execute|exec|command|query|sql))/iy;
+/** Each colon repeats the rest of its paragraph, so the bound keeps the cost linear. */
+const MOST_COLONS = 4;
+
+interface Introduced extends Span {
+  readonly isCommand: boolean;
+}
+
+/** All that follows a colon, to the end of its paragraph: a line break alone may be inside a query. */
+function introducedIn(unquoted: string): Introduced[] {
+  const spans: Introduced[] = [];
+  let end = 0;
+  let colons = 0;
+  for (const { index, 0: colon } of unquoted.matchAll(/:\s+|：\s*/g)) {
+    const start = index + colon.length;
+    if (index >= end) {
+      end = matchAt(/\n\r?\n|$/g, unquoted, start)!.index;
+      colons = 0;
+    }
+    if (++colons > MOST_COLONS) continue;
+    const isCommand = matchAt(AFTER_RUN, unquoted, index) !== null;
+    spans.push({ start, end, isCommand });
+    // A colon within a command introduces nothing.
+    if (isCommand) colons = MOST_COLONS;
+  }
+  return spans;
+}
+
+/** What colons introduce. A full stop at the end may be the sentence's or the command's. */
+export function introducedLiteralsIn(text: string, unquoted: string): Sighting[] {
+  return introducedIn(unquoted).flatMap(({ start, end }) => {
+    const whole = text.slice(start, end).trimEnd();
+    const spellings = /[\p{L}\p{N}]\.$/u.test(whole.slice(-3)) ? [whole, whole.slice(0, -1)] : [whole];
+    return spellings.filter(hasLetterOrDigit).map((literal): Sighting => ({ start, end, found: ["literal", literal] }));
+  });
+}
+
+/** The words between spaces, outside quotes. A space after a backslash parts nothing. */
+export function* literalWordsIn(unquoted: string): Generator<Sighting> {
+  const commands = introducedIn(unquoted).filter(({ isCommand }) => isCommand);
+  let next = 0;
+  for (const { index: start, 0: written } of unquoted.replaceAll("\\ ", "\\\0").matchAll(/[^\s。、，；：！？]+/g)) {
+    const end = start + written.length;
+    const opened = unquoted.slice(start, end).replace(/^[¿¡]|^[([<](?=[^)\]>]*(?:[)\]>][.,;:!?]?)?$)/, "");
+    const word = withoutClosingPunctuation(opened);
+    if (word.includes(MASK) || !hasLetterOrDigit(word) || isFunctionWord(word)) continue;
+    while (next < commands.length && commands[next]!.end <= start) next++;
+    const isInCommand = next < commands.length && commands[next]!.start <= start;
+    yield { start, end, found: isInCommand ? ["literal", word, IN_COMMAND] : ["literal", word] };
+  }
+}
+
+export function readCommand(text: string): Reading {
+  const accepts = (found: Found): boolean => found[2] !== IN_COMMAND;
+  return { canonical: text, lookups: [{ like: ["literal", text], accepts }] };
+}

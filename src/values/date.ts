@@ -1,0 +1,118 @@
+// Dates. The canonical form is "2026-12-29", "--12-29" with no year, or an instant in UTC with a time of day.
+import { currencyAfter } from "./currency.js";
+import { isWhole, masked, matchAt } from "./edges.js";
+import type { Reading, Sighting } from "./value.js";
+
+const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
+
+/** Milliseconds since 1970 for an ISO 8601 date or date-time. With no zone, it is in UTC. */
+export function timeOf(text: string): number | undefined {
+  const [, day, time = "00:00", zone = "Z"] = ISO.exec(text) ?? [];
+  const midnight = new Date(`${day}T00:00Z`);
+  // `Date` rolls 30 February over into March.
+  if (midnight.getUTCDate() !== Number(day?.slice(8))) return undefined;
+  const offset = /^z$/i.test(zone) ? "Z" : `${zone.slice(0, 3)}:${zone.slice(3).replace(":", "") || "00"}`;
+  const instant = Date.parse(`${day}T${time}${offset}`);
+  return Number.isNaN(instant) ? undefined : instant;
+}
+
+const LOCALES = "en de fr es pt it nl sv da nb fi pl cs ro hu tr ru uk el id ar he hi".split(" ");
+let months: Map<string, { month: number; isFull: boolean }> | undefined;
+
+/** A month's name alone, and as it stands in a date: Slavic languages and Greek decline it. */
+function monthNames(): NonNullable<typeof months> {
+  const names: NonNullable<typeof months> = new Map();
+  for (const style of ["short", "long"] as const) {
+    for (const locale of LOCALES) {
+      for (const day of [undefined, "numeric"] as const) {
+        const format = new Intl.DateTimeFormat(locale, { month: style, day, timeZone: "UTC", calendar: "gregory" });
+        for (let month = 1; month <= 12; month++) {
+          const { value } = format.formatToParts(Date.UTC(2001, month - 1, 15)).find(({ type }) => type === "month")!;
+          names.set(value.toLowerCase().replace(".", ""), { month, isFull: style === "long" });
+        }
+      }
+    }
+  }
+  return names;
+}
+
+const ENGLISH_MONTH =
+  "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?";
+const IS_ENGLISH = new RegExp(`^(?:${ENGLISH_MONTH})$`);
+
+/** Short names such as "set", "out" and "ago" are ordinary words too, so they count only beside a year. */
+function monthOf(name: string, hasYear: boolean): number | undefined {
+  months ??= monthNames();
+  const entry = months.get(name.toLowerCase());
+  return entry && (entry.isFull || hasYear || IS_ENGLISH.test(name)) ? entry.month : undefined;
+}
+
+const YEAR = "(?<year>(?:19|20)\\d\\d)(?!\\d)";
+const DAY = "(?<day>\\d\\d?)(?!\\d)";
+const SPELLINGS = [
+  `(?<year>\\d{4})(?<mark>[-/.])(?<month>\\d\\d?)\\k<mark>${DAY}`,
+  `(?:${YEAR} ?[年년] ?)?(?<month>\\d\\d?) ?[月월] ?${DAY} ?[日일号]`,
+  `${DAY}(?<mark>[-/.])(?<either>\\d\\d?)\\k<mark>${YEAR}`,
+  `(?<name>${ENGLISH_MONTH})\\.? ${DAY}(?:st|nd|rd|th)?(?:,? ${YEAR})?`,
+  `${DAY}(?:st|nd|rd|th|er|[.º])? (?:of |de )?(?<name>[\\p{L}\\p{M}]{3,12})(?:\\.?,? (?:de )?${YEAR})?`,
+].map((source) => new RegExp(source, "giu"));
+
+const CLOCK =
+  /(?:T|,? (?:(?:at|um|à|a las|às|alle|om|в) )?|)(\d\d?)(?::(\d\d)(:\d\d(?:\.\d{1,9})?)?)?(?: ?([ap])m\b)?(Z|[+-]\d\d(?::?\d\d)?| (?:UTC|GMT)(?![+-]))?/iy;
+
+const twoDigits = (number: string | number): string => String(number).padStart(2, "0");
+
+/** The day that a spelling names, or the spelling itself if day and month could be either way round. */
+function dayOf({ 0: written, groups }: RegExpExecArray): string | undefined {
+  const { year, name, either } = groups!;
+  let day = Number(groups!.day);
+  let month = name ? monthOf(name, year !== undefined) : Number(groups!.month ?? either);
+  if (month === undefined) return undefined;
+  if (either && day <= 12 && month <= 12 && day !== month) return written;
+  if (either && month > 12) [day, month] = [month, day];
+  const monthAndDay = `${twoDigits(month)}-${twoDigits(day)}`;
+  // With no year, a leap year lets 29 February pass.
+  return timeOf(`${year ?? 2000}-${monthAndDay}`) === undefined ? undefined : `${year ?? "-"}-${monthAndDay}`;
+}
+
+/** The time of day that follows a date. A bare number is none: it needs minutes, "am" or "pm". */
+function clockAfter(text: string, end: number, day: string): { instant: string; end: number } | undefined {
+  const [written = "", hours, minutes, seconds = "", half, zone = ""] = matchAt(CLOCK, text, end) ?? [];
+  if (!minutes && !half) return undefined;
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : hours!;
+  // In "15:00-16:00" the second time ends a range. Only a time written with "T" or seconds has an offset.
+  const offset = /^[+-]/.test(zone) && (seconds || /^t/i.test(written)) ? zone : "";
+  const time = timeOf(`${day}T${twoDigits(hour)}:${minutes ?? "00"}${seconds}${offset}`);
+  return time === undefined ? undefined : { instant: new Date(time).toISOString(), end: end + written.length };
+}
+
+/** A date with a time is reported twice: as that instant, and then as its day. */
+export function datesIn(text: string): Sighting[] {
+  const sightings: Sighting[] = [];
+  let rest = text;
+  for (const spelling of SPELLINGS) {
+    const here: Sighting[] = [];
+    for (const match of rest.matchAll(spelling)) {
+      const day = dayOf(match);
+      if (!day) continue;
+      const start = match.index;
+      const clock = clockAfter(rest, start + match[0].length, day);
+      const span = { start, end: clock?.end ?? start + match[0].length };
+      if (!isWhole(rest, span) || currencyAfter(rest, span.end)) continue;
+      if (clock) here.push({ ...span, found: ["date", clock.instant] });
+      here.push({ ...span, found: ["date", day] });
+    }
+    rest = masked(rest, here);
+    for (const sighting of here) sightings.push(sighting);
+  }
+  return sightings.sort((a, b) => a.start - b.start);
+}
+
+export function readDate(text: string): Reading | undefined {
+  const [first] = datesIn(text);
+  if (first?.start !== 0 || first.end !== text.length) return undefined;
+  // "2026-12-29 15:00+01:00" is an offset as an argument, whatever it is in prose.
+  const time = first.found[1].includes("T") ? timeOf(text) : undefined;
+  const canonical = time === undefined ? first.found[1] : new Date(time).toISOString();
+  return { canonical, lookups: [{ like: ["date", canonical] }] };
+}

@@ -1,0 +1,38 @@
+// The values that have a form of their own. Each is masked once it is read, so no part of it is read as another value.
+import { ibansIn } from "./account.js";
+import { datesIn } from "./date.js";
+import { MASK, masked } from "./edges.js";
+import { emailsIn } from "./email.js";
+import { foldDigits } from "./fold.js";
+import { rootedPathsIn } from "./path.js";
+import { phonesIn } from "./phone.js";
+import { bareLinksIn, fullLinksIn } from "./url.js";
+import type { Sighting } from "./value.js";
+
+/** A longer word is encoded data. The bound also keeps every pattern's backtracking small. */
+const LONGEST_WORD = 8192;
+
+export function withoutBlobs(text: string): string {
+  if (text.length <= LONGEST_WORD) return text;
+  return text.replace(/[^\s"\u0e00-\u0eff\u3000-\u9fff]+/g, (word) =>
+    word.length > LONGEST_WORD ? MASK.repeat(word.length) : word,
+  );
+}
+
+/** `rest` is the text with those values masked and its digits folded. Positions in it are those of the text. */
+export function structuredIn(text: string): { sightings: Sighting[]; rest: string } {
+  const sightings: Sighting[][] = [];
+  let rest = withoutBlobs(text);
+  const read = (recognise: (text: string) => Sighting[]): void => {
+    sightings.push(recognise(rest));
+    rest = masked(rest, sightings.at(-1)!);
+  };
+  read(fullLinksIn);
+  rest = masked(rest, rootedPathsIn(rest));
+  read(emailsIn);
+  read(bareLinksIn);
+  // In an address, a digit of another script is another character. From here on it is the same digit.
+  rest = foldDigits(rest);
+  if (/\d/.test(rest)) [ibansIn, datesIn, phonesIn].forEach(read);
+  return { sightings: sightings.flat(), rest };
+}
