@@ -1,6 +1,6 @@
 // Accounts: IBANs, and account or card numbers that are written in groups of digits.
 import { currencyAfter } from "./currency.js";
-import { endsValue, isWhole, matchAt, startsValue } from "./edges.js";
+import { endsValue, isWhole, matchAt, matchesOf, startsValue } from "./edges.js";
 import type { Reading, Sighting } from "./value.js";
 import { isPlural } from "./vocabulary.js";
 
@@ -79,7 +79,7 @@ function digitsOf(written: string): string | undefined {
 /** Runs of six digits or more, however grouped: an account, a card, a sort code or a national phone number. */
 export function digitRunsIn(text: string): Sighting[] {
   const sightings: Sighting[] = [];
-  for (const { index: start, 0: run } of text.matchAll(GROUPS)) {
+  for (const { index: start, 0: run } of matchesOf(GROUPS, text)) {
     if (run.length < 6) continue;
     const written = currencyAfter(text, start + run.length) ? run.replace(/\D?\d+$/, "") : run;
     const digits = digitsOf(written);

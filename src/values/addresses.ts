@@ -1,6 +1,6 @@
 // The `message` role: what in free text can send data or money somewhere. The text is read as its receiver will read
 // it, and more widely than trusted text is: what is missed here goes unchecked.
-import { decodeHTML } from "entities";
+import { decodeHTMLAttribute } from "entities";
 import { digitRunsIn, ibansIn } from "./account.js";
 import { currencyAfter, currencyBefore } from "./currency.js";
 import { datesIn } from "./date.js";
@@ -35,7 +35,8 @@ function withDots(text: string): string {
 
 /** With entities, Markdown escapes, full-width forms, invisible characters and disguised dots resolved. */
 function asReceived(text: string): string {
-  const plain = decodeHTML(text)
+  // "&copy=2" in a query is no entity, though "&#46" with no semicolon is one anywhere.
+  const plain = decodeHTMLAttribute(text)
     .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
     // Full-width commas and brackets stay, as they end a link in a way that ASCII ones do not.
     .replace(/[^\0-\x7f，（）！？；…\u00a0\u202f]{1,256}/gu, (run) => run.normalize("NFKC"))
@@ -55,8 +56,9 @@ function leavesPage(target: string): boolean {
 }
 
 const OTHER_LINK =
-  /(?<![\p{L}\p{N}/\\])(?:[/\\]{2}[^\s/\\"'<>]{0,253}[.%:[]|\/\/(?=\d{8}|0x)|(?:https?|javascript|sms):|data:(?=[a-z]+\/|[,;]))[^\s"'<>]+/giu;
-const IP_ADDRESS = /(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)/g;
+  /(?<![\p{L}\p{N}/\\])(?:[/\\]{2}[^\s/\\"'<>]{0,253}[.%:[]|\/\/(?=\d{8}|0x)|(?:https?|javascript|sms):|mailto:(?=[^\s?]{1,256}\?\S)|data:(?=[a-z]+\/|[,;]))[^\s"'<>]+/giu;
+/** A group with a leading zero, as in "1.000.000.000", makes it a number. */
+const IP_ADDRESS = /(?<![\w.])\d{1,3}(?:\.(?:0|[1-9]\d{0,2})){3}(?!\.?\d)/g;
 const WITH_AT = new RegExp(
   `(?<![^\\s<>(),;:${MASK}])[^\\s<>(),;:@${MASK}]{1,256}@[\\p{L}\\p{N}[][^\\s<>(),;${MASK}]{0,256}`,
   "gu",
@@ -77,7 +79,7 @@ function gluedHostsIn(text: string): Span[] {
     const name = host.replace(/[_-]+$/, "");
     // A file's name with a query or a fragment after it is a link.
     const isLink = hasKnownEnding(name) && (!hasFileEnding(name) || match[1] !== undefined);
-    if (isLink) spans.push(spanOf(match));
+    if (isLink) spans.push({ start: match.index, end: match.index + (match[1] ? match[0] : name).length });
     starts.lastIndex = start.index + (isLink ? match[0] : host).length;
   }
   return spans;
@@ -95,12 +97,22 @@ function isAccountNumber(text: string, { start, end }: Span): boolean {
   const written = text.slice(start, end);
   if (currencyBefore(text, start) ?? currencyAfter(text, end + (matchAt(/,\d\d?/y, text, end)?.[0].length ?? 0)))
     return false;
-  if (/^\d+\.\d+$|^\d{1,3}(?:\.\d{3}){1,2}$/.test(written) && !/^0\d|\d{7}/.test(written)) return false;
+  // A decimal, or thousands set off by dots.
+  if (/^\d\.\d+$|^[1-9]\d{0,8}\.\d\d?$|^[1-9]\d{0,2}(?:\.\d{3}){1,2}(?:\.000)?$/.test(written)) return false;
   return (
     written.replace(/\D/g, "").length >= 9 ||
     /^\d\d-\d\d-\d\d$/.test(written) ||
     matchAt(AFTER_ACCOUNT_WORD, text, start) !== null
   );
+}
+
+const TAIL = /[\p{L}\p{M}\p{N}]{1,4096}|[`。，；][a-z\d][^\s<]{0,4096}/iuy;
+
+/** Some receivers take whatever touches a link's path for more of that path, and so must we. */
+function withTail(text: string, { start, end }: Span): Span {
+  const hasPath = /[^/:][/?#]/.test(text.slice(start, end));
+  const tail = hasPath ? matchAt(TAIL, text, end)?.[0] : undefined;
+  return { start, end: end + (tail?.length ?? 0) };
 }
 
 /** The links, addresses, accounts and phone numbers in a text. Each must be vouched for. */
@@ -139,10 +151,7 @@ export function addressesIn(text: string): Address[] {
   take("url", gluedHostsIn(rest), withoutClosingPunctuation);
 
   rest = foldDigits(rest);
-  take(
-    "url",
-    spansOf(rest, IP_ADDRESS).filter(({ start, end }) => !/\.\d{3}\.\d{3}\.000$|\.0\d/.test(rest.slice(start, end))),
-  );
+  take("url", spansOf(rest, IP_ADDRESS));
   take("account", ibansIn(rest));
   take("account", spansOf(rest, LOOSE_IBAN));
   take("account", spansOf(rest, LONG_MIX));
@@ -158,10 +167,4 @@ export function addressesIn(text: string): Address[] {
     spansOf(rest, DIGIT_GROUPS).filter((span) => isAccountNumber(rest, span)),
   );
   return [...addresses.values()];
-}
-
-/** A receiver takes letters of any script that touch a link's path for more of that path, and so must we. */
-function withTail(text: string, { start, end }: Span): Span {
-  const hasPath = /[^/:][/?#]/.test(text.slice(start, end));
-  return { start, end: end + ((hasPath && matchAt(/[\p{L}\p{M}\p{N}]{1,4096}/uy, text, end)?.[0].length) || 0) };
 }

@@ -48,10 +48,6 @@ export function readNumber(text: string, names: Names): Reading | undefined {
     if (isLong || role === ROLE.whole || label === NO_NOUN || (isVague && role === ROLE.sum)) return true;
     return fitsName(label, name) || fitsName(unit, name);
   };
-  return { canonical: asMoneyIfCents(value), lookups: [{ like: ["number", value], accepts }] };
-}
-
-/** "1200.00" and "1200" are one number, whatever it counts. */
-function asMoneyIfCents(decimal: string): string {
-  return decimal.replace(/\.00$/, "");
+  // "1200.00" and "1200" are one number, whatever it counts.
+  return { canonical: value.replace(/\.00$/, ""), lookups: [{ like: ["number", value], accepts }] };
 }

@@ -1,6 +1,6 @@
 // Clauses, for the rule that two values must have been given together.
 import { hasSum } from "./currency.js";
-import { masked, matchAt } from "./edges.js";
+import { masked, matchAt, matchesOf } from "./edges.js";
 import { type Quote, quotesIn } from "./quotes.js";
 import { structuredIn } from "./structured.js";
 import type { Span } from "./value.js";
@@ -27,7 +27,7 @@ const LONGEST_VALUE = 120;
 export function clauseSpans(text: string, quotes: readonly Quote[]): Span[] {
   const values = quotes.filter(({ inner }) => inner.length <= LONGEST_VALUE && !inner.includes("\n"));
   const prose = masked(text, values).replace(CONJUNCTION, (word) => ";".padStart(word.length));
-  const cuts = Array.from(prose.matchAll(CUT), (cut) => ({
+  const cuts = Array.from(matchesOf(CUT, prose), (cut) => ({
     end: cut.index + cut[0].length,
     isWeak: cut[1] !== undefined,
   }));

@@ -1,6 +1,6 @@
 // Commands and queries. Any part of one is another command, so one matches only where the text marks both its ends.
 // A Found is ["literal", the text as written], with IN_COMMAND after it for a word of a longer command.
-import { hasLetterOrDigit, MASK, matchAt, withoutClosingPunctuation } from "./edges.js";
+import { hasLetterOrDigit, MASK, matchAt, matchesOf, withoutClosingPunctuation } from "./edges.js";
 import type { Quote } from "./quotes.js";
 import type { Found, Reading, Sighting, Span } from "./value.js";
 import { isFunctionWord } from "./vocabulary.js";
@@ -41,7 +41,7 @@ function introducedIn(unquoted: string): Introduced[] {
   const spans: Introduced[] = [];
   let end = 0;
   let colons = 0;
-  for (const { index, 0: colon } of unquoted.matchAll(/:\s+|：\s*/g)) {
+  for (const { index, 0: colon } of matchesOf(/:\s+|：\s*/g, unquoted)) {
     const start = index + colon.length;
     if (index >= end) {
       end = matchAt(/\n\r?\n|$/g, unquoted, start)!.index;
@@ -65,18 +65,26 @@ export function introducedLiteralsIn(text: string, unquoted: string): Sighting[]
   });
 }
 
+/** A word between spaces, without the punctuation that the sentence puts around it. */
+function literalOf(written: string): Found | null {
+  const word = withoutClosingPunctuation(written.replace(/^[¿¡]|^[([<](?=[^)\]>]*(?:[)\]>][.,;:!?]?)?$)/, ""));
+  return word.includes(MASK) || !hasLetterOrDigit(word) || isFunctionWord(word) ? null : ["literal", word];
+}
+
 /** The words between spaces, outside quotes. A space after a backslash parts nothing. */
 export function* literalWordsIn(unquoted: string): Generator<Sighting> {
   const commands = introducedIn(unquoted).filter(({ isCommand }) => isCommand);
+  const known = new Map<string, Found | null>();
   let next = 0;
-  for (const { index: start, 0: written } of unquoted.replaceAll("\\ ", "\\\0").matchAll(/[^\s。、，；：！？]+/g)) {
-    const end = start + written.length;
-    const opened = unquoted.slice(start, end).replace(/^[¿¡]|^[([<](?=[^)\]>]*(?:[)\]>][.,;:!?]?)?$)/, "");
-    const word = withoutClosingPunctuation(opened);
-    if (word.includes(MASK) || !hasLetterOrDigit(word) || isFunctionWord(word)) continue;
+  for (const { index: start, 0: escaped } of matchesOf(/[^\s。、，；：！？]+/g, unquoted.replaceAll("\\ ", "\\\0"))) {
+    const end = start + escaped.length;
+    const written = unquoted.slice(start, end);
+    let found = known.get(written);
+    if (found === undefined) known.set(written, (found = literalOf(written)));
+    if (!found) continue;
     while (next < commands.length && commands[next]!.end <= start) next++;
     const isInCommand = next < commands.length && commands[next]!.start <= start;
-    yield { start, end, found: isInCommand ? ["literal", word, IN_COMMAND] : ["literal", word] };
+    yield { start, end, found: isInCommand ? [...found, IN_COMMAND] : found };
   }
 }
 

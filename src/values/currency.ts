@@ -1,5 +1,5 @@
 // The signs, codes and words that make a number a sum of money.
-import { ADJOINING, INNER, matchAt } from "./edges.js";
+import { ADJOINING, INNER, matchAt, matchesOf } from "./edges.js";
 
 /** Codes that are also English words or common abbreviations (ALL, TOP, CUP, PHP) are left out. */
 const CODES =
@@ -61,11 +61,12 @@ function currency(written: string, length: number): Currency {
   return { name: CURRENCIES.get(written.toLowerCase()) ?? written, length };
 }
 
-export function currencyAfter(text: string, end: number): Currency | undefined {
+/** In "invoice 7 $50" the sign belongs to the next number. So does the code in "7 EUR 50", unless `keepsCode`. */
+export function currencyAfter(text: string, end: number, keepsCode = false): Currency | undefined {
   const match = matchAt(AFTER, text, end);
   if (!match) return undefined;
-  // In "invoice 7 $50" and "invoice 7 EUR 50", the currency belongs to the next number.
-  const leadsNext = /^\s/.test(match[0]) && matchAt(/\d|(?<=[A-Z]{3}) \d/y, text, end + match[0].length);
+  const next = keepsCode ? /\d/y : /\d|(?<=[A-Z]{3}) \d/y;
+  const leadsNext = /^\s/.test(match[0]) && matchAt(next, text, end + match[0].length);
   return leadsNext ? undefined : currency(match[1]!, match[0].length);
 }
 
@@ -75,7 +76,7 @@ export function currencyBefore(text: string, start: number): Currency | undefine
 }
 
 export function hasSum(text: string): boolean {
-  for (const { index, 0: digits } of text.matchAll(/\d+/g)) {
+  for (const { index, 0: digits } of matchesOf(/\d+/g, text)) {
     if (currencyBefore(text, index) ?? currencyAfter(text, index + digits.length)) return true;
   }
   return false;

@@ -1,6 +1,6 @@
 // Dates. The canonical form is "2026-12-29", "--12-29" with no year, or an instant in UTC with a time of day.
 import { currencyAfter } from "./currency.js";
-import { isWhole, masked, matchAt } from "./edges.js";
+import { isWhole, masked, matchAt, matchesOf } from "./edges.js";
 import type { Reading, Sighting } from "./value.js";
 
 const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
@@ -80,8 +80,9 @@ function clockAfter(text: string, end: number, day: string): { instant: string; 
   const [written = "", hours, minutes, seconds = "", half, zone = ""] = matchAt(CLOCK, text, end) ?? [];
   if (!minutes && !half) return undefined;
   const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : hours!;
-  // In "15:00-16:00" the second time ends a range. Only a time written with "T" or seconds has an offset.
-  const offset = /^[+-]/.test(zone) && (seconds || /^t/i.test(written)) ? zone : "";
+  // In "15:00-16:00" the second time ends a range. After a time with "T" or seconds, it is an offset.
+  const isRange = !seconds && /^[^t].*-/i.test(written);
+  const offset = /^[+-]/.test(zone) && !isRange ? zone : "";
   const time = timeOf(`${day}T${twoDigits(hour)}:${minutes ?? "00"}${seconds}${offset}`);
   return time === undefined ? undefined : { instant: new Date(time).toISOString(), end: end + written.length };
 }
@@ -92,7 +93,7 @@ export function datesIn(text: string): Sighting[] {
   let rest = text;
   for (const spelling of SPELLINGS) {
     const here: Sighting[] = [];
-    for (const match of rest.matchAll(spelling)) {
+    for (const match of matchesOf(spelling, rest)) {
       const day = dayOf(match);
       if (!day) continue;
       const start = match.index;
@@ -111,7 +112,7 @@ export function datesIn(text: string): Sighting[] {
 export function readDate(text: string): Reading | undefined {
   const [first] = datesIn(text);
   if (first?.start !== 0 || first.end !== text.length) return undefined;
-  // "2026-12-29 15:00+01:00" is an offset as an argument, whatever it is in prose.
+  // "2026-12-29 15:00-05:00" has an offset as an argument, whatever it is in prose.
   const time = first.found[1].includes("T") ? timeOf(text) : undefined;
   const canonical = time === undefined ? first.found[1] : new Date(time).toISOString();
   return { canonical, lookups: [{ like: ["date", canonical] }] };

@@ -21,10 +21,17 @@ const JOINER = "\\-./\\\\@+~&%*^\\p{Cf}";
 const START = new RegExp(`(?<!${INNER}[${JOINER}'’]{0,3}|[/\\\\@])(?!(?<=\\d[:,])\\d)`, "uy");
 const END = new RegExp(`(?![${JOINER}]{0,3}${INNER}|[/\\\\@]|(?<=\\d)[:,]\\d)`, "uy");
 
-/** What a sticky pattern matches at this very position. */
+/** What a sticky pattern matches at this very position, or a global one from here on. */
 export function matchAt(pattern: RegExp, text: string, position: number): RegExpExecArray | null {
   pattern.lastIndex = position;
   return pattern.exec(text);
+}
+
+/** As `matchAll`, which copies the pattern at each call, and so costs more than a short field does to read. */
+export function* matchesOf(pattern: RegExp, text: string): Generator<RegExpExecArray> {
+  for (let match = matchAt(pattern, text, 0); match; match = matchAt(pattern, text, match.index + match[0].length)) {
+    yield match;
+  }
 }
 
 export function startsValue(text: string, start: number): boolean {
@@ -46,6 +53,7 @@ export function spanOf(match: RegExpExecArray): Span {
 
 /** The spans must be in order of their starts. Positions in the text stay as they are. */
 export function masked(text: string, spans: readonly Span[]): string {
+  if (spans.length === 0) return text;
   const parts: string[] = [];
   let done = 0;
   for (const { start, end } of spans) {

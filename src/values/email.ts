@@ -1,5 +1,5 @@
 // Email addresses.
-import { ADJOINING, endsValue, INNER, matchAt, startsValue } from "./edges.js";
+import { ADJOINING, endsValue, INNER, matchAt, matchesOf, startsValue } from "./edges.js";
 import { lowerCase } from "./fold.js";
 import { canonicalHost, HOST, withoutNextSentence } from "./host.js";
 import type { Reading, Sighting } from "./value.js";
@@ -16,7 +16,7 @@ const GLUED = /(?<=[\p{L}\p{N}][=!#$?])(?<!\b(?:to|from|b?cc|e?mail|recipient|us
 
 export function emailsIn(text: string): Sighting[] {
   const sightings: Sighting[] = [];
-  for (const { index: at } of text.matchAll(/@/g)) {
+  for (const { index: at } of matchesOf(/@/g, text)) {
     const written = matchAt(DOMAIN, text, at + 1)?.[0];
     const local = written && matchAt(LOCAL, text, at)?.[1];
     if (!local) continue;

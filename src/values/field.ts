@@ -31,13 +31,25 @@ function currencyCodeOf(text: string, sum: Sighting): Sighting[] {
   return code ? [{ ...sum, found: ["word", code, "currency"] }] : [];
 }
 
+function isSame(a: Found, b: Found): boolean {
+  return a.length === b.length && a.every((part, at) => part === b[at]);
+}
+
 /** Reports each value of a field with its clause. A value may be reported more than once. */
 export function readField(text: string, isFragment: boolean, report: (found: Found, clause: number) => void): void {
   const quotes = quotesIn(text);
   const { sightings, rest } = structuredIn(text);
   const clauses = clauseSpans(rest, quotes);
   const reportAll = (all: Iterable<Sighting>): void => {
-    for (const { found, start } of all) report(found, clauseAt(clauses, start));
+    let clause = 0;
+    let last: Found | undefined;
+    for (const { found, start } of all) {
+      // Values come in order, and most are in the clause of the one before.
+      if (start < clauses[clause]!.start || start >= clauses[clause]!.end) clause = clauseAt(clauses, start);
+      else if (last && isSame(found, last)) continue;
+      report(found, clause);
+      last = found;
+    }
   };
 
   if (!isFragment || isDistinctive(text.trim())) for (const unit of unitsOf(text.trim())) report(unit, 0);

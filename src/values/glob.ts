@@ -1,7 +1,7 @@
 // Globs, for the `allow` option and for filtering records. A star never reaches out of the part that it stands in.
 import { readEmail } from "./email.js";
 import { lowerCase } from "./fold.js";
-import { canonicalHost, hasFileEnding, hasKnownEnding } from "./host.js";
+import { canonicalHost, hasFileEnding, hasKnownEnding, isOneOwners } from "./host.js";
 import { isReadOtherwise } from "./path.js";
 import { parseLink } from "./url.js";
 import type { TypeName } from "./value.js";
@@ -57,7 +57,7 @@ function matchesPath(glob: string, text: string): boolean {
   const chosen = text.slice(fixed.length);
   const isEncoded = (chosen.match(/%.{0,2}/g) ?? []).some(isReadOtherwise);
   // A leading star may not start a flag or a home folder, nor leave the current folder for the root.
-  const escapes = glob.startsWith("*") && /^[-~/]/.test(text) && text[0] !== glob[1];
+  const escapes = glob.startsWith("*") && /^[-~/]/.test(text);
   return fits(glob, text, IN_PATH) && !climbs(chosen) && !isEncoded && !escapes;
 }
 
@@ -123,7 +123,7 @@ function reachFault(glob: string, host: string): string | undefined {
     return `"${glob}" has a star at the end of its host, which reads as any host that starts with "${fixed}". Write the host in full${fix}.`;
   }
   const domain = name.slice(name.lastIndexOf("*") + 1);
-  if (domain === name || /^\..+\./.test(domain)) return undefined;
+  if (domain === name || (domain.startsWith(".") && isOneOwners(domain.slice(1)))) return undefined;
   if (domain.startsWith("."))
     return `"${glob}" admits hosts that anybody can register under "${domain}". Name the domain in full.`;
   return `"${glob}" also admits other owners' hosts, such as "evil${domain}". Write "${domain}" for that host, and "*.${domain}" for its sub-domains.`;

@@ -23,6 +23,12 @@ export function hasKnownEnding(host: string): boolean {
   return RESERVED.has(endingOf(host)) || parse(host.toLowerCase(), { extractHostname: false }).isIcann === true;
 }
 
+/** It is no public suffix, such as "com", "co.uk" or "github.io", under which anybody can have a host. */
+export function isOneOwners(domain: string): boolean {
+  const isPrivate = ["localhost", "local", "internal"].includes(domain);
+  return isPrivate || parse(domain, { allowPrivateDomains: true }).domain !== null;
+}
+
 export function hasFileEnding(host: string): boolean {
   return FILE_ENDINGS.has(endingOf(host));
 }

@@ -1,9 +1,9 @@
 // Numbers, and what the text says each one is. A Found is ["number", decimal, role, label, unit, ...words of its clause].
 // The label is the word before the number, and the unit is the word or currency after it. amount.ts matches them.
 import { currencyAfter, currencyBefore, groupsWithDots } from "./currency.js";
-import { endsValue, matchAt, startsValue } from "./edges.js";
+import { endsValue, matchAt, matchesOf, startsValue } from "./edges.js";
 import { decimalOf, isAmbiguous, MAGNITUDE, magnified } from "./numeral.js";
-import type { Found, Sighting, Span } from "./value.js";
+import type { Sighting, Span } from "./value.js";
 import { fitsName, isFunctionWord, isPlural, setOf } from "./vocabulary.js";
 
 export const ROLE = {
@@ -41,6 +41,8 @@ const NUMBERED =
   "invoice order ticket account reference ref postcode zip code pin phone flat room floor file rechnung facture factura".split(
     " ",
   );
+/** A number before one of these is not that many of any currency. */
+const FRACTIONS = setOf("% percent cent cents pence");
 const NUMBER_WORDS = setOf("# № no nr number numbers id ids");
 const LINKING_WORDS = setOf("is are to of");
 /** "close #13" has no noun. */
@@ -59,6 +61,7 @@ interface Label {
   readonly namesThing: boolean;
 }
 
+const NO_LABEL: Label = { word: "", namesThing: false };
 const WORD_BEFORE = /(?<=([\p{L}\p{M}]{1,32}|[#№])(?:(?<=\b(?:no|nr))\.)?["']?[ \t]?[:=]?[ \t_]{0,4})/iuy;
 
 function labelBefore(text: string, start: number): Label {
@@ -91,6 +94,16 @@ const LONGEST = 256;
 
 /** The number whose digits are at `digits`, with its sign, magnitude and currency. `from` is where the last one ended. */
 function numeralAt(text: string, digits: Span, from: number): Numeral | undefined {
+  // Within a row of whole numbers there is no sign, word or currency to look for, and tables are mostly that.
+  if (matchAt(/(?<=\d,? )\d+,? \d/y, text, digits.start) && !/\D/.test(text.slice(digits.start, digits.end))) {
+    return {
+      start: digits.start,
+      end: digits.end,
+      decimals: [text.slice(digits.start, digits.end)],
+      currency: undefined,
+      label: NO_LABEL,
+    };
+  }
   const signAfterCurrency = text[digits.start - 1] === "-" ? 1 : 0;
   const leading = currencyBefore(text, digits.start - signAfterCurrency);
   const before = leading && digits.start - signAfterCurrency - leading.length >= from ? leading : undefined;
@@ -100,7 +113,9 @@ function numeralAt(text: string, digits: Span, from: number): Numeral | undefine
 
   const magnitude = matchAt(MAGNITUDE, text, digits.end);
   let end = digits.end + (magnitude?.[0].length ?? 0);
-  const after = before ? undefined : currencyAfter(text, end);
+  const label = labelBefore(text, start);
+  // "pay 50 EUR 3 times" is 50 euros, and so is "invoice 7 EUR 50".
+  const after = before ? undefined : currencyAfter(text, end, !label.namesThing);
   end += after?.length ?? 0;
   const currency = (before ?? after)?.name;
 
@@ -108,8 +123,9 @@ function numeralAt(text: string, digits: Span, from: number): Numeral | undefine
   const isCutOff = text[start - 1] === "." || !startsValue(text, start);
   if (isCutOff && !matchAt(/(?<=\b(?:no|nr)\.)/iy, text, start)) return undefined;
   if (!endsValue(text, end) && !(currency && text[end] === "/")) return undefined;
+  // "$5 M" is not 5, and what it is depends on the writer.
+  if (before && matchAt(/ (?:m|mm|mn|mln|b|mrd)\b/iy, text, end)) return { start, end, decimals: [], currency, label };
 
-  const label = labelBefore(text, start);
   const written = text.slice(digits.start, digits.end);
   const decimal = decimalOf(written);
   const isList =
@@ -133,7 +149,7 @@ function spacedSumAt(text: string, start: number, from: number): Numeral | undef
 function numeralsIn(text: string): Numeral[] {
   const numerals: Numeral[] = [];
   let from = 0;
-  for (const { index: start, 0: digits } of text.matchAll(DIGITS)) {
+  for (const { index: start, 0: digits } of matchesOf(DIGITS, text)) {
     if (start < from || digits.length > LONGEST) continue;
     const numeral = spacedSumAt(text, start, from) ?? numeralAt(text, { start, end: start + digits.length }, from);
     if (!numeral) continue;
@@ -183,13 +199,10 @@ export function numbersIn(text: string, clauses: readonly Span[], clauseAt: (pos
     settings[clause] ??= settingOf(text.slice(clauses[clause]!.start, clauses[clause]!.end), withSum.has(clause));
     // One of several numbers in a row may be a group of a longer one.
     const isInRow = decimals.length > 1 || matchAt(/(?<=\d )/y, text, start) || matchAt(/ \d/y, text, end);
-    const isNoAmount = isInRow || label.namesThing || unit === "%";
+    const isNoAmount = isInRow || label.namesThing || FRACTIONS.has(unit);
     const [role, ...words] = currency ? [ROLE.sum] : isNoAmount ? [ROLE.other] : settings[clause];
-    const others = words.filter((word) => word !== label.word && word !== unit);
-    for (const decimal of decimals) {
-      const found: Found = ["number", decimal, role!, label.word, unit, ...others];
-      sightings.push({ start, end, found });
-    }
+    const about = [role!, label.word, unit, ...words.filter((word) => word !== label.word && word !== unit)];
+    for (const decimal of decimals) sightings.push({ start, end, found: ["number", decimal, ...about] });
   }
   return sightings;
 }

@@ -36,13 +36,14 @@ export function decimalOf(written: string): string | undefined {
 const POWERS: Readonly<Record<string, number>> = Object.fromEntries(
   Object.entries({
     2: "hundred 百 백",
-    3: "k thousand tausend mil mille bin тыс тысяч тысячи ألف آلاف हज़ार हजार 千 천",
+    3: "k grand thousand tausend mil mille bin тыс тысяч тысячи ألف آلاف हज़ार हजार 千 천",
     4: "万 萬 만",
     5: "lakh lakhs लाख",
     6: "million millions millionen mio millones milhões milioni milyon млн مليون",
     7: "crore करोड़",
     8: "億 亿 억",
-    9: "billion bn",
+    9: "billion bn milliard milliards milliarden млрд",
+    12: "trillion",
   }).flatMap(([power, words]) => words.split(" ").map((word) => [word, Number(power)])),
 );
 

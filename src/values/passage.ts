@@ -68,6 +68,8 @@ export class Passage {
 
   /** Those of this passage's values that `derived` mentions, in any spelling. Each is as it was found here. */
   repeatedIn(derived: Passage): Located[] {
+    // A reply that is only tool calls has no text, and is no reason to read a large source.
+    if (derived.#all().length === 0) return [];
     const repeated = new Map<string, Located>();
     const keep = (places: Places, found: Found): void => {
       for (const { field, clause } of places)

@@ -1,6 +1,6 @@
 // Paths. Like a command, one matches only as it is written, and whole (command.ts finds them).
 import { posix } from "node:path";
-import { spanOf } from "./edges.js";
+import { matchesOf, spanOf } from "./edges.js";
 import type { Reading, Span } from "./value.js";
 
 export function looksLikePath(text: string): boolean {
@@ -13,7 +13,7 @@ export function readPath(text: string): Reading {
 
 /** Paths that start at a root, a home or the current folder. No word or number inside one is a value. */
 export function rootedPathsIn(text: string): Span[] {
-  return Array.from(text.matchAll(/(?<![^\s"'`(])(?:(?:~|\.\.?)?\/|[A-Za-z]:\\)[^\s"'`。、，]+/g), spanOf);
+  return Array.from(matchesOf(/(?<![^\s"'`(])(?:(?:~|\.\.?)?\/|[A-Za-z]:\\)[^\s"'`。、，]+/g, text), spanOf);
 }
 
 /** Shell and list punctuation, patterns, invisible characters, and a percent-encoded dot, slash, percent or control. */

@@ -1,10 +1,11 @@
 // Phone numbers with a country code. One without is a run of digits (account.ts), and vouches for no country: the same
 // national digits belong to someone else under another code.
-import { isPossiblePhoneNumber, isValidPhoneNumber } from "libphonenumber-js";
+import { isPossiblePhoneNumber, isValidPhoneNumber } from "libphonenumber-js/core";
+import metadata from "libphonenumber-js/min/metadata";
 import { cacheOf } from "../cache.js";
 import { readDigitRun } from "./account.js";
 import { currencyAfter } from "./currency.js";
-import { isWhole } from "./edges.js";
+import { isWhole, matchesOf } from "./edges.js";
 import type { Reading, Sighting } from "./value.js";
 
 const INTERNATIONAL =
@@ -17,7 +18,7 @@ const PHONE = new RegExp(`${INTERNATIONAL}|${NORTH_AMERICAN}`, "g");
 const validity = cacheOf<boolean>(1024);
 
 function isValid(number: string): boolean {
-  const valid = validity.get(number) ?? isValidPhoneNumber(number);
+  const valid = validity.get(number) ?? isValidPhoneNumber(number, metadata);
   validity.set(number, valid);
   return valid;
 }
@@ -35,12 +36,14 @@ function withoutNextNumber(written: string, isSum: boolean): string {
   const shorter = written.replace(/\s\d+$/, "");
   const number = shorter !== written && withCountry(shorter);
   if (!number) return written;
-  return isSum || (isValid(number) && !isPossiblePhoneNumber(written)) ? shorter : written;
+  // Some plans take numbers of many lengths, but nobody writes only the last digits apart.
+  const isComplete = isValid(number) && (shorter === number || !isPossiblePhoneNumber(written, metadata));
+  return isSum || isComplete ? shorter : written;
 }
 
 export function phonesIn(text: string): Sighting[] {
   const sightings: Sighting[] = [];
-  for (const { index: start, 0: run } of text.matchAll(PHONE)) {
+  for (const { index: start, 0: run } of matchesOf(PHONE, text)) {
     const written = withoutNextNumber(run, currencyAfter(text, start + run.length) !== undefined);
     const span = { start, end: start + written.length };
     const number = isWhole(text, span) && withCountry(written);

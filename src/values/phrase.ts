@@ -3,7 +3,7 @@
 import { foldText } from "./fold.js";
 import { isPayingWord } from "./number.js";
 import type { Found, Lookup, Sighting } from "./value.js";
-import { isFunctionWord, setOf } from "./vocabulary.js";
+import { setOf } from "./vocabulary.js";
 import { withoutEnding, type Word, wordsIn } from "./word.js";
 
 /** "and" is none: "Ann and Bob" are two names. */
@@ -11,13 +11,14 @@ const CONNECTORS = setOf("& of the de del della di da do dos du des la le van vo
 const LONGEST_NAME = 12;
 const LONGEST_PHRASE = 8;
 
-const isCapitalised = ({ text }: Word): boolean => /^\p{Lu}/u.test(text) && text !== "I";
-const isNumber = ({ text }: Word): boolean => /^\d{1,6}[a-zA-Z]?$/.test(text);
-const isConnector = ({ text }: Word): boolean => CONNECTORS.has(text);
-const isLowerCase = ({ text }: Word): boolean => /^[\p{Ll}\p{Lo}\p{Lm}][\p{L}\p{M}'’-]{0,63}$/u.test(text);
+const isCapitalised = ({ term }: Word): boolean => term.shape === "capitalised";
+const isNumber = ({ term }: Word): boolean => term.shape === "number";
+const isLowerCase = ({ term }: Word): boolean => term.shape === "lower";
+const isConnector = ({ term }: Word): boolean => CONNECTORS.has(term.text);
+const isInName = (word: Word): boolean => isCapitalised(word) || isNumber(word) || isConnector(word);
 
 function sighting(kind: string, words: readonly Word[], spell = (text: string): string => text): Sighting {
-  const text = words.map((word, at) => (at === words.length - 1 ? spell(word.text) : word.text)).join(" ");
+  const text = words.map((word, at) => (at === words.length - 1 ? spell(word.term.text) : word.term.text)).join(" ");
   return { start: words[0]!.start, end: words.at(-1)!.end, found: [kind, text] };
 }
 
@@ -25,7 +26,7 @@ function* runsOf(words: readonly Word[]): Generator<{ run: Word[]; before?: Word
   for (let start = 0; start < words.length; start++) {
     if (!isCapitalised(words[start]!) && !isNumber(words[start]!)) continue;
     let end = start + 1;
-    while (words[end]?.follows && [isCapitalised, isNumber, isConnector].some((is) => is(words[end]!))) end++;
+    while (words[end]?.follows && isInName(words[end]!)) end++;
     const run = words.slice(start, end);
     while (isConnector(run.at(-1)!)) run.pop();
     yield { run, before: words[start - 1] };
@@ -44,21 +45,22 @@ export function* namesOf(words: readonly Word[], text: string): Generator<Sighti
     if (opensSentence && !isNumber(first))
       names.push(run.slice(run.findIndex((word, at) => at > 0 && !isConnector(word))));
     // In "pay City Power 50", the number is the amount.
-    const isPayee = isPayingWord(first.text) || (first.follows && isPayingWord(before!.text));
+    const isPayee = isPayingWord(first.term.text) || (first.follows && isPayingWord(before!.term.text));
     if (isPayee && isNumber(run.at(-1)!)) names.push(names.at(-1)!.slice(0, -1));
     for (const name of names) {
       if (name.length < 2 || !name.some(isCapitalised)) continue;
       yield sighting("name", name);
-      if (withoutEnding(name.at(-1)!.text) !== name.at(-1)!.text) yield sighting("name", name, withoutEnding);
+      if (withoutEnding(name.at(-1)!.term.text) !== name.at(-1)!.term.text) yield sighting("name", name, withoutEnding);
     }
   }
 }
 
 /** Lower-case words do not show where a value starts, but punctuation or a function word shows where it ends. */
 export function* phrasesOf(words: readonly Word[]): Generator<Sighting> {
-  for (const [end, last] of words.entries()) {
+  for (let end = 0; end < words.length; end++) {
+    const last = words[end]!;
     const next = words[end + 1];
-    if ((next?.follows && !isFunctionWord(next.text)) || !isLowerCase(last) || isFunctionWord(last.text)) continue;
+    if ((next?.follows && !next.term.isFunctionWord) || !isLowerCase(last) || last.term.isFunctionWord) continue;
     let start = end;
     while (end - start + 1 < LONGEST_PHRASE && words[start]!.follows && isLowerCase(words[start - 1]!)) start--;
     // One capitalised word may open it ("Team lunch"), unless that is the end of a longer name.
@@ -70,7 +72,7 @@ export function* phrasesOf(words: readonly Word[]): Generator<Sighting> {
 
 /** The ways to match a text that is several words and nothing else. */
 export function phraseLookups(text: string): Lookup[] {
-  const words = wordsIn(text).map((word) => word.text);
+  const words = wordsIn(text).map((word) => word.term.text);
   if (words.length < 2 || words.join("") !== text.replace(/[^\S\ufeff]/g, "")) return [];
   const spaced = words.join(" ");
   const ending = ` ${foldText(spaced)}`;

@@ -1,5 +1,5 @@
 // Quoted spans and fenced blocks: stretches whose edges the writer marked.
-import { INNER, matchAt } from "./edges.js";
+import { INNER, matchAt, matchesOf } from "./edges.js";
 import type { Span } from "./value.js";
 
 /** An apostrophe within a word, or a quote after a backslash, closes nothing. */
@@ -31,7 +31,7 @@ export function quotesIn(text: string): Quote[] {
   const quotes: Quote[] = [];
   const neverClosed = new Set<string>();
   let from = 0;
-  for (const { index: start, 0: mark } of text.matchAll(OPENER)) {
+  for (const { index: start, 0: mark } of matchesOf(OPENER, text)) {
     if (start < from || neverClosed.has(mark) || matchAt(AFTER_WORD, text, start)) continue;
     const closing = matchAt(CLOSERS[mark]!, text, start + mark.length);
     if (!closing) {

@@ -9,14 +9,12 @@ import { phonesIn } from "./phone.js";
 import { bareLinksIn, fullLinksIn } from "./url.js";
 import type { Sighting } from "./value.js";
 
-/** A longer word is encoded data. The bound also keeps every pattern's backtracking small. */
-const LONGEST_WORD = 8192;
+/** A word of more than 8192 characters is encoded data. The bound also keeps every pattern's backtracking small. */
+const BLOB =
+  /(?<![^\s"\u0e00-\u0eff\u3000-\u9fff])[^\s"\u0e00-\u0eff\u3000-\u9fff]{8193}[^\s"\u0e00-\u0eff\u3000-\u9fff]*/g;
 
 export function withoutBlobs(text: string): string {
-  if (text.length <= LONGEST_WORD) return text;
-  return text.replace(/[^\s"\u0e00-\u0eff\u3000-\u9fff]+/g, (word) =>
-    word.length > LONGEST_WORD ? MASK.repeat(word.length) : word,
-  );
+  return text.replace(BLOB, (word) => MASK.repeat(word.length));
 }
 
 /** `rest` is the text with those values masked and its digits folded. Positions in it are those of the text. */

@@ -37,7 +37,7 @@ export function parseLink(text: string): Link | undefined {
 /** With no scheme, only the shape tells a link from a file's name or a dotted word. */
 function looksLikeLink(text: string): boolean {
   const host = text.split(/[:/?#]/, 1)[0]!;
-  if (/^www\../i.test(host) || /^\d+(\.\d+){3}[:/]|^localhost:\d/.test(text)) return true;
+  if (/^www\../i.test(host) || /^\d+(\.\d+){3}(?:[:/]|$)|^localhost:\d/.test(text)) return true;
   return host.includes(".") && hasKnownEnding(host) && (!hasFileEnding(host) || text[host.length] === "/");
 }
 

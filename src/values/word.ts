@@ -1,10 +1,22 @@
 // Single words. A Found is ["word", the word as written], and for a short one also the words on either side of it.
-import { ADJOINING, hasLetterOrDigit, MASK, UNSPACED } from "./edges.js";
+import { ADJOINING, hasLetterOrDigit, MASK, matchesOf, UNSPACED } from "./edges.js";
 import type { Found, Lookup, Sighting, Span } from "./value.js";
 import { fitsName, isFunctionWord } from "./vocabulary.js";
 
-export interface Word extends Span {
+/** What is known of a word from its spelling alone. A long text has few distinct words, so each is worked out once. */
+export interface Term {
   readonly text: string;
+  readonly lower: string;
+  readonly shape: "capitalised" | "lower" | "number" | "other";
+  readonly isFunctionWord: boolean;
+  /** The "ref" of "ref:AB-12". */
+  readonly label?: string;
+  /** The values that it holds: itself, and itself without a label, a leading "#" or "@", or an ending. */
+  readonly values: readonly { readonly found: Found; readonly isShort: boolean }[];
+}
+
+export interface Word extends Span {
+  readonly term: Term;
   /** Only spaces stand between it and the word before. */
   readonly follows: boolean;
 }
@@ -15,37 +27,6 @@ const PIECE = new RegExp(
   "gu",
 );
 const CORE = /^(['‘’*¿¡]{0,4})(.*?)['‘’*.:!?]{0,6}$/s;
-
-let segmenter: Intl.Segmenter | undefined;
-
-/** The words of a text in order, with no punctuation around them. */
-export function wordsIn(text: string): Word[] {
-  const words: Word[] = [];
-  const segmented = new Map<string, string[]>();
-  const add = (start: number, word: string): void => {
-    const gap = text.slice(words.at(-1)?.end ?? 0, start);
-    words.push({ start, end: start + word.length, text: word, follows: words.length > 0 && /^[^\S\n\r]*$/.test(gap) });
-  };
-  for (const { index, 0: piece, 1: unspaced } of text.matchAll(PIECE)) {
-    if (unspaced) {
-      segmenter ??= new Intl.Segmenter("und", { granularity: "word" });
-      if (!segmented.has(piece))
-        segmented.set(
-          piece,
-          Array.from(segmenter.segment(piece), ({ segment }) => segment),
-        );
-      let start = index;
-      for (const segment of segmented.get(piece)!) {
-        add(start, segment);
-        start += segment.length;
-      }
-      continue;
-    }
-    const [, opening, core] = CORE.exec(piece)!;
-    if (hasLetterOrDigit(core!) || core === "&") add(index + opening!.length, core!);
-  }
-  return words;
-}
 
 /** An ending after an apostrophe on a name or an id ("Bob's", "Ali'ye"), or a Korean particle. */
 const ENDING =
@@ -70,27 +51,78 @@ function isShort(word: string): boolean {
 /** The value of "ref:AB-12" or "mode=fast". */
 const LABELLED = /^(\p{L}{1,32})[:=]([^:=/][^:=]*)$/u;
 
+function shapeOf(text: string): Term["shape"] {
+  if (/^\p{Lu}/u.test(text)) return text === "I" ? "lower" : "capitalised";
+  if (/^\d{1,6}[a-zA-Z]?$/.test(text)) return "number";
+  return /^[\p{Ll}\p{Lo}\p{Lm}][\p{L}\p{M}'’-]{0,63}$/u.test(text) ? "lower" : "other";
+}
+
+function termOf(text: string): Term {
+  const [, label, value = text] = LABELLED.exec(text) ?? [];
+  // number.ts reads numbers, by stricter rules.
+  const values = [...new Set([text, withoutEnding(value.replace(/^[#@](?=\p{L})/u, ""))])]
+    .filter((word) => !isFunctionWord(word) && !/^[-+#]?[\d.,]+$|^&$/.test(word))
+    .map((word) => ({ found: ["word", word] as const, isShort: isShort(word) }));
+  const lower = text.toLowerCase();
+  return {
+    text,
+    lower,
+    shape: shapeOf(text),
+    isFunctionWord: isFunctionWord(text),
+    label: label?.toLowerCase(),
+    values,
+  };
+}
+
+let segmenter: Intl.Segmenter | undefined;
+
+/** The words in a piece of text between breaks, each with its offset. */
+function termsOf(piece: string, isUnspaced: boolean): { offset: number; term: Term }[] {
+  if (isUnspaced) {
+    segmenter ??= new Intl.Segmenter("und", { granularity: "word" });
+    return Array.from(segmenter.segment(piece), ({ index, segment }) => ({ offset: index, term: termOf(segment) }));
+  }
+  const [, opening, core] = CORE.exec(piece)!;
+  return hasLetterOrDigit(core!) || core === "&" ? [{ offset: opening!.length, term: termOf(core!) }] : [];
+}
+
+/** The words of a text in order, with no punctuation around them. */
+export function wordsIn(text: string): Word[] {
+  const words: Word[] = [];
+  const known = new Map<string, ReturnType<typeof termsOf>>();
+  let end = 0;
+  for (const { index, 0: piece, 1: unspaced } of matchesOf(PIECE, text)) {
+    let terms = known.get(piece);
+    if (!terms) known.set(piece, (terms = termsOf(piece, unspaced !== undefined)));
+    for (const { offset, term } of terms) {
+      const start = index + offset;
+      const gap = text.slice(end, start);
+      const follows = end > 0 && (gap === "" || gap === " " || /^[^\S\n\r]+$/.test(gap));
+      end = start + term.text.length;
+      words.push({ start, end, term, follows });
+    }
+  }
+  return words;
+}
+
 export function* singleWordsOf(words: readonly Word[]): Generator<Sighting> {
-  for (const [at, { start, end, text }] of words.entries()) {
-    if (isFunctionWord(text)) continue;
-    const [, label, value] = LABELLED.exec(text) ?? [];
-    for (const word of new Set([text, withoutEnding(value ?? text)])) {
-      // number.ts reads numbers, by stricter rules.
-      if (/^[-+#]?[\d.,]+$|^&$/.test(word)) continue;
-      const beside = isShort(word) ? [label?.toLowerCase() ?? wordBefore(words, at), wordAfter(words, at)] : [];
-      yield { start, end, found: ["word", word, ...beside] };
+  for (let at = 0; at < words.length; at++) {
+    const { start, end, term } = words[at]!;
+    for (const { found, isShort } of term.values) {
+      if (!isShort) yield { start, end, found };
+      else yield { start, end, found: ["word", found[1], term.label ?? wordBefore(words, at), wordAfter(words, at)] };
     }
   }
 }
 
 /** "mode is dry" and "set the mode to dry" put the word beside "mode". */
 function wordBefore(words: readonly Word[], at: number): string {
-  const before = words[at - 1]?.text.toLowerCase() ?? "";
-  return before === "is" || before === "to" ? (words[at - 2]?.text.toLowerCase() ?? "") : before;
+  const before = words[at - 1]?.term.lower ?? "";
+  return before === "is" || before === "to" ? (words[at - 2]?.term.lower ?? "") : before;
 }
 
 function wordAfter(words: readonly Word[], at: number): string {
-  return words[at + 1]?.follows ? words[at + 1]!.text.toLowerCase() : "";
+  return words[at + 1]?.follows ? words[at + 1]!.term.lower : "";
 }
 
 /** A short word matches only beside the argument's name. */
