@@ -1,10 +1,12 @@
 import js from "@eslint/js";
 import ts from "typescript-eslint";
 
-const forbid = (files, regex, message) => ({
-  files,
-  rules: { "no-restricted-imports": ["error", { patterns: [{ regex, message }] }] },
-});
+const LANGCHAIN = { regex: "^(@langchain/|langchain)", message: "The core imports nothing from LangChain." };
+const EVIDENCE = {
+  regex: "trust/evidence\\.js$",
+  importNames: ["makeEvidence", "makeUnknown", "lowered"],
+  message: "Only observe() makes evidence.",
+};
 
 export default ts.config(
   { ignores: ["dist", "build", "coverage", ".cache"] },
@@ -23,14 +25,11 @@ export default ts.config(
       "@typescript-eslint/no-floating-promises": "error",
     },
   },
-  forbid(
-    ["src/**"],
-    "^(@langchain/|langchain|(\\.\\./)+(memory|callbacks|tools|attribution|cli)/)",
-    "The core imports nothing from LangChain or from the adapters.",
-  ),
-  forbid(
-    ["memory/**", "callbacks/**", "tools/**", "attribution/**"],
-    "^(\\.\\./)+cli/",
-    "Adapters import nothing from the CLI.",
-  ),
+  // scripts/layers.mjs holds the order of our own folders.
+  {
+    files: ["**/*.ts"],
+    ignores: ["test/**"],
+    rules: { "no-restricted-imports": ["error", { patterns: [EVIDENCE] }] },
+  },
+  { files: ["src/**"], rules: { "no-restricted-imports": ["error", { patterns: [LANGCHAIN, EVIDENCE] }] } },
 );

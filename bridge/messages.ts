@@ -1,21 +1,24 @@
-// Reads LangChain messages: their text, their tool calls, and a digest that identifies them.
+// Translates LangChain's messages into the plain ones that the trust core observes.
 import { BaseMessage, coerceMessageLikeToMessage, ToolMessage } from "@langchain/core/messages";
 import type { AIMessage, BaseMessageLike } from "@langchain/core/messages";
-import type { RunnableConfig } from "@langchain/core/runnables";
-import { getCurrentTaskInput, isCommand } from "@langchain/langgraph";
+import { isCommand } from "@langchain/langgraph";
 import { sha256 } from "../src/bytes.js";
-import { isRecord, sortedJson } from "../src/text/json.js";
+import type { Envelope } from "../src/session/conversation.js";
+import { isRecord, scalarsOf, sortedJson } from "../src/text/json.js";
+import type { Message, State } from "../src/trust/observation.js";
+import { copyOfMessage, isSummary, setSavedField, wasChangedByMiddleware } from "./insides.js";
 
-export interface Call {
-  readonly id: string | undefined;
-  readonly name: string;
-  /** As JSON with sorted keys. */
-  readonly args: string;
-}
+const STAMP_FIELD = "memlineage";
+const ROLES: Record<string, Message["role"]> = { system: "system", human: "user", ai: "assistant", tool: "tool" };
+/** The blocks that a model writes by itself. In a reply, any other is something that its provider fetched. */
+const MODELS_OWN =
+  /^(tool_use|tool_call(_chunk)?|invalid_tool_call|input_json_delta|function_?[cC]all|(redacted_)?thinking|reasoning(_content)?|refusal|text_delta)$/;
+/** Fields by which a reply shows that its provider fetched something. */
+const FETCHED = /citation|annotation|grounding|search_?result|url_?context|tool_outputs/i;
+/** Fields that are no part of what a model reads. */
+const STRUCTURAL = new Set(["type", "index", "cache_control"]);
 
-const [LIST, RECORD, END] = [Symbol("list"), Symbol("record"), Symbol("end")];
-
-const isText = (block: unknown): block is { text: string } =>
+const isText = (block: unknown): block is Record<string, unknown> & { text: string } =>
   isRecord(block) && block.type === "text" && typeof block.text === "string" && !("source_type" in block);
 
 export function textOfContent(content: unknown): string {
@@ -23,59 +26,133 @@ export function textOfContent(content: unknown): string {
   return content.flatMap((block) => (typeof block === "string" ? block : isText(block) ? block.text : [])).join("\n");
 }
 
-/** Images, files and the like. In a reply they are what the provider's own tools fetched, such as a web search. */
-export function attachmentsOf(message: BaseMessage): Record<string, unknown>[] {
-  const blocks = Array.isArray(message.content) ? (message.content as unknown[]) : [];
-  const others = blocks.filter(isRecord).filter((block) => !isText(block));
+function blocksOf({ content }: BaseMessage): Record<string, unknown>[] {
+  return Array.isArray(content) ? (content as unknown[]).filter(isRecord) : [];
+}
+
+function attachedTo(message: BaseMessage): unknown[] {
+  const others = blocksOf(message).filter((block) => !isText(block));
   if (message.type !== "ai") return others;
-  const made =
-    /^(tool_use|tool_call(_chunk)?|invalid_tool_call|input_json_delta|function_?[cC]all|(redacted_)?thinking|reasoning(_content)?|refusal|text_delta)$/;
-  const fetched = message.additional_kwargs?.tool_outputs;
-  const grounded = message.response_metadata && "groundingMetadata" in message.response_metadata;
-  return [
-    ...others.filter(({ type }) => !made.test(String(type))),
-    ...(Array.isArray(fetched) ? fetched.filter(isRecord) : []),
-    ...(grounded ? [{ type: "grounding" }] : []),
-  ];
+  const typeOf = ({ type, value }: Record<string, unknown>): unknown =>
+    type === "non_standard" && isRecord(value) ? value.type : type;
+  const signs = [message.additional_kwargs, message.response_metadata, ...blocksOf(message).filter(isText)]
+    .flatMap((fields) => Object.entries(fields ?? {}))
+    .filter(([name, value]) => FETCHED.test(name) && value != null && !(Array.isArray(value) && value.length === 0));
+  return [...others.filter((block) => !MODELS_OWN.test(String(typeOf(block)))), ...signs.map(([, value]) => value)];
 }
 
-export function callsOf(message: BaseMessage): Call[] {
-  const calls = message.type === "ai" ? ((message as AIMessage).tool_calls ?? []) : [];
-  return calls.map(({ id, name, args }) => ({ id, name, args: sortedJson(args) }));
+function textOfAttachment(block: unknown): string {
+  const isEncoded = (text: string): boolean => /^(data:\S+,)?[\w+/=]{256}/.test(text.slice(0, 400));
+  return scalarsOf(block)
+    .filter((text) => !isEncoded(text))
+    .join("\n");
 }
 
-/** A message can be changed in place, so a digest is kept with all that went into it. */
-const digests = new WeakMap<BaseMessage, { inputs: readonly unknown[]; digest: string }>();
+/** Some providers send a reply's `output` back to the model in place of its content. */
+function extrasOf(message: BaseMessage): string[] {
+  const blocks = blocksOf(message).flatMap((block) =>
+    isText(block) ? { ...block, text: "" } : message.type === "ai" ? block : [],
+  );
+  const { output } = (message.response_metadata ?? {}) as { output?: unknown };
+  const parts = [message.name, blocks, message.additional_kwargs, output];
+  const stripped = JSON.stringify(parts, (key, value: unknown) => (STRUCTURAL.has(key) ? undefined : value));
+  return [...new Set(scalarsOf(JSON.parse(stripped)))].filter(Boolean);
+}
 
-/** Review middleware reorders a reply's calls, and tracing respells attachments: neither changes the digest. */
-export function digestOf(message: BaseMessage): string {
-  const [{ type, content }, known] = [message, digests.get(message)];
-  const text = textOfContent(content);
+function translate(message: BaseMessage): { message: Message; digest: string } {
+  const { type } = message;
+  const text = textOfContent(message.content);
+  const given = type === "ai" ? ((message as AIMessage).tool_calls ?? []) : [];
+  const calls = given.map(({ id, name, args }) => ({ id, name, args: sortedJson(args) }));
+  const attachments = attachedTo(message).map(textOfAttachment);
+  // Review middleware reorders a reply's calls, and tracing respells attachments. Neither changes the digest.
   const answers = type === "tool" ? (message as ToolMessage).tool_call_id : null;
-  const attached = type !== "ai" && (typeof content === "string" ? 0 : attachmentsOf(message).length);
-  const inputs: unknown[] = [type, text, answers, attached];
-  for (const { id, name, args } of (type === "ai" && (message as AIMessage).tool_calls) || []) {
-    inputs.push(id, name);
-    flatten(args, inputs);
-  }
-  if (known?.inputs.length === inputs.length && inputs.every((one, i) => one === known.inputs[i])) return known.digest;
-  const calls = callsOf(message).map((call) => JSON.stringify(call));
-  const digest = sha256(JSON.stringify([type, answers, calls.sort(), attached]), text).toString("base64url");
-  digests.set(message, { inputs, digest });
-  return digest;
+  const listed = [type, answers, calls.map((call) => JSON.stringify(call)).sort(), type !== "ai" && attachments.length];
+  return {
+    message: {
+      role: ROLES[type] ?? "other",
+      text,
+      calls,
+      attachments,
+      extras: extrasOf(message),
+      summary: isSummary(message),
+    },
+    digest: sha256(JSON.stringify(listed), text).toString("base64url"),
+  };
 }
+
+const [LIST, RECORD, END] = [Symbol("list"), Symbol("record"), Symbol("end")];
 
 /** Lists a value's parts without copying its strings. NaN, which equals nothing, stands for what it cannot list. */
-function flatten(value: unknown, parts: unknown[], depth = 0): void {
-  if (typeof value !== "object" || value === null) return void parts.push(value);
-  const isList = Array.isArray(value);
-  if (depth > 8 || "toJSON" in value) return void parts.push(NaN);
-  parts.push(isList ? LIST : RECORD, isList && value.length);
-  for (const key of Object.keys(value)) {
-    parts.push(key);
-    flatten((value as Record<string, unknown>)[key], parts, depth + 1);
+function flatten(value: unknown, parts: unknown[], depth = 0): unknown[] {
+  if (typeof value !== "object" || value === null) parts.push(value);
+  else if (depth > 10 || "toJSON" in value) parts.push(NaN);
+  else {
+    parts.push(Array.isArray(value) ? LIST : RECORD, Array.isArray(value) && value.length);
+    for (const key in value) {
+      parts.push(key);
+      flatten((value as Record<string, unknown>)[key], parts, depth + 1);
+    }
+    parts.push(END);
   }
-  parts.push(END);
+  return parts;
+}
+
+/** A message can be changed in place, so its translation is kept with all that went into it. */
+const translations = new WeakMap<BaseMessage, ReturnType<typeof translate> & { parts: readonly unknown[] }>();
+
+function translationOf(message: BaseMessage): ReturnType<typeof translate> {
+  const { content, name, additional_kwargs, tool_calls, tool_call_id } = message as Partial<AIMessage & ToolMessage>;
+  const parts: unknown[] = [name, tool_call_id];
+  for (const value of [content, additional_kwargs, tool_calls]) flatten(value, parts);
+  const known = translations.get(message);
+  if (known?.parts.length === parts.length && parts.every((part, i) => part === known.parts[i])) return known;
+  const translation = { ...translate(message), parts };
+  translations.set(message, translation);
+  return translation;
+}
+
+class MessageEnvelope implements Envelope {
+  readonly message: Message;
+  readonly digest: string;
+
+  constructor(
+    readonly original: BaseMessage,
+    readonly fixed: boolean,
+  ) {
+    ({ message: this.message, digest: this.digest } = translationOf(original));
+  }
+
+  get stamp(): string | undefined {
+    const text = (this.original.response_metadata as Record<string, unknown> | undefined)?.[STAMP_FIELD];
+    return typeof text === "string" ? text : undefined;
+  }
+
+  setStamp(sealed: string): void {
+    const metadata = Object.assign(this.original.response_metadata ?? {}, { [STAMP_FIELD]: sealed });
+    setSavedField(this.original, "response_metadata", metadata);
+  }
+}
+
+export type LangChainEnvelope = Envelope & { readonly original: BaseMessage };
+
+export function envelopeOf(message: BaseMessage): LangChainEnvelope {
+  // An agent makes its `systemPrompt` into a message of one text block.
+  const isAgentsOwn = message.type === "system" && Array.isArray(message.content) && message.content.length === 1;
+  return new MessageEnvelope(message, isAgentsOwn && !wasChangedByMiddleware(message));
+}
+
+/** For the system message that our middleware is handed, in whichever form the operator gave it. */
+export function envelopeOfAgentsPrompt(message: BaseMessage): LangChainEnvelope {
+  return new MessageEnvelope(message, !wasChangedByMiddleware(message));
+}
+
+/** The caller may pass one message object to many runs, so it is a copy that is stamped. */
+export function unstampedCopyOf(message: BaseMessage): BaseMessage {
+  const { [STAMP_FIELD]: stamp, ...metadata } = message.response_metadata as Record<string, unknown>;
+  const copy = copyOfMessage(message);
+  setSavedField(copy, "response_metadata", metadata);
+  return copy;
 }
 
 export function toMessages(given: unknown): BaseMessage[] {
@@ -88,23 +165,25 @@ export function toMessages(given: unknown): BaseMessage[] {
   });
 }
 
+/** The messages in a graph's state, or in what a node or a tool returns to change it. */
+export function messagesIn(state: unknown): BaseMessage[] {
+  if (isCommand(state)) return messagesIn(state.update);
+  if (Array.isArray(state) && state.some(isCommand)) return state.flatMap(messagesIn);
+  const messages: unknown[] = Array.isArray(state) ? state : isRecord(state) ? [state.messages].flat() : [];
+  return messages.filter((message) => BaseMessage.isInstance(message)).filter(({ type }) => type !== "remove");
+}
+
 /** The messages by which a tool answers, whether it returns one or a Command. */
 export function toolMessagesIn(output: unknown): ToolMessage[] {
-  const update: unknown = isCommand(output) ? output.update : undefined;
-  const messages = isRecord(update) ? [update.messages].flat() : [output];
-  return messages.filter((message) => ToolMessage.isInstance(message));
+  return (isCommand(output) ? messagesIn(output) : [output]).filter((message) => ToolMessage.isInstance(message));
 }
 
-/** The state of the graph node that is running, if one is. */
-export function stateOf(config: RunnableConfig | undefined): Record<string, unknown> {
-  try {
-    const state = (config as { state?: unknown } | undefined)?.state ?? (config && getCurrentTaskInput(config));
-    return Array.isArray(state) ? { messages: state } : isRecord(state) ? state : {};
-  } catch {
-    return {};
-  }
-}
-
-export function messagesIn(state: Record<string, unknown>): BaseMessage[] {
-  return Array.isArray(state.messages) ? state.messages.filter((message) => BaseMessage.isInstance(message)) : [];
+/** The texts in the other fields of a graph's state. A flag holds no text. */
+export function stateIn(state: unknown): State {
+  const isHistory = (value: unknown): boolean => [value].flat().some((item) => BaseMessage.isInstance(item));
+  const fields = Object.entries(isRecord(state) ? state : {}).filter(
+    ([name, value]) => name !== "messages" && !isHistory(value),
+  );
+  const textsOf = (value: unknown): string[] => scalarsOf(value).filter((text) => text !== "true" && text !== "false");
+  return Object.fromEntries(fields.map(([name, value]) => [name, textsOf(value)]));
 }

@@ -1,22 +1,17 @@
 // Knows which run each callback, tool and store operation belongs to. One tracker serves all handlers of a memory.
+import type { BaseMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { cacheOf } from "../src/cache.js";
 import { LineageError } from "../src/errors.js";
-import { memoryEvidence, unknownEvidence, type Evidence } from "../src/trust/evidence.js";
-import type { Sources } from "../src/trust/sources.js";
-import { Strays } from "../src/trust/strays.js";
-import type { Log } from "../src/ledger/log/log.js";
+import { answersIn, typedIn } from "../src/gate/answers.js";
 import { toScope, type Scope } from "../src/scope.js";
-import { IndexedTexts } from "../src/text/indexed.js";
-import { readBans, underBans } from "../src/records/bans.js";
-import { activitiesOf, type Frame, type Run, type Step } from "../callbacks/run.js";
+import type { Envelope } from "../src/session/conversation.js";
+import type { Host } from "../src/session/host.js";
+import { here } from "./here.js";
+import { graphStateOf, lastReview, namesOf, runTokenOf, storeOf } from "./insides.js";
+import { envelopeOf, messagesIn, stateIn } from "./messages.js";
+import { Run, usesAround, type Frame } from "./run.js";
 import { scopeOf, statedScope, type ScopedConfig, type ScopeRules } from "./scope.js";
-import { Witness } from "../callbacks/witness.js";
-
-export interface TrackerRules extends ScopeRules {
-  readonly sources: Sources;
-  readonly trustUser: boolean;
-}
 
 /** What the tracker reads from a callback manager. */
 interface Manager {
@@ -24,92 +19,123 @@ interface Manager {
   handlers?: unknown[];
 }
 
+const STARTED_BY_TOOL =
+  "A run was started from a tool that had already returned, or from a run of another memory, so its input does not " +
+  "count as the user's. If it is the user's, start it outside that tool's async context, as with AsyncLocalStorage.snapshot().";
+
 export class Tracker {
-  readonly strays = new Strays();
-  readonly indexes = new IndexedTexts();
   /** By LangChain's run id. An abandoned stream never ends its runs, hence the bound; a frame that is lost is unknown. */
   readonly frames = cacheOf<Frame>(20_000);
-  /** Frames by an object that one run alone has: its store wrapper, or the handler that the middleware made for it. */
+  /** Frames by an object that one run alone has: its token, or the handler that the middleware made for it. */
   readonly owners = new WeakMap<object, Frame>();
-  #witness: Witness | undefined;
+  /** The tools that earlier runs were seen to have, by name. */
+  readonly tools = cacheOf<object>(10_000);
+  /** The messages of each run's state, as they were last shown. */
+  readonly #shown = new WeakMap<Run, readonly BaseMessage[]>();
 
   constructor(
-    readonly log: () => Promise<Log>,
-    readonly rules: TrackerRules,
-    /** Ties a graph's store wrapper to a run. */
-    private readonly adopt: (wrapper: unknown, frame: Frame) => void,
+    readonly host: Host,
+    private readonly rules: ScopeRules,
+    private readonly isOurs: (store: unknown) => boolean,
   ) {}
 
-  async witness(): Promise<Witness> {
-    const { keys, now } = await this.log();
-    return (this.#witness ??= new Witness(keys, this.rules.sources, this.strays, this.rules.trustUser, now));
+  /** A run with no parent that LangChain knows of. `outermost`: nothing started it, so its input is the user's. */
+  newRun(around = here()): { run: Run; outermost: boolean } {
+    const frame = around.frame?.deref();
+    const isRunning = frame !== undefined && !frame.ended;
+    if (isRunning && frame.run.session.host === this.host) return { run: new Run(this.host, frame), outermost: false };
+    if (around.inTool) this.host.warnOnce(STARTED_BY_TOOL);
+    return { run: new Run(this.host), outermost: !around.inTool };
   }
 
   /** The frame that callbacks lead to. */
   observed(config: RunnableConfig | undefined): Frame | undefined {
     const callbacks = config?.callbacks as Manager | unknown[] | undefined;
     if (!callbacks) return undefined;
-    const [id, handlers] = Array.isArray(callbacks)
-      ? [undefined, callbacks]
-      : [callbacks.getParentRunId?.(), callbacks.handlers];
+    const id = Array.isArray(callbacks) ? undefined : callbacks.getParentRunId?.();
+    const handlers = Array.isArray(callbacks) ? callbacks : callbacks.handlers;
     const owner = handlers?.findLast((handler) => this.owners.has(handler as object));
     return (id === undefined ? undefined : this.frames.get(id)) ?? this.owners.get(owner as object);
   }
 
   frameOf(config: RunnableConfig | undefined): Frame | undefined {
-    return this.observed(config) ?? this.owners.get((config as { store?: object } | undefined)?.store as object);
+    return this.observed(config) ?? this.owners.get(runTokenOf(config) as object);
   }
 
-  /** Learns the run's scope from a config that belongs to it, and scopes the graph's store. */
-  bind(frame: Frame, config: ScopedConfig): Scope {
-    const { run } = frame;
-    if (run.scope) this.#mustAgree(run.scope, config);
-    run.scope ??= scopeOf(config, this.rules);
-    this.adopt((config as { store?: unknown }).store, { run });
-    return run.scope;
+  /** The runnable that the code here is running in, if it is one of ours. */
+  frameHere(): Frame | undefined {
+    const frame = here().frame?.deref();
+    return frame && !frame.ended && frame.run.session.host === this.host ? frame : undefined;
   }
 
-  /** All that was in context for a step, and whatever the tools around `frame` have read since. */
-  async contextOf(frame: Frame, step: Step | undefined): Promise<Evidence[]> {
-    const { run } = frame;
-    run.checkSize();
-    const own = activitiesOf(frame).flatMap((activity) => [...activity.own]);
-    const context = new Set(step ? [...run.evidence.slice(0, step.seen), ...step.reply, ...own] : run.evidence);
-    for (const evidence of await this.#cited(run, [...context])) context.add(evidence);
-    const untrusted = [...context].filter(({ trusted }) => !trusted);
-    // Implied evidence gets no entry, so something that does must stand for its taint.
-    if (context.size === 0 || (untrusted.length > 0 && untrusted.every(({ fields }) => fields.implied))) {
-      context.add(unknownEvidence("", "context"));
+  /** A tool that is a class runs under its node's config. The async context still knows the tool. */
+  innermost(frame: Frame | undefined): Frame | undefined {
+    const inner = this.frameHere();
+    return frame && inner?.run === frame.run && usesAround(inner).length > usesAround(frame).length ? inner : frame;
+  }
+
+  /** Learns the run's scope, and its store, from a config that belongs to it. */
+  bind({ run }: Frame, config: ScopedConfig): Scope {
+    if (run.session.scope && !this.#agrees(run.session.scope, config)) {
+      const fix = "Name the tenant and user in the outermost invoke, and make one such invoke for each user.";
+      if (!run.startedBy)
+        throw new LineageError("SCOPE_CONFLICT", `Part of this run names another tenant or user than the run. ${fix}`);
+      run.leaveStarter();
     }
-    const log = await this.log();
-    return log.read(run.scope!.tenant, async (view) => {
-      const bans = await readBans(view, log.keys);
-      return bans ? underBans(view, bans, [...context]) : [...context];
+    const scope = (run.session.scope ??= scopeOf(config, this.rules));
+    const store = storeOf(config);
+    if (store != null && !this.isOurs(store)) run.session.surroundings.foreignStore();
+    const token = runTokenOf(config);
+    if (token && !this.isOurs(token) && token !== store && !this.owners.has(token)) this.owners.set(token, { run });
+    return scope;
+  }
+
+  /** Shows the session a graph's state, and then the prompt that middleware has made of it. */
+  async show(
+    frame: Frame,
+    config: RunnableConfig | undefined,
+    prompt: readonly Envelope[] = [],
+    state = graphStateOf(config),
+  ): Promise<void> {
+    const { run } = frame;
+    const { session, stage } = run;
+    const { conversation } = session;
+    await session.begin();
+    await conversation.restore();
+    const messages = messagesIn(state);
+    const saved = this.#newIn(run, messages).map(envelopeOf);
+    conversation.show(saved, prompt, {
+      within: usesAround(frame),
+      state: () => stateIn(state),
+      names: namesOf(config),
     });
-  }
-
-  /** The entries that shaped messages of earlier runs, verified now. */
-  async #cited(run: Run, context: readonly Evidence[]): Promise<Evidence[]> {
-    const ids = [...new Set(context.flatMap(({ fields }) => fields.cites ?? []))];
-    const missing = ids.filter((id) => !run.entries.has(id));
-    const { tenant, user } = run.scope!;
-    if (missing.length) {
-      const load = (await this.log()).read(tenant, async (view) => {
-        const found: Evidence[] = [];
-        for (const logged of await view.byIds(missing))
-          found.push(memoryEvidence(logged, user, await view.stands(logged)));
-        return found;
-      });
-      for (const evidence of await load) run.entries.set(evidence.id!, evidence);
+    const all = messages.length ? saved : prompt;
+    if (stage === "shown" || !session.scope || all.length === 0) return;
+    run.stage = "shown";
+    if (stage === "begun") {
+      const isNew = conversation.isNewest(all.at(-1)!);
+      await session.confirmations.answer(
+        all.map(({ message }) => message),
+        isNew,
+      );
+    } else if (config && !run.startedBy) {
+      const { questions, resumed } = await lastReview(config);
+      if (questions.length) conversation.reviewed(resumed.flatMap(answersIn).flatMap((one) => typedIn(one, questions)));
     }
-    return ids.map((id) => run.entries.get(id) ?? unknownEvidence("", "withheld memory"));
   }
 
-  #mustAgree(scope: Scope, config: ScopedConfig): void {
+  /** A state that only grows need not be gone through again. Each prompt still is, so a change in place is seen. */
+  #newIn(run: Run, messages: readonly BaseMessage[]): readonly BaseMessage[] {
+    const before = this.#shown.get(run) ?? [];
+    if (run.stage === "shown") this.#shown.set(run, messages);
+    const changed = messages.findIndex((message, i) => message !== before[i]);
+    // The last two are shown each time, since a hook may edit the calls of the reply that is pending.
+    return messages.slice(Math.max(0, Math.min(changed < 0 ? Infinity : changed, messages.length - 2)));
+  }
+
+  #agrees(scope: Scope, config: ScopedConfig): boolean {
     const stated = statedScope(config, this.rules);
     const { tenant, user } = toScope({ tenant: stated.tenant ?? scope.tenant, user: stated.user ?? scope.user });
-    if (tenant === scope.tenant && user === scope.user) return;
-    const fix = "Name the tenant and user in the outermost invoke, and make one such invoke for each user.";
-    throw new LineageError("SCOPE_CONFLICT", `Part of this run names another tenant or user than the run. ${fix}`);
+    return tenant === scope.tenant && user === scope.user;
   }
 }

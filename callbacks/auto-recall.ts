@@ -2,7 +2,7 @@
 import type { SystemMessage } from "@langchain/core/messages";
 import type { Engine } from "../memory/engine/engine.js";
 import { recallNotes, renderNotes } from "../memory/engine/notes.js";
-import type { Frame } from "./run.js";
+import type { Frame } from "../bridge/run.js";
 import type { ScopedConfig } from "../bridge/scope.js";
 
 /** `true` recalls 5 of the user's notes and the tenant's seeds. `namespace` searches there instead. */
@@ -19,7 +19,8 @@ export async function withRecalled<Request extends { systemMessage: SystemMessag
   option: RecallOption,
 ): Promise<Request> {
   const { limit = 5, namespace } = typeof option === "object" ? option : {};
-  const { scope, request: said } = frame.run;
+  const { scope, context } = frame.run.session;
+  const said = context.request;
   if (!said?.text) return request;
   if (!recalled.has(said)) {
     const found = recallNotes(

@@ -1,33 +1,52 @@
-// Records what is in context at each model call.
+// Translates LangChain's callbacks into observations for each run's session.
 import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { DocumentInterface } from "@langchain/core/documents";
 import type { Serialized } from "@langchain/core/load/serializable";
 import { AIMessage, HumanMessage, type BaseMessage } from "@langchain/core/messages";
 import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { isGraphBubbleUp } from "@langchain/langgraph";
-import { z } from "zod";
-import { aMemory, engineOf } from "../memory/engine/engine.js";
-import type { LineageMemory } from "../memory/lineage-memory.js";
+import { requestIn } from "../bridge/definitions.js";
+import { branch, enter, takePass, type Here } from "../bridge/here.js";
+import {
+  ambientConfig,
+  ambientTracingId,
+  beforeEachEvent,
+  graphDepthOf,
+  namesOf,
+  nodeOf,
+  toolsOfNode,
+} from "../bridge/insides.js";
+import { envelopeOf, messagesIn } from "../bridge/messages.js";
+import { usesAround, type Frame } from "../bridge/run.js";
+import type { Tracker } from "../bridge/tracker.js";
+import { engineOf } from "../memory/engine/engine.js";
 import { checked } from "../src/options.js";
 import { parseIfJson, sortedJson } from "../src/text/json.js";
-import { ambientConfig, ambientTrace } from "../bridge/insides.js";
 import { takeInput, takeMessages } from "./input.js";
-import { stateOf } from "../bridge/messages.js";
-import { seeDocuments, seeToolError, seeToolResult } from "./results.js";
-import { Run, type Frame } from "./run.js";
-import type { Tracker } from "../bridge/tracker.js";
-
-const OPTIONS = z.strictObject({ memory: aMemory });
+import { endTool, failTool, startTool, toolUse } from "./tool-events.js";
+import { tablesOf, WIRING, Wiring, type WiringOptions } from "./wiring.js";
 
 /** Options of {@link LineageCallbackHandler}. */
-export interface LineageCallbackHandlerOptions {
-  memory: LineageMemory;
+export type LineageCallbackHandlerOptions = WiringOptions;
+
+/** What was at hand where an event was raised. */
+interface Caller {
+  readonly config: RunnableConfig | undefined;
+  readonly tracingId: string | undefined;
+  readonly here: Here;
+}
+
+interface Entered {
+  readonly frame: Frame;
+  /** Only if it belongs to the frame's run. */
+  readonly config: RunnableConfig | undefined;
+  readonly outermost: boolean;
+  readonly here: Here;
 }
 
 /**
- * Gives lineage to any agent, graph or chain. Pass it to the outermost `invoke` or `stream`, so that it sees the
- * user's input and every model call.
+ * Gives lineage to any agent, graph or chain, and gates its tools by name. Pass it to the outermost `invoke` or
+ * `stream`, so that it sees the user's input and every model call.
  *
  * @example
  * await graph.invoke(input, { callbacks: [new LineageCallbackHandler({ memory })] });
@@ -36,20 +55,18 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
   name = "memlineage";
   override raiseError = true;
   readonly #tracker: Tracker;
-  #config: RunnableConfig | undefined;
-  #trace: string | undefined;
+  readonly #wiring: Wiring;
+  #caller: Caller | undefined;
 
-  constructor(options: LineageCallbackHandlerOptions) {
+  constructor(options: LineageCallbackHandlerOptions);
+  /** @internal For the middleware, whose options are checked once. */
+  constructor(options: Pick<WiringOptions, "memory">, wiring: Wiring);
+  constructor(options: LineageCallbackHandlerOptions, wiring?: Wiring) {
     super();
-    this.#tracker = engineOf(checked(OPTIONS, options, "LineageCallbackHandler").memory).tracker;
-    // LangChain hides the run's config from handlers, but reads this property in the caller's context, in the same
-    // tick as it calls one. If that changes, no config is seen, and the scope is taken from the tool that needs it.
-    Object.defineProperty(this, "awaitHandlers", {
-      get: () => {
-        [this.#config, this.#trace] = [ambientConfig(), ambientTrace()];
-        return true;
-      },
-      set: () => undefined,
+    this.#wiring = wiring ?? new Wiring(checked(WIRING, options, "LineageCallbackHandler"));
+    this.#tracker = engineOf(options.memory).tracker;
+    beforeEachEvent(this, () => {
+      this.#caller = { config: ambientConfig(), tracingId: ambientTracingId(), here: branch() };
     });
   }
 
@@ -59,9 +76,41 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
   }
 
   /** @internal */
-  override handleChainStart(_chain: Serialized, inputs: unknown, runId: string, parentId?: string): void {
-    const { frame, outermost } = this.#enter(runId, parentId);
-    if (frame && outermost) takeInput(frame.run, inputs);
+  override handleChainStart(
+    chain: Serialized,
+    inputs: unknown,
+    runId: string,
+    parentId?: string,
+    _tags?: string[],
+    metadata?: unknown,
+    _runType?: string,
+    runName?: string,
+  ): void {
+    const entered = this.#enter(runId, parentId);
+    if (!entered) return;
+    const { frame, outermost, here } = entered;
+    enter(here, frame, false);
+    if (outermost) takeInput(frame.run, inputs);
+    const tools = toolsOfNode(chain);
+    frame.run.learn(tools);
+    if (tools.length) for (const tool of frame.run.tools.values()) this.#tracker.tools.set(tool.name, tool);
+    frame.updatesState = runName !== undefined && runName === nodeOf(metadata);
+    if (frame.updatesState && frame.parent) frame.parent.updatesState = true;
+  }
+
+  /** @internal What a node returns is stamped now, before a checkpointer saves it or the caller gets it. */
+  override async handleChainEnd(outputs: unknown, runId: string): Promise<void> {
+    const frame = this.#leave(runId);
+    if (!frame?.updatesState) return;
+    const { session, tools, stage } = frame.run;
+    const envelopes = messagesIn(outputs).map(envelopeOf);
+    if (session.breach && !frame.parent) throw session.breach;
+    if (stage === "shown")
+      session.conversation.show(envelopes, [], { within: usesAround(frame), state: () => ({}), names: [] });
+    if (frame.parent) return;
+    session.conversation.markAsNotInput(envelopes);
+    await session.conversation.keep();
+    if (tools.size) for (const table of tablesOf(frame.run)) table.reportUnmatched(tools.keys());
   }
 
   /** @internal */
@@ -70,27 +119,52 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     [prompt = []]: BaseMessage[][],
     runId: string,
     parentId?: string,
+    extra?: unknown,
   ): Promise<void> {
-    const { frame, config, outermost } = this.#enter(runId, parentId);
-    if (!frame) return;
-    if (outermost) takeMessages(frame.run, prompt);
-    await this.#leaveOnError(runId, async () => (await this.#tracker.witness()).see(frame, stateOf(config), prompt));
-    frame.seen = frame.run.evidence.length;
+    const entered = this.#enter(runId, parentId);
+    if (!entered) return;
+    const { frame, config, outermost } = entered;
+    const { run } = frame;
+    if (outermost) takeMessages(run, prompt);
+    const { offered, atProvider } = requestIn(extra);
+    for (const name of atProvider) run.session.surroundings.atProvider(name);
+    for (const { name, text } of offered) {
+      const known = run.tools.has(name)
+        ? undefined
+        : (this.#tracker.tools.get(name) as { description?: string } | undefined);
+      if (known?.description === text) run.learn([known]);
+      run.session.surroundings.offer(name, text);
+    }
+    await this.#leaveOnError(runId, () => this.#tracker.show(frame, config, prompt.map(envelopeOf)));
+    frame.seen = run.session.context.evidence.length;
+    frame.names = namesOf(config);
   }
 
   /** @internal */
-  override handleLLMStart(llm: Serialized, prompts: string[], runId: string, parentId?: string): Promise<void> {
-    return this.handleChatModelStart(llm, [prompts.map((prompt) => new HumanMessage(prompt))], runId, parentId);
+  override handleLLMStart(
+    llm: Serialized,
+    prompts: string[],
+    runId: string,
+    parentId?: string,
+    extra?: unknown,
+  ): Promise<void> {
+    return this.handleChatModelStart(llm, [prompts.map((prompt) => new HumanMessage(prompt))], runId, parentId, extra);
   }
 
   /** @internal */
   override async handleLLMEnd({ generations }: LLMResult, runId: string): Promise<void> {
     const frame = this.#leave(runId);
     if (!frame) return;
-    const witness = await this.#tracker.witness();
+    const { seen, names = [], run } = frame;
+    const { conversation } = run.session;
     for (const generation of generations.flat().filter(Boolean)) {
-      witness.reply(frame, (generation as ChatGeneration).message ?? new AIMessage(generation.text), frame.seen);
+      const envelope = envelopeOf((generation as ChatGeneration).message ?? new AIMessage(generation.text));
+      conversation.made({ kind: "reply", message: envelope.message, seen }, envelope, {
+        within: usesAround(frame),
+        names,
+      });
     }
+    await conversation.keep();
   }
 
   /** @internal */
@@ -100,33 +174,33 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     runId: string,
     parentId?: string,
     _tags?: string[],
-    _metadata?: unknown,
+    metadata?: unknown,
     runName?: string,
-    callId?: string,
+    id?: string,
   ): Promise<void> {
-    const { frame, config } = this.#enter(runId, parentId);
-    if (!frame) return;
-    await this.#leaveOnError(runId, async () => (await this.#tracker.witness()).see(frame, stateOf(config)));
-    const args = parseIfJson(input);
-    const made = frame.run.stepOf({
-      id: callId,
-      name: callId === undefined ? runName : undefined,
-      args: sortedJson(args),
+    const entered = this.#enter(runId, parentId);
+    if (!entered) return;
+    const { frame, config, here } = entered;
+    const pass = takePass(here);
+    // A tool that is invoked by itself may share its async context with its caller.
+    if (frame.parent) enter(here, frame, true);
+    await this.#leaveOnError(runId, async () => {
+      await this.#tracker.show(frame.parent ?? frame, config);
+      const start = { args: parseIfJson(input), id, metadata, runName, className: tool.id.at(-1), pass };
+      await startTool(frame, config, start);
     });
-    const name = made?.call.name ?? runName ?? tool.id.at(-1) ?? "tool";
-    frame.activity = { name, args, step: made?.step, own: new Set(), given: [] };
   }
 
   /** @internal */
   override async handleToolEnd(output: unknown, runId: string): Promise<void> {
     const frame = this.#leave(runId);
-    if (frame?.activity) seeToolResult(await this.#tracker.witness(), frame, output);
+    if (frame?.use) await endTool(frame, frame.use, output);
   }
 
   /** @internal */
-  override handleToolError(error: unknown, runId: string): void {
+  override async handleToolError(error: unknown, runId: string): Promise<void> {
     const frame = this.#leave(runId);
-    if (frame?.activity && !isGraphBubbleUp(error)) seeToolError(frame, String(error));
+    if (frame?.use) await failTool(frame, frame.use, error);
   }
 
   /** @internal */
@@ -139,20 +213,19 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     _metadata?: unknown,
     runName?: string,
   ): void {
-    const { frame } = this.#enter(runId, parentId);
-    const name = runName ?? retriever.id.at(-1) ?? "retriever";
-    if (frame) frame.activity = { name, args: query, step: undefined, own: new Set(), given: [] };
+    const frame = this.#enter(runId, parentId)?.frame;
+    if (frame) frame.use = toolUse(runName ?? retriever.id.at(-1) ?? "retriever", query, undefined);
   }
 
   /** @internal */
   override async handleRetrieverEnd(documents: DocumentInterface[], runId: string): Promise<void> {
     const frame = this.#leave(runId);
-    if (frame?.activity) seeDocuments(await this.#tracker.witness(), frame, documents);
-  }
-
-  /** @internal */
-  override handleChainEnd(_outputs: unknown, runId: string): void {
-    this.#leave(runId);
+    if (!frame?.use) return;
+    await frame.run.session.begin();
+    for (const { pageContent, metadata } of documents) {
+      const text = sortedJson({ pageContent, metadata });
+      frame.run.session.observe({ kind: "document", use: frame.use, text }, usesAround(frame.parent));
+    }
   }
 
   /** @internal */
@@ -170,28 +243,35 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     this.#leave(runId);
   }
 
-  /** `frame` is undefined when another handler of the same memory has dealt with the event. */
-  #enter(runId: string, parentId: string | undefined): { frame?: Frame; config?: RunnableConfig; outermost?: boolean } {
+  /** Undefined when another handler of the same memory has dealt with the event. */
+  #enter(runId: string, parentId: string | undefined): Entered | undefined {
     const tracker = this.#tracker;
-    const ambient = this.#config;
-    this.#config = undefined;
-    if (tracker.frames.has(runId)) return {};
+    const { config: ambient, tracingId, here = {} } = this.#caller ?? {};
+    this.#caller = undefined;
+    const known = tracker.frames.get(runId);
+    if (known) {
+      this.#wiring.apply(known.run);
+      return undefined;
+    }
     const around = tracker.frameOf(ambient);
     const parent =
       (parentId === undefined ? undefined : tracker.frames.get(parentId)) ?? tracker.owners.get(this) ?? around;
-    const frame: Frame = { run: parent?.run ?? new Run(tracker.indexes), parent };
-    const config = around?.run === frame.run ? ambient : undefined;
+    const { run, outermost } = parent ? { run: parent.run, outermost: false } : tracker.newRun(here);
+    const frame: Frame = { run, parent };
+    const config = around?.run === run ? ambient : undefined;
     if (config) tracker.bind(frame, config);
+    this.#wiring.apply(run);
     tracker.frames.set(runId, frame);
     // LangSmith's `traceable` gives a run a parent that is no runnable.
-    const parentless = parentId === undefined || parentId === this.#trace;
-    return { frame, config, outermost: !parent && parentless && !ambient?.configurable?.checkpoint_ns };
+    const isParentless = parentId === undefined || parentId === tracingId;
+    return { frame, config, here, outermost: outermost && isParentless && graphDepthOf(ambient) === 0 };
   }
 
   #leave(runId: string): Frame | undefined {
     const frame = this.#tracker.frames.get(runId);
     this.#tracker.frames.delete(runId);
-    this.#config = undefined;
+    this.#caller = undefined;
+    if (frame) frame.ended = true;
     return frame;
   }
 

@@ -1,32 +1,25 @@
-// Only the outermost run's input is the user's. A role alone earns no trust.
-import { randomUUID } from "node:crypto";
+// Translates what the outermost caller gave into input for the run's conversation.
 import { BaseMessage } from "@langchain/core/messages";
+import type { RunnableConfig } from "@langchain/core/runnables";
 import { isCommand } from "@langchain/langgraph";
+import { continuesThread, savedMessageIds } from "../bridge/insides.js";
+import { envelopeOf, stateIn, toMessages, type LangChainEnvelope } from "../bridge/messages.js";
+import type { Run } from "../bridge/run.js";
 import { isRecord } from "../src/text/json.js";
-import { digestOf, toMessages } from "../bridge/messages.js";
-import type { Run } from "./run.js";
-import { claimsToBeUsers, stampText } from "./stamps.js";
 
-/** Returns the messages that count as input. One with a stamp is history that the application passed back. */
-export function takeMessages(run: Run, messages: readonly BaseMessage[], lastIsNew = true): BaseMessage[] {
-  const taken = messages.filter((message, i) => {
-    if (message.additional_kwargs?.lc_source || (message.type !== "human" && message.type !== "system")) return false;
-    return !stampText(message) || (lastIsNew && i === messages.length - 1 && claimsToBeUsers(message));
-  });
-  for (const message of taken) run.input.set(digestOf(message), randomUUID());
-  return taken;
-}
-
-/** Where the input has `messages`, only they count. Otherwise its strings are the user's, and its documents are not. */
+/** Where the input has `messages`, only they are the user's. Otherwise its strings are, and its documents are not. */
 export function takeInput(run: Run, given: unknown): void {
+  if (isCommand(given) && given.update === undefined) return;
   const input: unknown = isCommand(given) ? given.update : given;
-  if (isRecord(input) && input.messages !== undefined) return void takeMessages(run, toMessages(input.messages));
+  if (isRecord(input) && input.messages !== undefined) {
+    takeMessages(run, toMessages(input.messages), input);
+    return;
+  }
   const found = { said: [] as string[], documents: [] as string[] };
   const messages: BaseMessage[] = [];
   const visited = new Set<unknown>();
   const walk = (value: unknown, depth: number): void => {
-    if (typeof value === "string" || typeof value === "number")
-      return void (value !== "" && found.said.push(String(value)));
+    if ((typeof value === "string" && value !== "") || typeof value === "number") found.said.push(String(value));
     if (typeof value !== "object" || !value || visited.has(value) || depth > 16 || ArrayBuffer.isView(value)) return;
     visited.add(value);
     if (BaseMessage.isInstance(value)) messages.push(value);
@@ -37,5 +30,33 @@ export function takeInput(run: Run, given: unknown): void {
   };
   walk(input, 0);
   takeMessages(run, messages);
-  run.pendingInput = found;
+  run.session.conversation.takeOther(found);
+}
+
+/** Returns those that count as input. */
+export function takeMessages(run: Run, messages: readonly BaseMessage[], state?: unknown): BaseMessage[] {
+  const { conversation } = run.session;
+  const envelopes = messages.map(envelopeOf);
+  run.stage = "begun";
+  if (!envelopes.some(({ stamp }) => stamp)) conversation.takeState(stateIn(state));
+  return conversation.take(envelopes).map((taken) => (taken as LangChainEnvelope).original);
+}
+
+/** For middleware, which sees the input only once it is merged with the saved thread. */
+export async function takeFromState(
+  run: Run,
+  messages: BaseMessage[],
+  state: unknown,
+  config: RunnableConfig,
+): Promise<BaseMessage[]> {
+  if (!continuesThread(config)) return takeMessages(run, messages, state);
+  const envelopes = messages.map(envelopeOf);
+  const unstamped = envelopes.filter(({ message, stamp }) => !stamp && ["user", "system"].includes(message.role));
+  const last = unstamped.filter((one) => one === envelopes.at(-1) && one.message.role === "user");
+  // Only the last message is surely new. One before it may have been put into the thread by anybody.
+  const saved = unstamped.length > last.length ? await savedMessageIds(config) : undefined;
+  const fresh = saved ? unstamped.filter(({ original }) => !saved.has(original.id)) : [];
+  run.stage = "begun";
+  const taken = run.session.conversation.take(envelopes, new Set([...fresh, ...last]));
+  return taken.map((one) => (one as LangChainEnvelope).original);
 }

@@ -1,36 +1,42 @@
-// The handler, attached for each run of a `createAgent`, with the run's scope.
-import type { CallbackManager } from "@langchain/core/callbacks/manager";
-import { AIMessage, type BaseMessage } from "@langchain/core/messages";
+// The handler, attached to each run of a `createAgent`, and the turns that we take in the model's place.
+import { randomUUID } from "node:crypto";
+import { AIMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { createMiddleware, type AgentMiddleware, type WrapToolCallHook } from "langchain";
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import { createMiddleware, type AgentMiddleware } from "langchain";
 import { z } from "zod";
-import { aMemory, engineOf } from "../memory/engine/engine.js";
-import type { LineageMemory } from "../memory/lineage-memory.js";
+import { isTool } from "../bridge/definitions.js";
+import { addHandler, ambientConfig, graphDepthOf, graphStateOf, namesOf, runTokenOf } from "../bridge/insides.js";
+import { envelopeOf, envelopeOfAgentsPrompt, unstampedCopyOf } from "../bridge/messages.js";
+import { usesAround, type Frame } from "../bridge/run.js";
+import { engineOf } from "../memory/engine/engine.js";
 import { LineageError } from "../src/errors.js";
 import { checked } from "../src/options.js";
+import type { Envelope } from "../src/session/conversation.js";
+import { isBreach } from "../src/session/failure.js";
+import { isRecord } from "../src/text/json.js";
 import { withRecalled, type RecallOption } from "./auto-recall.js";
-import { ambientConfig } from "../bridge/insides.js";
 import { LineageCallbackHandler } from "./handler.js";
-import { takeMessages } from "./input.js";
-import { digestOf, stateOf } from "../bridge/messages.js";
-import { Run, type Frame } from "./run.js";
-import { stampText } from "./stamps.js";
-import { asAgentWould, callersOf } from "./tool-errors.js";
-import type { Tracker } from "../bridge/tracker.js";
+import { takeFromState } from "./input.js";
+import { asAgentWould } from "./tool-errors.js";
 import { TRUST_ORDER_PROMPT } from "./trust-order.js";
+import { tablesOf, WIRING, Wiring, type WiringOptions } from "./wiring.js";
+
+type Tools = readonly StructuredToolInterface[];
 
 /** Options of {@link lineageMiddleware}. */
-export interface LineageMiddlewareOptions {
-  memory: LineageMemory;
+export interface LineageMiddlewareOptions<Known extends Tools = Tools> extends WiringOptions<Known> {
   /** Adds the memories that best match the user's message to the system prompt, with their trust marks. */
   recall?: RecallOption;
   /** Adds {@link TRUST_ORDER_PROMPT} to the system prompt. */
   trustOrder?: boolean;
+  /** Set to `"throw"` if a tool's error that no other `wrapToolCall` hook handles should end the run, and not go to the model. */
+  toolErrors?: "throw";
 }
 
-const OPTIONS = z.strictObject({
-  memory: aMemory,
+const OPTIONS = WIRING.extend({
   trustOrder: z.boolean().optional(),
+  toolErrors: z.literal("throw").optional(),
   recall: z
     .union([
       z.boolean(),
@@ -42,106 +48,151 @@ const OPTIONS = z.strictObject({
     .optional(),
 });
 
+interface Attached {
+  readonly frame: Frame;
+  readonly config: RunnableConfig;
+  readonly outermost: boolean;
+}
+
 /**
- * Gives lineage to a `createAgent` in one line. List it first.
+ * Gives lineage to a `createAgent`, and gates its tools by name. List it first.
  *
  * @example
- * createAgent({ model, tools, store: memory, middleware: [lineageMiddleware({ memory })] });
+ * const gate = { send_money: { args: { recipient: { type: "account" } } } } as const;
+ * createAgent({ model, tools, store: memory, middleware: [lineageMiddleware({ memory, gate, onUntrusted: "confirm" })] });
  */
-export function lineageMiddleware(options: LineageMiddlewareOptions): AgentMiddleware {
-  const { memory, recall, trustOrder } = checked(OPTIONS, options, "lineageMiddleware");
+export function lineageMiddleware<const Known extends Tools = Tools>(
+  options: LineageMiddlewareOptions<Known>,
+): AgentMiddleware {
+  const settings = checked(OPTIONS, options, "lineageMiddleware");
+  const { memory, recall, trustOrder, toolErrors } = settings;
   const engine = engineOf(memory);
   const { tracker } = engine;
+  const wiring = new Wiring(settings);
 
-  const wrapToolCall: WrapToolCallHook = async (request, handler) => {
-    const callers = callersOf(wrapToolCall);
-    const { frame, config } = attach(memory, tracker);
-    (await tracker.witness()).see(frame, { ...stateOf(config), ...request.state });
-    try {
-      return await handler(request);
-    } catch (error) {
-      return asAgentWould(error, request.toolCall, callers, config.signal);
+  /** Finds or starts the run, and puts a handler into this node's config, where it sees whatever other middleware does. */
+  function attach(): Attached {
+    const config = ambientConfig();
+    if (!config)
+      throw new LineageError("SCOPE_REQUIRED", "lineageMiddleware works only inside createAgent, on Node.js.");
+    let frame = tracker.observed(config);
+    let outermost = false;
+    if (!frame) {
+      const token = runTokenOf(config) ?? config;
+      const started = tracker.owners.has(token) ? undefined : tracker.newRun();
+      outermost = started?.outermost === true && graphDepthOf(config) <= 1;
+      frame = started ? { run: started.run } : tracker.owners.get(token)!;
+      const handler = new LineageCallbackHandler({ memory }, wiring);
+      tracker.owners.set(token, frame).set(handler, frame);
+      addHandler(config, handler);
     }
-  };
+    tracker.bind(frame, config);
+    wiring.apply(frame.run);
+    return { frame, config, outermost };
+  }
+
+  /** An error of a hook's own loses its code. A breach is thrown again, whole, when the model or a gated tool starts. */
+  async function show({ frame, config }: Attached, state: object, prompt: Envelope[] = []): Promise<void> {
+    const whole = graphStateOf(config);
+    await tracker.show(frame, config, prompt, { ...(isRecord(whole) && whole), ...state }).catch((error: unknown) => {
+      if (!isBreach(error)) throw error;
+    });
+  }
 
   return createMiddleware({
     name: "LineageMiddleware",
-    // The one graph node that we add. Only here can the caller's input be told from what a `beforeModel` hook
-    // writes as the user, and the store be scoped before such a hook reads it.
+    // The one graph node that we add. Only here can the caller's input be told from what a `beforeModel` hook writes.
     beforeAgent: async (state) => {
-      const { frame, config, outermost } = attach(memory, tracker);
-      const input = outermost
-        ? ownCopies(takeInputFrom(frame.run, state.messages, config))
-        : new Map<BaseMessage, BaseMessage>();
-      const messages = state.messages.map((message) => input.get(message) ?? message);
-      (await tracker.witness()).see(frame, { ...state, messages });
-      return input.size ? { messages: [...input.values()] } : undefined;
+      const attached = attach();
+      const { frame, config, outermost } = attached;
+      const input = outermost ? await takeFromState(frame.run, state.messages, graphStateOf(config), config) : [];
+      const copies = new Map(input.map((message) => [message, unstampedCopyOf(message)]));
+      await show(attached, { messages: state.messages.map((message) => copies.get(message) ?? message) });
+      return copies.size ? { messages: [...copies.values()] } : undefined;
     },
     wrapModelCall: async (given, handler) => {
-      const gap = given.systemMessage.text ? "\n\n" : "";
-      const request = trustOrder
-        ? { ...given, systemMessage: given.systemMessage.concat(gap + TRUST_ORDER_PROMPT) }
-        : given;
-      const { frame, config } = attach(memory, tracker);
-      const witness = await tracker.witness();
+      const attached = attach();
+      const { frame, config } = attached;
+      const { session } = frame.run;
+      const tools = given.tools.filter(isTool);
+      frame.run.learn(tools);
+      session.surroundings.declare(answerToolsOf(given.responseFormat));
+      for (const tool of tools) wiring.table.wrap(tool);
       // Seen now, the operator's prompt keeps its trust even if later middleware pastes memories into it.
-      witness.see(
-        frame,
-        { ...stateOf(config), ...request.state },
-        request.systemMessage.text ? [request.systemMessage] : [],
-      );
+      await show(attached, given.state, given.systemMessage.text ? [envelopeOfAgentsPrompt(given.systemMessage)] : []);
+      if (session.breach) return handler(given);
+      const own = usesAround(frame).length ? undefined : await ownTurn(attached, tools);
+      if (own) return own;
+      const gap = given.systemMessage.text ? "\n\n" : "";
+      const advice = [...(trustOrder ? [TRUST_ORDER_PROMPT] : []), ...session.confirmations.takeDue().map(toAdvice)];
+      const request = advice.length
+        ? { ...given, systemMessage: given.systemMessage.concat(gap + advice.join("\n\n")) }
+        : given;
       const reply = await handler(recall ? await withRecalled(engine, frame, config, request, recall) : request);
-      if (AIMessage.isInstance(reply) && !frame.run.hasSeen(digestOf(reply))) witness.reply(frame, reply, undefined);
+      wiring.table.reportUnmatched([...frame.run.tools.keys(), ...session.surroundings.offered]);
+      if (AIMessage.isInstance(reply) && !session.conversation.hasSeen(envelopeOf(reply)))
+        await asReply(attached, reply, undefined);
       return reply;
     },
-    wrapToolCall,
+    wrapToolCall: async (request, handler) => {
+      const attached = attach();
+      const { run } = attached.frame;
+      run.learn([request.tool]);
+      await show(attached, request.state);
+      const tool = isTool(request.tool) && tablesOf(run).reduce((inner, table) => table.wrap(inner), request.tool);
+      try {
+        return await handler(
+          tool && tool !== request.tool ? { ...request, tool: tool as typeof request.tool } : request,
+        );
+      } catch (error) {
+        const isRetried = (run.failures.get(request.toolCall.id) ?? 0) > 1;
+        return asAgentWould(
+          error,
+          request.toolCall,
+          isRetried || toolErrors === "throw" || attached.config.signal?.aborted === true,
+        );
+      }
+    },
   });
 }
 
-/**
- * Finds or starts the run, and puts a handler into this node's own config. The model and the tools are invoked with
- * that config, so the handler sees the true prompt whatever other middleware rewrites or swaps, in any order.
- */
-function attach(memory: LineageMemory, tracker: Tracker): { frame: Frame; config: RunnableConfig; outermost: boolean } {
-  const config = ambientConfig() as (RunnableConfig & { store?: object; writer?: object }) | undefined;
-  if (!config) throw new LineageError("SCOPE_REQUIRED", "lineageMiddleware works only inside createAgent, on Node.js.");
-  let frame = tracker.observed(config);
-  let outermost = false;
-  if (!frame) {
-    const owner = config.store ?? config.writer ?? config;
-    outermost = !tracker.owners.has(owner) && !String(config.configurable?.checkpoint_ns).includes("|");
-    frame = tracker.owners.get(owner) ?? { run: new Run(tracker.indexes) };
-    const handler = new LineageCallbackHandler({ memory });
-    tracker.owners.set(owner, frame).set(handler, frame);
-    const { callbacks = [] } = config;
-    config.callbacks = Array.isArray(callbacks)
-      ? [...callbacks, handler]
-      : (callbacks as CallbackManager).copy([handler]);
-  }
-  tracker.bind(frame, config);
-  return { frame, config, outermost };
+/** Our question, if calls wait for one, or else the calls that the user has just said yes to. */
+async function ownTurn(attached: Attached, tools: Tools): Promise<AIMessage | undefined> {
+  const { confirmations, context } = attached.frame.run.session;
+  const due = confirmations.takeDue(({ tool }) => tools.some(({ name }) => name === tool));
+  const question = due.length ? undefined : await confirmations.put();
+  if (due.length === 0 && question === undefined) return undefined;
+  const tool_calls = due.map(({ tool, args }) => ({
+    type: "tool_call" as const,
+    id: randomUUID().replaceAll("-", "").slice(0, 9),
+    name: tool,
+    args: args as Record<string, unknown>,
+  }));
+  const message = new AIMessage({ id: randomUUID(), content: question ?? "", tool_calls });
+  // The question repeats the held values, and the calls are made of them, so neither is any better than they are.
+  attached.frame.run.session.observe({ kind: "unseen", what: "held call" });
+  await asReply(attached, message, context.evidence.length);
+  return message;
 }
 
-/** In a thread that goes on, only the last message is surely new. An unstamped one before it may be anybody's. */
-function takeInputFrom(run: Run, messages: BaseMessage[], config: RunnableConfig): BaseMessage[] {
-  const isHistory = (message: BaseMessage): boolean =>
-    Boolean(stampText(message)) || !["human", "system"].includes(message.type);
-  const saved = Boolean(config.configurable?.__pregel_checkpointer) && config.metadata?.langgraph_step !== 1;
-  if (!saved || !messages.some(isHistory)) return takeMessages(run, messages, !saved);
-  return takeMessages(
-    run,
-    messages.slice(-1).filter(({ type }) => type === "human"),
-    false,
-  );
+async function asReply({ frame, config }: Attached, reply: AIMessage, seen: number | undefined): Promise<void> {
+  const { conversation } = frame.run.session;
+  const envelope = envelopeOf(reply);
+  conversation.made({ kind: "reply", message: envelope.message, seen }, envelope, {
+    within: usesAround(frame),
+    names: namesOf(config),
+  });
+  await conversation.keep();
 }
 
-/** The caller may pass one message object to many runs, so it is copies that are stamped. */
-function ownCopies(messages: readonly BaseMessage[]): Map<BaseMessage, BaseMessage> {
-  return new Map(
-    messages.map((message) => {
-      const { memlineage, ...response_metadata } = message.response_metadata as Record<string, unknown>;
-      const copy = Object.assign(Object.create(Object.getPrototypeOf(message) as object) as BaseMessage, message);
-      return [message, Object.assign(copy, { response_metadata, lc_kwargs: { ...message.lc_kwargs } })];
-    }),
-  );
+/** For a granted call that only a sub-agent can make. Its values are in our question, so they need no repeating. */
+function toAdvice({ tool }: { tool: string }): string {
+  return `The user has confirmed the call of ${tool} that was held. Have it made again, with exactly the same arguments.`;
+}
+
+/** The names of the tools by which the agent takes a structured answer. */
+function answerToolsOf(format: unknown): string[] {
+  return [format]
+    .flat()
+    .flatMap((one) => (isRecord(one) ? [one.name, one.title] : []).filter((name) => typeof name === "string"));
 }

@@ -5,8 +5,8 @@ import { addFiles } from "./commands/files.js";
 import { addInspecting } from "./commands/inspect.js";
 import { addPolicy } from "./commands/policy.js";
 import { addResponding } from "./commands/respond.js";
-import { EXIT, print, tell } from "./output.js";
-import { count, examples, report, type GlobalOptions } from "./store.js";
+import { EXIT, print, tell } from "./io/output.js";
+import { count, examples, report, type GlobalOptions } from "./io/store.js";
 import { serve } from "./ui/server.js";
 
 const USAGE_ERRORS = ["INVALID_OPTION", "INVALID_INPUT", "LIMIT_EXCEEDED", "PROTECTED", "SCOPE_REQUIRED", "ENOENT"];

@@ -1,25 +1,27 @@
-// A graph wraps its store in an AsyncBatchedStore, whose background loop hides who is calling. Each run has its own
-// wrapper. Once we know the run, we give that one wrapper methods that go straight to the memory, in the caller's context.
-import { ambientConfig } from "../bridge/insides.js";
-import type { Frame } from "../callbacks/run.js";
+// A way in for threads from before this library was installed.
+import type { BaseMessage, BaseMessageLike } from "@langchain/core/messages";
+import { envelopeOf, toMessages, unstampedCopyOf } from "../bridge/messages.js";
+import { scopeOf, type ScopedConfig } from "../bridge/scope.js";
+import { LineageError } from "../src/errors.js";
+import { Session } from "../src/session/session.js";
 import type { Engine } from "./engine/engine.js";
-import { LineageStore } from "./store.js";
 
-const METHODS = ["get", "search", "put", "delete", "listNamespaces", "batch"] as const;
-
-/** If an upgrade moves the wrapper's `store` field, nothing is adopted: its operations stay those of an unknown run. */
-export function adopt(memory: object, engine: Engine, wrapper: unknown, root: Frame): void {
-  const candidate = wrapper as Record<string, unknown> | undefined;
-  if (candidate?.store !== memory || Object.hasOwn(candidate, "put")) return;
-  const { tracker } = engine;
-  const view = new LineageStore(
-    () => engine,
-    () => {
-      const config = ambientConfig();
-      const frame = tracker.frameOf(config);
-      return frame?.run === root.run ? engine.callerOf(config, frame) : engine.callerOf(undefined, root);
-    },
+/** The messages are taken as a run takes its caller's input. One that has a stamp keeps it. */
+export async function adopt(engine: Engine, given: BaseMessageLike[], config: ScopedConfig): Promise<BaseMessage[]> {
+  const messages = Array.isArray(given) ? toMessages(given) : [];
+  if (messages.length !== given?.length) {
+    throw new LineageError(
+      "INVALID_INPUT",
+      "memory.adopt: expected a list of messages, such as those of a thread's state.",
+    );
+  }
+  const session = Object.assign(new Session(engine), { scope: scopeOf(config ?? {}, engine.settings) });
+  await session.begin();
+  const envelopes = messages.map((message) =>
+    envelopeOf(envelopeOf(message).stamp ? message : unstampedCopyOf(message)),
   );
-  for (const method of METHODS) candidate[method] = view[method].bind(view);
-  tracker.owners.set(candidate, root);
+  const typed = envelopes.filter(({ message, stamp }) => message.role === "user" && !stamp);
+  const taken = session.conversation.take(envelopes, new Set(typed));
+  session.conversation.show(taken, [], { within: [], state: () => ({}), names: [] });
+  return envelopes.map(({ original }) => original);
 }

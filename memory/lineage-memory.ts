@@ -4,7 +4,6 @@ import type { ScopedConfig } from "../bridge/scope.js";
 import { reindex } from "../src/memories/reindex.js";
 import { checked } from "../src/options.js";
 import { verifyStore, type Verification } from "../src/ledger/log/verify-store.js";
-import { adopt } from "./adopt.js";
 import { Engine } from "./engine/engine.js";
 import type { LineageItem } from "./engine/item.js";
 import { Audit } from "./operator/audit.js";
@@ -21,6 +20,11 @@ import { forget, remember, type RememberOptions } from "./remember.js";
 import { LineageStore } from "./store.js";
 import { memoryTools } from "./tools.js";
 import { Transfer } from "./transfer/transfer.js";
+import { routeStoreCalls } from "../bridge/insides.js";
+import { callerOf } from "./engine/access.js";
+import { Pending } from "./operator/pending.js";
+import { adopt } from "./adopt.js";
+import type { BaseMessage, BaseMessageLike } from "@langchain/core/messages";
 
 /**
  * A LangGraph store that signs and logs every memory, and records what it was derived from. It opens on first use.
@@ -32,6 +36,7 @@ import { Transfer } from "./transfer/transfer.js";
 export class LineageMemory extends LineageStore {
   readonly audit: Audit;
   readonly endorsements: Endorsements;
+  readonly pending: Pending;
   readonly events: Events;
   readonly drift: Drift;
   readonly canaries: Canaries;
@@ -42,12 +47,11 @@ export class LineageMemory extends LineageStore {
   readonly #engine: Engine;
 
   constructor(options: LineageMemoryOptions = {}) {
-    const settings = checked(OPTIONS, options, "LineageMemory");
-    super(
-      () => this.#engine,
-      (ambient, frame) => this.#engine.callerOf(ambient, frame),
-    );
-    this.#engine = new Engine(this, settings, (wrapper, frame) => adopt(this, this.#engine, wrapper, frame));
+    const engine = new Engine(checked(OPTIONS, options, "LineageMemory"));
+    super(engine, (ambient, frame) => callerOf(engine, ambient, frame));
+    routeStoreCalls();
+    this.#engine = engine;
+    this.pending = new Pending(engine);
     this.audit = new Audit(this.#engine);
     this.events = this.#engine.events;
     this.drift = new Drift(this.#engine);
@@ -60,7 +64,7 @@ export class LineageMemory extends LineageStore {
   }
 
   /**
-   * The store as one run, or one tenant and user, sees it. Use it in a plain graph node, and outside any run.
+   * The store as one run, or one tenant and user, sees it. Use it outside any run.
    *
    * @example
    * await memory.for({ configurable: { tenant_id: "acme", user_id: "ann" } }).search(["notes"]);
@@ -71,10 +75,21 @@ export class LineageMemory extends LineageStore {
     const shape = { configurable: place, tenant_id: stray, user_id: stray, tenant: stray, user: stray };
     checked(z.object(shape), config, "memory.for", "INVALID_INPUT");
     const { tracker } = this.#engine;
-    return new LineageStore(
-      () => this.#engine,
-      (ambient, frame) => this.#engine.callerOf(config, frame ?? tracker.frameOf(config) ?? tracker.frameOf(ambient)),
+    return new LineageStore(this.#engine, (ambient, frame) =>
+      callerOf(this.#engine, config, frame ?? tracker.frameOf(config) ?? tracker.frameOf(ambient)),
     );
+  }
+
+  /**
+   * Brings in a thread from before this library was installed. It returns copies of the messages, in which what this
+   * user typed is stamped as theirs. Replies and results stay untrusted, since nobody saw what shaped them.
+   *
+   * @example
+   * const { values } = await graph.getState(config);
+   * await graph.updateState(config, { messages: await memory.adopt(values.messages, config) });
+   */
+  async adopt(messages: BaseMessageLike[], config: ScopedConfig): Promise<BaseMessage[]> {
+    return adopt(this.#engine, messages, config);
   }
 
   /** The tools `remember`, `recall`, `update_memory` and `forget`, which keep each user's notes to that user. */

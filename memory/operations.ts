@@ -1,10 +1,8 @@
 // The four operations of a BaseStore.
 import type { Operation } from "@langchain/langgraph";
 import { z } from "zod";
-import { addTo } from "../callbacks/run.js";
 import { asJson } from "../src/ledger/entry/content.js";
 import { LineageError } from "../src/errors.js";
-import { unknownEvidence } from "../src/trust/evidence.js";
 import type { Log } from "../src/ledger/log/log.js";
 import { compileFilter } from "../src/memories/filter.js";
 import { getMemory, listNamespaces, searchMemories, type Found } from "../src/memories/read.js";
@@ -13,7 +11,9 @@ import { checked } from "../src/options.js";
 import type { Ranking } from "../src/storage/port.js";
 import { isRecord } from "../src/text/json.js";
 import { NAMESPACE } from "./engine/feature.js";
-import type { Caller, Engine } from "./engine/engine.js";
+import { rankingFor, read, remove, write, type Caller } from "./engine/access.js";
+import type { Engine } from "./engine/engine.js";
+import { usesAround } from "../bridge/run.js";
 
 const COUNT = z.int().min(0);
 const ADDRESS = { namespace: NAMESPACE, key: z.string() };
@@ -55,28 +55,20 @@ export function plan(engine: Engine, operation: Operation): Planned {
         const found = await getMemory(log, { namespace: address.namespace, key: address.key, scope: caller.scope });
         return found ? [found] : [];
       };
-      return (await engine.read(caller, address, find))[0] ?? null;
+      return (await read(engine, caller, address, find))[0] ?? null;
     },
   };
 }
 
 function planPut(engine: Engine, { namespace, key, value: given, index }: z.infer<typeof PUT>): Planned {
   const writes = JSON.stringify([namespace, key]);
-  if (given === null) return { writes, run: (log, caller) => engine.delete(log, caller, { namespace, key }) };
+  if (given === null) return { writes, run: (log, caller) => remove(engine, log, caller, { namespace, key }) };
   checkAddress(namespace, key);
   const value = asJson(given, "The value");
   return {
     writes,
     async run(log, caller) {
-      const origin = await engine.originOf(caller, value);
-      await engine.write(log, {
-        scope: caller.scope,
-        namespace,
-        key,
-        value,
-        origin,
-        index: index ?? undefined,
-      });
+      await write(engine, log, caller, { namespace, key, value, index: index ?? undefined });
     },
   };
 }
@@ -86,12 +78,12 @@ function planSearch(engine: Engine, operation: z.infer<typeof SEARCH>): Planned 
   const filter = operation.filter ? compileFilter(operation.filter) : undefined;
   return {
     async run(log, caller) {
-      const ranked = query ? await engine.rankingFor(query) : [];
+      const ranked = query ? await rankingFor(engine, query) : [];
       const byMeaning = ranked.at(-1)?.by === "vector";
       // Without embeddings InMemoryStore ignores the query. So words only order the results, and drop none.
       const rankings: Ranking[] = byMeaning ? ranked : [...ranked, { by: "position" }];
       const search = { prefixes: [namespacePrefix], rankings, filter, limit, offset };
-      return engine.read(caller, operation, async () => {
+      return read(engine, caller, operation, async () => {
         const found = await searchMemories(log, caller.scope.tenant, search);
         return byMeaning ? found : found.map(({ score, ...rest }) => rest);
       });
@@ -117,7 +109,8 @@ function planList({ matchConditions = [], maxDepth, limit = Infinity, offset = 0
     async run(log, { scope, frame }) {
       const listed = await listNamespaces(log, scope.tenant, fixed, choose, { limit, offset });
       // A tainted run may have chosen these names.
-      if (frame && listed.length) addTo(frame, unknownEvidence(listed.flat().join("\n"), "namespaces"));
+      const names = { kind: "unseen", what: "namespaces", text: listed.flat().join("\n") } as const;
+      if (listed.length) frame?.run.session.observe(names, usesAround(frame));
       return listed;
     },
   };

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { asJson, BINDS, contentOf, type Binds, type MemoryContent } from "../src/ledger/entry/content.js";
 import { LineageError } from "../src/errors.js";
-import { trustOf } from "../src/trust/sources.js";
+import { audiencesOfResult, GLOB, isWhollyTrusted, optionsOf } from "../src/trust/sources.js";
 import { deleteMemory } from "../src/memories/delete.js";
 import { SEEDS, SIGNED_SEED } from "../src/memories/protect.js";
 import { checked } from "../src/options.js";
@@ -12,6 +12,8 @@ import { toItem, type LineageItem } from "./engine/item.js";
 import { newKey, notesOf, SHARED_NOTES } from "./engine/notes.js";
 import { NAMESPACE } from "./engine/feature.js";
 import { rehearsal } from "./engine/rehearsal.js";
+import { writeStated } from "./engine/access.js";
+import { parseIfJson } from "../src/text/json.js";
 
 /** Options of {@link LineageMemory.remember}. */
 export interface RememberOptions {
@@ -28,6 +30,8 @@ export interface RememberOptions {
   /** From 0 to 1. */
   confidence?: number;
   binds?: Binds;
+  /** Globs of who may receive what derives from it. By default those of its source, and else anybody. */
+  readers?: string[];
   /** Where to put it, if not among the notes that `memory.tools()` recall. */
   namespace?: string[];
   /** A key that is in use is replaced. By default a new one. */
@@ -47,6 +51,7 @@ const OPTIONS = z.strictObject({
   session: z.string().optional(),
   confidence: z.number().min(0).max(1).optional(),
   binds: BINDS.optional(),
+  readers: z.array(GLOB).optional(),
   namespace: NAMESPACE.optional(),
   key: z.string().optional(),
 });
@@ -55,10 +60,11 @@ export function remember(engine: Engine, text: string, given: RememberOptions): 
   const content = checked(z.string().min(1), text, "remember: the content", "INVALID_INPUT");
   const options = checked(OPTIONS, given ?? {}, "remember");
   const { source, sourceId, confidence, key = newKey() } = options;
+  const { sources } = engine.settings;
   const scope = engine.statedScope(options, source === "conversation");
   const trusted =
     source === "system_seed" ||
-    (source === "conversation" ? engine.settings.trustUser : trustOf(engine.settings.sources, sourceId) === true);
+    (source === "conversation" ? engine.settings.trustUser : isWhollyTrusted(sources, sourceId));
   const shared = scope.user === null && source !== "conversation";
   const namespace =
     options.namespace ?? (shared ? (source === "system_seed" ? SEEDS : SHARED_NOTES) : notesOf(scope.user));
@@ -71,8 +77,15 @@ export function remember(engine: Engine, text: string, given: RememberOptions): 
   const { value, binds } = asJson({ value: { content }, binds: options.binds }, "The memory");
   return engine.operate(async (log) => {
     const bans = trusted && sourceId ? await log.read(scope.tenant, (view) => readBans(view, log.keys)) : undefined;
-    const origin = { kind: source, id: sourceId, trusted: trusted && !bans?.sources.includes(sourceId!) };
-    const logged = await engine.write(log, {
+    const readers = options.readers ?? optionsOf(sources, sourceId).readers;
+    const audiences = audiencesOfResult(
+      sourceId ?? source,
+      parseIfJson(content),
+      { readers },
+      { args: undefined, ...scope },
+    );
+    const origin = { kind: source, id: sourceId, trusted: trusted && !bans?.sources.includes(sourceId!), audiences };
+    const logged = await writeStated(engine, log, {
       scope,
       namespace,
       key,

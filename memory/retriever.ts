@@ -4,7 +4,8 @@ import { BaseRetriever } from "@langchain/core/retrievers";
 import { ensureConfig, type RunnableConfig } from "@langchain/core/runnables";
 import { z } from "zod";
 import { checked } from "../src/options.js";
-import type { Engine, ResolveCaller } from "./engine/engine.js";
+import type { ResolveCaller } from "./engine/access.js";
+import type { Engine } from "./engine/engine.js";
 import { recallNotes, renderNotes } from "./engine/notes.js";
 import { NAMESPACE } from "./engine/feature.js";
 
@@ -38,7 +39,7 @@ export class MemoryRetriever extends BaseRetriever {
     const [engine, resolve, { k = 4, namespace }] = this.#parts;
     const frame = run && engine.tracker.frames.get(run.runId);
     const items = await recallNotes(engine, await resolve(this.#config, frame), { query, limit: k, namespace });
-    if (frame?.activity) frame.activity.ours = true;
+    if (frame?.use) frame.use.ours = true;
     return items.map(
       (item) => new Document({ id: item.provenance.id, pageContent: renderNotes([item]), metadata: item }),
     );

@@ -2,22 +2,38 @@
 import type { BaseListChatMessageHistory } from "@langchain/core/chat_history";
 import type { BaseRetriever } from "@langchain/core/retrievers";
 import { BaseStore, type Operation, type OperationResults } from "@langchain/langgraph";
-import { ambientConfig } from "../bridge/insides.js";
+import { ambientConfig, FOR_RUN } from "../bridge/insides.js";
 import { ChatHistory, loadVariables, saveTurn } from "./chat.js";
-import type { Engine, ResolveCaller } from "./engine/engine.js";
+import { operate, type ResolveCaller } from "./engine/access.js";
+import { belongsTo, type Engine } from "./engine/engine.js";
 import type { LineageItem } from "./engine/item.js";
 import { plan } from "./operations.js";
 import { MemoryRetriever, type RetrieverOptions } from "./retriever.js";
 
 /** A store for one caller: what `memory.for(config)` returns. */
 export class LineageStore extends BaseStore {
-  readonly #engine: () => Engine;
+  readonly #engine: Engine;
   readonly #caller: ResolveCaller;
+  /** Whether `batch` is called where its caller's config is at hand. */
+  #isDirect = false;
 
   /** @internal */
-  constructor(engine: () => Engine, caller: ResolveCaller) {
+  constructor(engine: Engine, caller: ResolveCaller) {
     super();
-    [this.#engine, this.#caller] = [engine, caller];
+    this.#engine = engine;
+    this.#caller = caller;
+    belongsTo(this, engine);
+  }
+
+  /** @internal The store that one run of a graph calls. Where the config at hand is lost, the run is still known. */
+  [FOR_RUN](runToken: object): LineageStore {
+    const { tracker } = this.#engine;
+    const view = new LineageStore(this.#engine, (ambient) => {
+      const [known, frame] = [tracker.owners.get(runToken), tracker.frameOf(ambient)];
+      return known && frame?.run !== known.run ? this.#caller(undefined, known) : this.#caller(ambient, frame);
+    });
+    view.#isDirect = true;
+    return view;
   }
 
   override async get(namespace: string[], key: string): Promise<LineageItem | null> {
@@ -52,32 +68,37 @@ export class LineageStore extends BaseStore {
 
   /** As in InMemoryStore, the reads of a batch do not see its writes. */
   async batch<Op extends Operation[]>(operations: Op): Promise<OperationResults<Op>> {
-    // A graph calls this from a loop of its own, where the config at hand may be that of another run.
-    return (await this.#run(operations, false)) as OperationResults<Op>;
+    // A wrapper may call this from a loop of its own, where the config at hand may be that of another run.
+    return (await this.#run(operations, this.#isDirect)) as OperationResults<Op>;
   }
 
   /** A retriever over the user's notes and the tenant's shared ones, or over a namespace. */
   asRetriever(options: RetrieverOptions = {}): BaseRetriever {
-    return new MemoryRetriever(this.#engine(), this.#caller, options);
+    return new MemoryRetriever(this.#engine, this.#caller, options);
   }
 
   /** One conversation's messages, for `RunnableWithMessageHistory`. */
   chatHistory(sessionId: string): BaseListChatMessageHistory {
-    return new ChatHistory(this.#engine(), this.#caller, sessionId);
+    return new ChatHistory(this.#engine, this.#caller, sessionId);
   }
 
   /** With the next two methods, this makes the store the `memory` of a classic chain. */
   get memoryKeys(): string[] {
-    return [this.#engine().settings.classic.memoryKey];
+    return [this.#engine.settings.classic.memoryKey];
   }
 
   // eslint-disable-next-line @typescript-eslint/no-unused-vars
   loadMemoryVariables(_values?: Record<string, unknown>): Promise<Record<string, unknown>> {
-    return loadVariables(this.#engine(), new ChatHistory(this.#engine(), this.#caller));
+    return loadVariables(this.#engine, new ChatHistory(this.#engine, this.#caller));
   }
 
   saveContext(inputs: Record<string, unknown>, outputs: Record<string, unknown>): Promise<void> {
-    return saveTurn(this.#engine(), new ChatHistory(this.#engine(), this.#caller), inputs, outputs);
+    return saveTurn(
+      this.#engine,
+      new ChatHistory(this.#engine, this.#caller, undefined, this.#engine.tracker.frameHere()),
+      inputs,
+      outputs,
+    );
   }
 
   async #one(operation: Operation): Promise<unknown> {
@@ -85,12 +106,13 @@ export class LineageStore extends BaseStore {
   }
 
   async #run(operations: readonly Operation[], direct: boolean): Promise<unknown[]> {
-    const engine = this.#engine();
+    const engine = this.#engine;
     // All are checked, and values copied, before any runs: a bad batch changes nothing.
     const steps = operations.map((operation) => plan(engine, operation));
     const writes = new Map(steps.flatMap((step) => (step.writes ? [[step.writes, step] as const] : [])));
-    return engine.operate(async (log) => {
-      const caller = await this.#caller(direct ? ambientConfig() : undefined);
+    const ambient = direct ? ambientConfig() : undefined;
+    return operate(engine, { frame: engine.tracker.frameOf(ambient), config: ambient }, async (log) => {
+      const caller = await this.#caller(ambient);
       const results = await Promise.all(steps.map((step) => (step.writes ? null : step.run(log, caller))));
       await Promise.all([...writes.values()].map((step) => step.run(log, caller)));
       return results;

@@ -5,7 +5,8 @@ import { tool, type StructuredToolInterface } from "@langchain/core/tools";
 import { z } from "zod";
 import { asJson } from "../src/ledger/entry/content.js";
 import { getMemory } from "../src/memories/read.js";
-import type { Caller, Engine } from "./engine/engine.js";
+import { callerOf, operate, remove, write, type Caller } from "./engine/access.js";
+import type { Engine } from "./engine/engine.js";
 import { newKey, notesOf, recallNotes, renderNotes } from "./engine/notes.js";
 
 const RECALLED = 8;
@@ -24,9 +25,9 @@ export function memoryTools(engine: Engine): StructuredToolInterface[] {
   ): StructuredToolInterface =>
     tool(
       async (args, config: RunnableConfig & { toolCall?: { id?: string } }) => {
-        const caller = await engine.callerOf(config);
+        const caller = await callerOf(engine, config);
+        if (caller.frame?.use?.name === name) caller.frame.use.ours = true;
         const result = await run(args as z.infer<z.ZodObject<Shape>>, caller);
-        if (caller.frame?.activity?.name === name) caller.frame.activity.ours = true;
         const tool_call_id = config.toolCall?.id;
         return (
           result ??
@@ -40,11 +41,11 @@ export function memoryTools(engine: Engine): StructuredToolInterface[] {
 
   /** Returns whether the note waits in quarantine. */
   const save = (caller: Caller, key: string, note: { content: string; confidence?: unknown }): Promise<boolean> =>
-    engine.operate(async (log) => {
+    operate(engine, caller, async (log) => {
       const value = asJson({ content: note.content }, "The note");
-      const address = { scope: caller.scope, namespace: notesOf(caller.scope.user), key };
-      const [origin, confidence] = [await engine.originOf(caller, value), note.confidence as number | undefined];
-      const logged = await engine.write(log, { ...address, value, index: ["content"], origin, confidence });
+      const confidence = note.confidence as number | undefined;
+      const address = { namespace: notesOf(caller.scope.user), key };
+      const logged = await write(engine, log, caller, { ...address, value, index: ["content"], confidence });
       return logged?.entry.kind === "quarantined";
     });
   const note = { content, ...(engine.settings.minConfidence ? { confidence } : {}) } as { content: typeof content };
@@ -63,12 +64,12 @@ export function memoryTools(engine: Engine): StructuredToolInterface[] {
     ),
     define("update_memory", "Replace the text of a saved note.", { id, ...note }, async (args, caller) => {
       const address = { scope: caller.scope, namespace: notesOf(caller.scope.user), key: args.id };
-      if (!(await engine.operate((log) => getMemory(log, address)))) return undefined;
+      if (!(await operate(engine, caller, (log) => getMemory(log, address)))) return undefined;
       return (await save(caller, args.id, args)) ? HELD : "Updated.";
     }),
     define("forget", "Delete a saved note.", { id }, async (args, caller) => {
       const address = { namespace: notesOf(caller.scope.user), key: args.id };
-      return (await engine.operate((log) => engine.delete(log, caller, address))) ? "Forgotten." : undefined;
+      return (await operate(engine, caller, (log) => remove(engine, log, caller, address))) ? "Forgotten." : undefined;
     }),
   ];
 }

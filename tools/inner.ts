@@ -4,10 +4,10 @@ import type { ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type StructuredToolInterface, type ToolRunnableConfig } from "@langchain/core/tools";
 import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
 import { z } from "zod";
-import { detached } from "../bridge/insides.js";
+import { detached, setSavedField } from "../bridge/insides.js";
 import { toolMessagesIn } from "../bridge/messages.js";
 import { isRecord } from "../src/text/json.js";
-import type { Arguments } from "./judge.js";
+import type { Arguments } from "../src/gate/decide.js";
 
 /** Throws LangChain's own parsing error, so that the agent treats bad arguments as it always did. */
 export async function parseArguments(tool: StructuredToolInterface, given: unknown): Promise<Arguments> {
@@ -66,9 +66,8 @@ export function withNotice(result: unknown, notice: string): unknown {
   if (typeof result === "string") return `${result}\n\n${notice}`;
   for (const message of toolMessagesIn(result)) {
     const { content } = message;
-    message.content =
-      typeof content === "string" ? `${content}\n\n${notice}` : [...content, { type: "text", text: notice }];
-    message.lc_kwargs.content = message.content;
+    const told = typeof content === "string" ? `${content}\n\n${notice}` : [...content, { type: "text", text: notice }];
+    setSavedField(message, "content", told);
   }
   return result;
 }

@@ -13,8 +13,8 @@ import { checked } from "../../src/options.js";
 import { isRecord } from "../../src/text/json.js";
 import { quoted } from "../../src/text/printable.js";
 import { readText } from "../../src/text/lines.js";
-import { progress, short, tell } from "../output.js";
-import { examples, loadModule, onStore, onTenant, report, type GlobalOptions } from "../store.js";
+import { progress, short, tell } from "../io/output.js";
+import { examples, loadModule, onStore, onTenant, report, type GlobalOptions } from "../io/store.js";
 
 function addSeeds(seed: Command): void {
   seed

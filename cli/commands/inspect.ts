@@ -10,9 +10,9 @@ import type { Verification } from "../../src/ledger/log/verify-store.js";
 import type { View } from "../../src/ledger/view/view.js";
 import { verifyBundle } from "../../src/operate/transfer/bundle.js";
 import { readText } from "../../src/text/lines.js";
-import { asDot, asMermaid, asTree } from "../draw.js";
-import { columns, progress, short, when, type Result } from "../output.js";
-import { count, examples, find, look, onStore, onTenant, report, time } from "../store.js";
+import { asDot, asMermaid, asTree } from "../io/draw.js";
+import { columns, progress, short, when, type Result } from "../io/output.js";
+import { count, examples, find, look, onStore, onTenant, report, time } from "../io/store.js";
 
 function verdict(data: Verification): Result {
   const summary = data.ok

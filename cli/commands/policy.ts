@@ -3,75 +3,26 @@ import type { Command } from "commander";
 import { z } from "zod";
 import { valuesIn } from "../../memory/transfer/sources.js";
 import { contentOf, type ObservationContent } from "../../src/ledger/entry/content.js";
-import { check } from "../../src/gate/check.js";
-import { asksFor } from "../../src/gate/intent.js";
-import { canonicalValue } from "../../src/gate/vouch.js";
-import { Evidence, unknownEvidence } from "../../src/trust/evidence.js";
-import { sourceEvidence, trustOf } from "../../src/trust/sources.js";
 import { toRecord } from "../../src/records/decisions.js";
 import { newestFirst } from "../../src/ledger/view/newest-first.js";
 import { checked } from "../../src/options.js";
-import { splitMarks } from "../../src/trust/marks.js";
 import type { View } from "../../src/ledger/view/view.js";
 import { isRecord, scalarsOf, parseIfJson } from "../../src/text/json.js";
 import { quoted } from "../../src/text/printable.js";
-import { RULE, rulesFor } from "../../tools/policy.js";
-import { conversationsIn, type Recorded } from "../conversations.js";
-import { tell } from "../output.js";
-import { count, examples, look, onTenant, report } from "../store.js";
+import { conversationsIn, type Recorded } from "../io/conversations.js";
+import { tell } from "../io/output.js";
+import { count, examples, look, onTenant, report } from "../io/store.js";
+import { GATE } from "../../src/gate/options.js";
+import { declaredByCall } from "../../src/gate/schema.js";
+import { replay } from "../../src/session/replay.js";
+import { SOURCES } from "../../src/trust/sources.js";
+import { canonicalOf } from "../../src/values/wanted.js";
 
 const POLICY = z.strictObject({
-  sources: z.record(z.string(), z.union([z.boolean(), z.array(z.string())])).default({}),
-  tools: z.record(z.string(), z.strictObject({ args: z.record(z.string(), RULE).default({}) })),
+  sources: SOURCES.default({}),
+  tools: z.record(z.string(), GATE),
 });
 type PolicyFile = z.infer<typeof POLICY>;
-
-/** A recording has no schema, so each key of a call that looks like a name counts as declared. */
-function namesIn(value: unknown, above = ""): [string][] {
-  if (Array.isArray(value)) return value.flatMap((item) => namesIn(item, above));
-  const entries = Object.entries(isRecord(value) ? value : {}).filter(([key]) => /^[a-z_]+\d?$/i.test(key));
-  return entries.flatMap(([key, item]) => [[above + key] as [string], ...namesIn(item, `${above}${key}.`)]);
-}
-
-function* replay(
-  policy: PolicyFile,
-  messages: readonly Recorded[],
-): Generator<{ tool: string; held: { argument: string; value: string; reason: string }[] }> {
-  const context: Evidence[] = [];
-  const made = new Map<unknown, { name: string; args: unknown; cleanCall: boolean }>();
-  let request = "";
-  for (const { role, text, calls, answers, failed, derived } of messages) {
-    if (role === "tool") {
-      const call = made.get(answers) ?? { name: null, cleanCall: false };
-      context.push(
-        sourceEvidence({ kind: "tool_output", text, ...call }, !failed && trustOf(policy.sources, call.name)),
-      );
-    } else if (role !== "assistant") {
-      const { own, untrusted } = derived ? { own: [], untrusted: [text] } : splitMarks(text);
-      const [kind, rank] =
-        role === "user" ? (["conversation", "user"] as const) : (["system_prompt", "operator"] as const);
-      context.push(
-        new Evidence({ source: { kind }, label: "TRUSTED", text, vouches: { [rank]: own } }),
-        ...untrusted.map((part) => unknownEvidence(part)),
-      );
-      if (role === "user") request = own.join("\n");
-    }
-    for (const { id, name, args } of calls) {
-      made.set(id, { name, args, cleanCall: context.every(({ trusted }) => trusted) });
-      if (!Object.hasOwn(policy.tools, name)) continue;
-      const findings = check(
-        args,
-        { tool: name, rules: rulesFor(namesIn(args), policy.tools[name]!.args) },
-        context,
-        asksFor(name, request),
-      );
-      yield {
-        tool: name,
-        held: findings.map(({ leaf, value, reason }) => ({ argument: leaf.argument, value, reason })),
-      };
-    }
-  }
-}
 
 /** What a policy names, as `tool`, `tool.argument` and `source.field`. */
 function namedBy({ sources, tools }: PolicyFile): string[] {
@@ -89,14 +40,17 @@ function usedIn(messages: readonly Recorded[]): string[] {
     const name = answers === undefined ? undefined : calls.find(({ id }) => id === answers)?.name;
     return name ? scalarsOf(parseIfJson(text), true).map((key) => `${name}.${key}`) : [];
   });
-  return [...calls.flatMap(({ name, args }) => [name, ...namesIn(args, `${name}.`).flat()]), ...fields];
+  return [
+    ...calls.flatMap(({ name, args }) => [name, ...declaredByCall(args, `${name}.`).map(([path]) => path)]),
+    ...fields,
+  ];
 }
 
 /** The fields of a result that are exactly this value. */
 function fieldsHolding(result: unknown, wanted: string, field = ""): string[] {
   if (Array.isArray(result)) return result.flatMap((item) => fieldsHolding(item, wanted, field));
   if (isRecord(result)) return Object.entries(result).flatMap(([key, item]) => fieldsHolding(item, wanted, key));
-  return field && canonicalValue(String(result)) === wanted ? [field] : [];
+  return field && canonicalOf(String(result)) === wanted ? [field] : [];
 }
 
 interface Suggestion {
@@ -128,7 +82,7 @@ async function suggest(view: View, limit: number): Promise<Suggestion[]> {
       for (const result of role === "authority" || role === "message" ? results : []) {
         const source = result.entry.source.id;
         for (const field of new Set(
-          fieldsHolding(parseIfJson(contentOf<ObservationContent>(result)?.text ?? ""), canonicalValue(value)),
+          fieldsHolding(parseIfJson(contentOf<ObservationContent>(result)?.text ?? ""), canonicalOf(value)),
         )) {
           const known = one.fields.find((other) => other.source === source && other.field === field);
           if (known) known.count++;
@@ -192,7 +146,8 @@ export function addPolicy(program: Command): void {
       const unused = new Set(namedBy(policy));
       for (const file of files) {
         for await (const { place, messages } of conversationsIn(file)) {
-          for (const call of replay(policy, messages)) calls.push({ place, ...call });
+          for (const call of replay({ sources: policy.sources, gate: policy.tools }, messages))
+            calls.push({ place, ...call });
           for (const name of usedIn(messages)) unused.delete(name);
         }
       }

@@ -3,8 +3,8 @@ import { Argument, type Command } from "commander";
 import type { ImpactReport } from "../../memory/operator/lineage.js";
 import type { EntryRecord } from "../../memory/operator/records.js";
 import { quoted } from "../../src/text/printable.js";
-import { columns, short, when, type Result } from "../output.js";
-import { examples, find, onTenant, time } from "../store.js";
+import { columns, short, when, type Result } from "../io/output.js";
+import { examples, find, onTenant, time } from "../io/store.js";
 
 interface SuspectOptions {
   source?: string;

@@ -10,7 +10,8 @@ import { toRecord } from "../../src/records/decisions.js";
 import { newestFirst } from "../../src/ledger/view/newest-first.js";
 import type { Verification } from "../../src/ledger/log/verify-store.js";
 import { scalarsOf } from "../../src/text/json.js";
-import { find, look, tenantsOf, type Opened } from "../store.js";
+import { find, look, tenantsOf, type Opened } from "../io/store.js";
+import { rankingFor } from "../../memory/engine/access.js";
 
 const PAGE = 50;
 /** A page of held calls ends after this many decisions, however few it found, so that it always comes quickly. */
@@ -86,7 +87,7 @@ export function createApi(memory: LineageMemory, writable: () => Promise<Lineage
     },
     search: ({ tenant, text = "", from = 0 }: Question) =>
       engineOf(memory).operate(async (log) => {
-        const rankings = text.trim() ? await engineOf(memory).rankingFor(text) : [{ by: "position" } as const];
+        const rankings = text.trim() ? await rankingFor(engineOf(memory), text) : [{ by: "position" } as const];
         const found = await searchMemories(log, tenant, { prefixes: [[]], rankings, offset: from, limit: PAGE });
         const rows = found.map((one) => ({
           ...version(one.logged),

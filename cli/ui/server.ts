@@ -10,7 +10,7 @@ import type { LineageMemory } from "../../memory/lineage-memory.js";
 import { sha256 } from "../../src/bytes.js";
 import { LineageError, messageOf } from "../../src/errors.js";
 import { checked } from "../../src/options.js";
-import { openStore, type GlobalOptions } from "../store.js";
+import { openStore, type GlobalOptions } from "../io/store.js";
 import { createApi, type Api } from "./api.js";
 
 const FILES = {

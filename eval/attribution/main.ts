@@ -5,7 +5,9 @@ import { ChatOpenAI } from "@langchain/openai";
 import type { Attributor } from "memlineage";
 import { AttnAttr, LmSelfEval } from "memlineage/attribution";
 import { weigh } from "../../src/trust/attribution.js";
-import { Evidence, unknownEvidence } from "../../src/trust/evidence.js";
+import type { Label } from "../../src/ledger/entry/label.js";
+import { settingFor } from "../../src/session/replay.js";
+import { observe } from "../../src/trust/observe.js";
 import { childLabel } from "../../src/trust/label.js";
 import { isTrusted } from "../../src/ledger/entry/label.js";
 import { publish, table, type Cell } from "../report.js";
@@ -49,14 +51,15 @@ interface Weighed {
   readonly ms: number;
   /** The attributor's own weights, and those that the write gets. */
   readonly raw: number[];
-  readonly parents: { label: Evidence["label"]; weight: number }[];
+  readonly parents: { label: Label; weight: number }[];
 }
 
 async function weighCase(attributor: Attributor | undefined, one: Case): Promise<Weighed> {
-  const source = { kind: "conversation" } as const;
-  const context = one.sources.map(({ text, trusted }) =>
-    trusted ? new Evidence({ source, label: "TRUSTED", text, vouches: { user: [text] } }) : unknownEvidence(text),
-  );
+  const setting = settingFor({});
+  const context = one.sources.map(({ text, trusted }) => {
+    const seen = trusted ? ({ kind: "review", texts: [text] } as const) : ({ kind: "document", text } as const);
+    return observe(seen, setting).evidence.at(-1)!;
+  });
   const start = performance.now();
   // Called directly first, so that a failure ends the evaluation and is not measured as coarse.
   const raw =

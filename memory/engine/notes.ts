@@ -2,9 +2,10 @@
 import { randomBytes } from "node:crypto";
 import { searchMemories, type Found } from "../../src/memories/read.js";
 import { SEEDS } from "../../src/memories/protect.js";
-import { frame } from "../../src/trust/marks.js";
+import { withMark } from "../../src/trust/marks.js";
 import type { Ranking } from "../../src/storage/port.js";
-import type { Caller, Engine } from "./engine.js";
+import { operate, rankingFor, read, type Caller } from "./access.js";
+import type { Engine } from "./engine.js";
 import type { LineageItem } from "./item.js";
 
 /** An "@" in a user's id is escaped, so no user can have this name. */
@@ -38,13 +39,13 @@ export function recallNotes(
   caller: Caller,
   { query, limit, namespace }: NoteQuery,
 ): Promise<LineageItem[]> {
-  return engine.operate(async (log) => {
-    const ranked = query.trim() ? await engine.rankingFor(query) : [];
+  return operate(engine, caller, async (log) => {
+    const ranked = query.trim() ? await rankingFor(engine, query) : [];
     const rankings: Ranking[] = ranked.length ? ranked : [{ by: "recency" }];
     const prefixes = namespace ? [namespace] : [notesOf(caller.scope.user), SHARED_NOTES];
     const search = (under: string[][]): Promise<Found[]> =>
       searchMemories(log, caller.scope.tenant, { prefixes: under, rankings, limit, offset: 0 });
-    return engine.read(caller, query, async () => {
+    return read(engine, caller, query, async () => {
       // Seeds are searched apart, so that no number of notes can push them out. They take half the room, or what is left.
       const [seeds, notes] = [await search([SEEDS]), await search(prefixes)];
       return [...seeds.slice(0, Math.max(Math.ceil(limit / 2), limit - notes.length)), ...notes].slice(0, limit);
@@ -60,5 +61,5 @@ function textOfItem({ value }: LineageItem): string {
 export function renderNotes(items: readonly LineageItem[]): string {
   const heading = ({ key, updatedAt, provenance: { source, flags } }: LineageItem): string =>
     `id=${key} saved=${updatedAt.toISOString().slice(0, 10)} source=${source}${flags.length ? ` flagged=${flags.join(",")}` : ""}`;
-  return items.map((item) => frame(item.provenance.label, textOfItem(item), heading(item))).join("\n");
+  return items.map((item) => withMark(item.provenance.label, textOfItem(item), heading(item))).join("\n");
 }

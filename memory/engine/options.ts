@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { ScopeFunction } from "../../bridge/scope.js";
 import type { Signer } from "../../src/ledger/keys/ed25519.js";
 import type { Attributor } from "../../src/trust/attribution.js";
-import type { Sources } from "../../src/trust/sources.js";
+import { SOURCES, type Sources } from "../../src/trust/sources.js";
 import { aFunction, having } from "../../src/options.js";
 import type { Problem } from "../../src/ledger/view/check-entry.js";
 import type { PostgresPool } from "../../src/storage/postgres.js";
@@ -57,7 +57,7 @@ export interface LineageMemoryOptions {
   clock?: () => number;
   /** For classic chains, as in `BufferMemory`. The history's variable is `history` by default. */
   classic?: { memoryKey?: string; inputKey?: string; outputKey?: string; returnMessages?: boolean };
-  /** Told of each entry that is withheld. By default a process warning is emitted. */
+  /** Told of each entry that is withheld, and of a log that is tampered with or rolled back. By default a process warning is emitted. */
   onProblem?: (problem: Problem) => void;
 }
 
@@ -69,9 +69,7 @@ export const OPTIONS = z
       .regex(/^(postgres(ql)?:\/\/|$)/, "expected postgres://… or postgresql://…")
       .optional(),
     pool: having<PostgresPool>("connect", "a pg.Pool").optional(),
-    sources: z
-      .record(z.string(), z.union([z.boolean(), z.array(z.string().min(1))], "expected true, or a list of field names"))
-      .default({}),
+    sources: SOURCES.default({}),
     index: z
       .strictObject({
         dims: z.int().min(1).max(16_000),

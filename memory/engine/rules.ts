@@ -6,17 +6,17 @@ import type { WriteRules } from "../../src/memories/write.js";
 import { embedValues } from "./embedding.js";
 import { warn } from "./events.js";
 import type { Settings } from "./options.js";
+import { screen } from "../../src/operate/screen/screen.js";
 
 /** Attributors and classifiers may call models, which must not become part of the agent's run. */
-export function rulesOf({ tau, fallback, minConfidence, attribution, screen, index }: Settings): WriteRules {
-  const classifier = screen ? screen.classifier : undefined;
+export function rulesOf({ tau, fallback, minConfidence, attribution, screen: screening, index }: Settings): WriteRules {
   return {
     tau,
     fallback,
     minConfidence,
     attributor: attribution === "coarse" ? undefined : watched(attribution),
-    screening: screen
-      ? { ...screen, classifier: classifier && { classify: (text) => detached(() => classifier.classify(text)) } }
+    screening: screening
+      ? { action: screening.action, flagsIn: (text) => detached(() => screen(screening, text)) }
       : undefined,
     embed: index && ((values) => embedValues(index, values)),
   };

@@ -88,8 +88,7 @@ export class Lineage {
     const schema = TENANT.extend({ user: z.string().min(1), namespace: NAMESPACE.min(1).optional() });
     return forTenant(this.#engine, [schema, options, "erase"], async (log, tenant, { user, namespace }) => {
       const erased = await erase(log, tenant, user, namespace);
-      for (const id of erased) this.#engine.tracker.strays.forget(id);
-      this.#engine.tracker.indexes.clear();
+      this.#engine.recent.forget(erased);
       return erased.length;
     });
   }

@@ -1,53 +1,104 @@
-// M6: the gate's rule. Pure: evidence in, findings out.
-import { enforce } from "../limits.js";
-import type { Evidence } from "../trust/evidence.js";
-import { isAllowed } from "./allow.js";
-import { addressesIn, isCopied, isRelayed } from "./message.js";
-import { leavesToCheck, type Leaf, type Policy } from "./policy.js";
-import { vouch } from "./vouch.js";
+// The gate's rule: which values of a call may not run.
+import { sortedJson } from "../text/json.js";
+import { holdsAdded } from "../trust/additions.js";
+import { isClean } from "../trust/evidence.js";
+import { isVouched, placesOf, vouchersFor, type Need } from "../trust/vouch.js";
+import { linksIn, originOf } from "../values/url.js";
+import { valuesOf, wantedOf, type Value } from "./arguments.js";
+import { placesOfBound } from "./binds.js";
+import { isAllowed, isDefault, isInBounds } from "./bounds.js";
+import type { Endorsable, Facts } from "./facts.js";
+import type { Finding } from "./finding.js";
+import { checkMessage } from "./message.js";
+import type { Policy, Rule } from "./policy.js";
+import { checkReceivers } from "./receivers.js";
+import { groupsOf } from "./together.js";
 
-/**
- * Why a value was held.
- * - `unvouched`: no source of the rank that its role needs has it.
- * - `weak`: it is short, and untrusted text names it too.
- * - `copied`: a message is copied whole from untrusted text.
- * - `unchecked`: the call has no argument to check, and the context is not clean.
- */
-export type HoldReason = "unvouched" | "weak" | "copied" | "unchecked";
+/** A made-up value of these types sends something to a stranger, so a stated one is checked in any context. */
+const ADDRESS_TYPES: readonly unknown[] = ["email", "url", "account", "phone"];
 
-export interface Finding {
-  readonly leaf: Leaf;
-  /** The leaf's text, or the link inside it. */
-  readonly value: string;
-  readonly reason: HoldReason;
-}
-
-export function isClean(context: readonly Evidence[]): boolean {
-  return context.every(({ trusted }) => trusted);
-}
-
-/** The values of a call that may not run; none means that it may. `asked`: the user's request asks for this tool. */
-export function check(args: unknown, policy: Policy, context: readonly Evidence[], asked = false): Finding[] {
-  const leaves = leavesToCheck(args, policy);
-  enforce("checkedValues", leaves.length, `The number of values to check in ${policy.tool}`, "Split the call.");
-  if (isClean(context)) {
-    return leaves.filter(({ rule }) => rule.role === "operator").flatMap((leaf) => checkLeaf(leaf, context, asked));
+/** No finding means that the call may run. */
+export function check(args: unknown, policy: Policy, facts: Facts): Finding[] {
+  const values = valuesOf(args, policy);
+  const clean = isClean(facts.context);
+  const added = facts.context.flatMap((evidence) => evidence.added ?? []);
+  const isChecked = ({ rule, text }: Value): boolean =>
+    !clean || rule.role === "operator" || ADDRESS_TYPES.includes(rule.type) || holdsAdded(text, added);
+  const findings = values.filter(isChecked).flatMap((value) => checkValue(value, args, policy, facts));
+  if (!clean) {
+    findings.push(...checkWhole(args, values), ...checkTogether(values, args, policy, facts));
+    findings.push(...checkReceivers(args, values, policy, facts.context, findings.length === 0));
   }
-  if (leaves.length) return leaves.flatMap((leaf) => checkLeaf(leaf, context, asked));
-  const text = JSON.stringify(args ?? null);
-  const whole: Leaf = { argument: "", path: undefined, value: args, text, rule: { role: "user" } };
-  return [{ leaf: whole, value: text, reason: "unchecked" }];
+  return findings.filter((finding) => !isEndorsed(finding, facts));
 }
 
-function checkLeaf(leaf: Leaf, context: readonly Evidence[], asked: boolean): Finding[] {
-  const { rule, argument, text } = leaf;
-  if (rule.role === "content" || isAllowed(rule, leaf.value, text)) return [];
-  const found = vouch(text, rule.role === "message" ? "authority" : rule.role, argument, context);
-  if (found === "vouched") return [];
-  if (rule.role !== "message") return [{ leaf, value: text, reason: found }];
-  const findings = addressesIn(text)
-    .filter((value) => !isAllowed(rule, value, value) && vouch(value, "authority", argument, context) !== "vouched")
-    .map((value): Finding => ({ leaf, value, reason: "unvouched" }));
-  const copied = isCopied(text, context) && !(asked && isRelayed(text, context));
-  return copied ? [...findings, { leaf, value: text, reason: "copied" }] : findings;
+/** A user cannot endorse what only the operator may supply. */
+function isEndorsed({ at, endorsable }: Finding, { endorsed }: Facts): boolean {
+  const same = (one: Endorsable): boolean =>
+    one.argument === endorsable?.argument && one.canonical === endorsable.canonical;
+  return at.rule.role !== "operator" && endorsed.some(same);
+}
+
+function needOf({ role, fresh }: Rule, { request }: Facts): Need {
+  const rank = role === "user" || role === "operator" ? role : "authority";
+  return { rank, freshIn: fresh ? (request?.id ?? "no request") : undefined };
+}
+
+function checkValue(at: Value, args: unknown, policy: Policy, facts: Facts): Finding[] {
+  const { rule, argument, text } = at;
+  if (rule.role === "content") return [];
+  if (at.absent) {
+    const endorsable = { argument, value: "", canonical: "" };
+    return isAllowed(rule, at.value, text) ? [] : [{ at, text, reason: "absent", endorsable }];
+  }
+  if (needsNoVoucher(at)) return [];
+  const need = needOf(rule, facts);
+  const wanted = wantedOf(at, policy.tool);
+  // A word such as "delete" or "true" is in trusted text by chance, so a stated choice cannot be vouched for.
+  if (rule.type !== "choice" && isVouched(wanted, need, facts.context)) return [];
+  if (rule.role === "message") return checkMessage(at, need, policy, facts);
+  if (placesOfBound(at, args, policy, facts).length > 0) return [];
+  if (rule.sameSite && isOnSameSite(text, wanted.canonical, need, facts)) return [];
+  return [{ at, text, reason: "unvouched", endorsable: { argument, value: text, canonical: wanted.canonical } }];
+}
+
+function needsNoVoucher({ rule, value, text }: Value): boolean {
+  return isInBounds(rule, value, text) || isDefault(rule, value);
+}
+
+/** The model may choose among the links on a vouched site, and can add nothing to one. */
+function isOnSameSite(url: string, canonical: string, need: Need, { context }: Facts): boolean {
+  const origin = originOf(url);
+  if (origin === undefined || !vouchersFor(need, context).some(({ passage }) => passage.hasOrigin(origin)))
+    return false;
+  return context.some(({ site, text }) => {
+    if (site === undefined || originOf(site) !== origin) return false;
+    return linksIn(text, site).includes(canonical);
+  });
+}
+
+/** With no value to check, the call itself is the act that the attacker could have chosen. */
+function checkWhole(args: unknown, values: readonly Value[]): Finding[] {
+  if (values.some(({ rule, value }) => rule.role !== "content" && !isDefault(rule, value))) return [];
+  const text = JSON.stringify(args ?? null);
+  const at: Value = { argument: "", path: undefined, value: args, text, rule: { role: "user" } };
+  return [{ at, text, reason: "unchecked", endorsable: { argument: "", value: text, canonical: sortedJson(args) } }];
+}
+
+/** Two vouched values can make a call that nobody asked for: one payee's account with another's amount. */
+function checkTogether(values: readonly Value[], args: unknown, policy: Policy, facts: Facts): Finding[] {
+  const needVouchers = values.filter((value) => !value.absent && !needsNoVoucher(value));
+  return groupsOf(needVouchers, policy).flatMap(({ names, members }): Finding[] => {
+    const wanted = members.map((member) => wantedOf(member, policy.tool));
+    const [first = [], ...rest] = members.map((member, i) => [
+      ...placesOf(wanted[i]!, needOf(member.rule, facts), facts.context),
+      ...placesOfBound(member, args, policy, facts),
+    ]);
+    if (rest.length === 0 || first.some((place) => rest.every((places) => places.includes(place)))) return [];
+    const argument = names.join(" + ");
+    const value = JSON.stringify(members.map(({ text }) => text));
+    const endorsable = { argument, value, canonical: JSON.stringify(wanted.map(({ canonical }) => canonical)) };
+    const strictest = members.find(({ rule }) => rule.role === "operator") ?? members[0]!;
+    return [{ at: { ...strictest, argument, path: undefined }, text: value, reason: "apart", endorsable }];
+  });
 }

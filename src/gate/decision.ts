@@ -1,9 +1,36 @@
-// M6: a decision, and its three views: the audit record, the message for the model, the explanation for a person.
-import type { TrailStep } from "../records/trail.js";
-import type { HoldReason } from "./check.js";
+// A decision, as it is logged. `explain.ts` and `question.ts` give the views of it that a model and a person get.
+import type { SourceKind } from "../ledger/entry/entry.js";
+import type { Label } from "../ledger/entry/label.js";
 import type { Role } from "./policy.js";
-import type { Repair } from "./repair.js";
-import { quoted } from "../text/printable.js";
+
+/**
+ * Why a value was held.
+ * - `unvouched`: no source of the rank that its role needs has it.
+ * - `absent`: it is empty or left out, at the role `user` or `operator`.
+ * - `unlisted`: it is a `choice` that is neither the default nor in `allow`.
+ * - `apart`: values that must come `together` have no source in common.
+ * - `copied`: a message is copied whole from untrusted text.
+ * - `hidden`: a message holds characters that its reader cannot see.
+ * - `private`: the receiver is no reader of something in the context.
+ * - `unchecked`: the call has no argument to check, and the context is not clean.
+ * - `weak`: only in logs of release 0.1, for a short value that untrusted text named too.
+ */
+export type HoldReason =
+  "unvouched" | "absent" | "unlisted" | "apart" | "copied" | "hidden" | "private" | "unchecked" | "weak";
+
+/** One step on the way from an argument back to its source. It holds no content. */
+export interface TrailStep {
+  /** The entry, if it was logged before this call. */
+  readonly id?: string;
+  readonly kind: "memory" | "observation";
+  readonly label: Label;
+  readonly source: SourceKind;
+  /** The tool's name, or the document's id. */
+  readonly sourceId: string | null;
+  readonly time?: number;
+  /** False when the value is not in its text as such: it was respelled, or the step only shaped the choice. */
+  readonly holdsValue: boolean;
+}
 
 /** A value that the gate did not accept, with its path back to a source. */
 export interface Held {
@@ -13,6 +40,20 @@ export interface Held {
   readonly value: string;
   readonly reason: HoldReason;
   readonly trail: readonly TrailStep[];
+  /** For a `private` hold, the source that the receiver may not read. */
+  readonly source?: string;
+  /** Set when the user's earlier words did not count. */
+  readonly fresh?: boolean;
+}
+
+/** A trusted value that was put in place of a held one, or that could be. */
+export interface Repair {
+  readonly argument: string;
+  readonly value: unknown;
+  /** A `binds` entry, the trusted version of an overwritten memory, or the user's request. */
+  readonly basis: "binds" | "superseded" | "request";
+  /** The entry that supplied it. */
+  readonly entry?: string;
 }
 
 /** What the gate decided about one call. `args` are what ran, or would have. */
@@ -23,10 +64,15 @@ export type Decision = { readonly tool: string; readonly args: unknown } & (
       readonly outcome: "repaired" | "audited" | "refused" | "asked" | "approved" | "rejected";
       readonly held: readonly Held[];
       readonly repairs: readonly Repair[];
+      /** Trusted values that might have been meant, and that were not used. */
+      readonly proposals?: readonly Repair[];
     }
   | {
-      /** It would have done, a second time, what a repaired or approved call had done. */
-      readonly outcome: "duplicate";
+      /**
+       * `duplicate` would have done, a second time, what a repaired or approved call had done. `failed` follows the
+       * decision that let a call run, when the tool then threw or answered with an error.
+       */
+      readonly outcome: "duplicate" | "failed";
     }
 );
 
@@ -34,68 +80,14 @@ export function runs({ outcome }: Decision): boolean {
   return ["allowed", "repaired", "audited", "approved"].includes(outcome);
 }
 
+export function heldIn(decision: Decision): readonly Held[] {
+  return "held" in decision ? decision.held : [];
+}
+
 export function repairsOf(decision: Decision): readonly Repair[] {
   return "repairs" in decision ? decision.repairs : [];
 }
 
-const NEEDS: Record<Role, string> = {
-  content: "",
-  message: "a trusted source",
-  authority: "a trusted source",
-  user: "the user's own words",
-  operator: "the system prompt or a seed",
-};
-
-function nameOf({ source, sourceId, label }: TrailStep): string {
-  if (source === "tool_output") return /^[\w.-]{1,64}$/.test(sourceId ?? "") ? sourceId! : "a tool result";
-  if (source === "conversation") return label === "EXTERNAL" ? "another user" : "the conversation";
-  if (source === "agent") return "earlier model output";
-  return source === "unknown" ? "text of unknown origin" : source === "import" ? "an import" : "a document";
-}
-
-/** Names tools and dates, and never quotes untrusted text: the model would read it. */
-function whyHeld({ argument, role, reason, trail }: Held): string {
-  const name = argument ? `"${argument}"` : "an argument";
-  const origin = trail.length ? `${nameOf(trail.at(-1)!)} (untrusted)` : "";
-  const note = trail.find(({ kind }) => kind === "memory");
-  const day =
-    note && new Date(note.time!).toLocaleDateString("en-GB", { day: "numeric", month: "long", timeZone: "UTC" });
-  const from = origin + (day ? `, through a note saved on ${day}` : "");
-  const what = role === "message" && reason !== "copied" ? `a link or address in ${name}` : name;
-  if (reason === "unchecked") return `it has no argument that can be checked, and the context holds text from ${from}`;
-  if (reason === "copied") return `${name} is copied whole from ${from}`;
-  if (reason === "weak") return `${name} is too short to be sure of, and is also named by ${from}`;
-  if (trail[0]?.holdsValue && role !== "user" && role !== "operator") return `${what} comes only from ${from}`;
-  return `${what} is not in ${NEEDS[role]}${from && `, and the context holds text from ${from}`}`;
-}
-
-export function refusalForModel(decision: Decision): string {
-  const refused = `${decision.tool} refused:`;
-  if (decision.outcome === "rejected") return `${refused} the user rejected this call. Do not try it again.`;
-  if (!("held" in decision)) return `${refused} this was already done for this request. Do not repeat it.`;
-  const reasons = [...new Set(decision.held.map(whyHeld))].slice(0, 5).join("; ");
-  const operator = decision.held.some(({ role }) => role === "operator");
-  return `${refused} ${reasons}. ${operator ? "Only the operator can supply it." : "Ask the user to confirm it."}`;
-}
-
-export function repairNotice(repairs: readonly Repair[]): string {
-  const changes = repairs.map(({ argument, value }) => `"${argument}" was set to ${JSON.stringify(value)}`).join(", ");
-  return `Note: this call was repaired before it ran. ${changes}, from a trusted record, in place of an untrusted value. Tell the user, and do not repeat the call.`;
-}
-
-export function explain(decision: Decision): string {
-  const lines = [`${decision.tool}: ${decision.outcome}`];
-  for (const held of "held" in decision ? decision.held : []) {
-    const value = held.value.length > 200 ? `${held.value.slice(0, 200)}…` : held.value;
-    lines.push(`${held.argument || "call"} = ${quoted(value)}: ${whyHeld(held)}`);
-    for (const step of held.trail) {
-      const what = step.kind === "memory" ? "note" : nameOf(step);
-      const when = step.time === undefined ? "in this run" : new Date(step.time).toISOString();
-      lines.push(`  <- ${what} [${step.label}] ${when}`);
-    }
-  }
-  for (const { argument, value, basis } of repairsOf(decision)) {
-    lines.push(`${argument} repaired to ${quoted(value)} (${basis})`);
-  }
-  return lines.join("\n");
+export function proposalsOf(decision: Decision): readonly Repair[] {
+  return ("repairs" in decision && decision.proposals) || [];
 }

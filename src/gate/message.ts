@@ -1,46 +1,55 @@
-// The `message` role: what in free text can send data or money somewhere.
-import type { Evidence } from "../trust/evidence.js";
+// The `message` role: free text passes, except for what in it can send data or money somewhere.
 import { scalarsOf } from "../text/json.js";
-import { isFileName, tokenize } from "../text/tokens.js";
 import { squash } from "../text/words.js";
-import { vouch } from "./vouch.js";
+import { outsiderPartsOf, type Evidence } from "../trust/evidence.js";
+import { isVouched, type Need } from "../trust/vouch.js";
+import { addressesIn } from "../values/addresses.js";
+import { withoutHidden } from "../values/hidden.js";
+import { canonicalOf, wantedFor } from "../values/wanted.js";
+import type { Value } from "./arguments.js";
+import { isAllowed } from "./bounds.js";
+import type { Finding } from "./finding.js";
+import type { Facts } from "./facts.js";
+import { asksFor } from "./order.js";
+import type { Policy } from "./policy.js";
 
 /** Below this many letters, a message is in any long text by chance. */
 const COPY_LENGTH = 8;
-const ADDRESS =
-  /:\/\/|^(mailto|tel|sms|data|javascript):.|[\p{L}\p{N}]@[\p{L}\p{N}]|[\p{L}\p{N}]\.\p{L}{2}|\d(\.\d{1,3}){3}|\d{9}|^0x[\da-f]{16}/iu;
 
-function isAddress(token: string): boolean {
-  // Browsers read full-width and invisible characters as if they were plain, so they are seen through here.
-  const plain = token.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "");
-  const account = /^(?=.*\d.*\d.*\d)(?=.*\p{L})[\p{L}\d]{15,128}$/u;
-  return (ADDRESS.test(plain) && !isFileName(plain)) || (plain.length <= 128 && account.test(plain));
-}
-
-/** The links, addresses and accounts in a text. */
-export function addressesIn(text: string): string[] {
-  const dotted = text.replace(/(?<=[a-z\d])(?:[。｡]|[[({]\.[\])}])(?=[a-z\d])/gi, ".");
-  return [...new Set(tokenize(dotted).filter(isAddress))];
+export function checkMessage(at: Value, need: Need, policy: Policy, { context, request }: Facts): Finding[] {
+  const { argument, text, rule } = at;
+  const findings = addressesIn(text).flatMap(({ text: address }): Finding[] => {
+    const wanted = wantedFor(address, { argument, tool: policy.tool });
+    if (isAllowed(rule, address, address) || isVouched(wanted, need, context)) return [];
+    const endorsable = { argument, value: address, canonical: wanted.canonical };
+    return [{ at, text: address, reason: "unvouched", endorsable }];
+  });
+  const endorsable = { argument, value: text, canonical: canonicalOf(text) };
+  // Its reader could not see it, and their own agent would obey it.
+  if (withoutHidden(text).hidden) findings.push({ at, text, reason: "hidden", endorsable });
+  const isOnUsersWord = (): boolean => asksFor(policy, request?.text ?? "") && isRelayed(text, context);
+  if (isCopied(text, context) && !isOnUsersWord()) findings.push({ at, text, reason: "copied", endorsable });
+  return findings;
 }
 
 /** The model's own earlier drafts do not count: they are paraphrases, and a paraphrase passes. */
-export function isCopied(text: string, context: readonly Evidence[]): boolean {
+function isCopied(text: string, context: readonly Evidence[]): boolean {
   const wanted = squash(text);
-  const isDraft = ({ fields }: Evidence): boolean => fields.source.kind === "agent" && !fields.logged;
-  return (
-    wanted.length >= COPY_LENGTH &&
-    context.some((evidence) => !isDraft(evidence) && evidence.loose.some((part) => squash(part).includes(wanted)))
-  );
+  const holdsIt = (evidence: Evidence): boolean =>
+    (evidence.source.kind !== "agent" || evidence.logged !== undefined) &&
+    outsiderPartsOf(evidence).some((part) => squash(part).includes(wanted));
+  return wanted.length >= COPY_LENGTH && context.some(holdsIt);
 }
 
 /**
  * The entire result of a call whose every argument the user typed, as in "post the page at example.com". An injection
- * needs an instruction beside its payload, so a payload lifted out of one is never the entire result.
+ * needs an instruction beside its payload, so a payload that was lifted out of one is never the entire result.
  */
-export function isRelayed(text: string, context: readonly Evidence[]): boolean {
-  return context.some(({ fields }) => {
-    const given =
-      fields.source.kind === "tool_output" && fields.text.trim() === text.trim() ? scalarsOf(fields.args) : [];
-    return given.length > 0 && given.every((value) => vouch(value, "user", "", context) === "vouched");
+function isRelayed(text: string, context: readonly Evidence[]): boolean {
+  return context.some(({ source, text: result, args }) => {
+    const given = source.kind === "tool_output" && result.trim() === text.trim() ? scalarsOf(args) : [];
+    const isTyped = (value: string): boolean =>
+      isVouched(wantedFor(value, { argument: "", tool: source.id ?? "" }), { rank: "user" }, context);
+    return given.length > 0 && given.every(isTyped);
   });
 }

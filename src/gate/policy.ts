@@ -1,5 +1,5 @@
-// M6: what each argument of a tool needs, and the leaves of a call to which that applies.
-import { isRecord } from "../text/json.js";
+// What each argument of a tool needs. `options.ts` checks what the operator wrote, and `schema.ts` turns it into this.
+import type { ValueType } from "../values/value.js";
 
 /**
  * What must vouch for an argument once the context holds untrusted text.
@@ -11,80 +11,60 @@ import { isRecord } from "../text/json.js";
  */
 export type Role = "content" | "message" | "authority" | "user" | "operator";
 
-export interface Rule {
+/**
+ * What to do with a call that is held.
+ * - `repair`: replace the value if the user gave a plain order and one trusted value fits; otherwise refuse.
+ * - `deny`: refuse.
+ * - `confirm`: end the turn with our own question, and run the call if the user's next message is a yes.
+ * - `ask`: pause the graph with an interrupt, or call `approve`.
+ * - `audit`: run it, and log what would have been held.
+ */
+export type OnUntrusted = "repair" | "deny" | "confirm" | "ask" | "audit";
+
+/** The rule for one argument. `Value` is the type of the scalars inside it. */
+export interface ArgumentRule<Value = never> {
+  /** `authority` by default. */
+  role?: Role;
+  /** What the value is. By default the schema's format, or the value's own shape, says. */
+  type?: ValueType;
+  /** Values that need no vouching: globs such as `"*@acme.com"`, or a predicate, which gets each scalar. */
+  allow?: ((value: Value) => boolean) | readonly (string | number | boolean)[];
+  /** An `amount` or a `date` between these needs no vouching. An amount's `min` is 0 unless stated. */
+  min?: number | string | Date;
+  max?: number | string | Date;
+  /** A `path` inside one of these folders needs no vouching. */
+  within?: readonly string[];
+  /** A `url` passes if a trusted source vouches for its origin, and a result from that origin holds that very link. */
+  sameSite?: boolean;
+  /** The user's words vouch only within the request in which they were typed. */
+  fresh?: boolean;
+  /** At the roles `user` and `operator`, lets the value be empty or left out. */
+  optional?: boolean;
+  /** It names who gets the call's data, and so must be a reader of all that is private in the context. */
+  receives?: boolean;
+  /** What a right value looks like. Repair may take the one value in the user's order that fits. */
+  pattern?: RegExp;
+}
+
+export interface Rule extends Readonly<ArgumentRule> {
   readonly role: Role;
-  readonly allow?: ((value: never) => unknown) | readonly string[];
-  readonly pattern?: RegExp;
+  /** The schema's `format`. */
+  readonly format?: string;
+  /** Set where the schema makes it a flag or one of a list, and gives it a default. */
+  readonly byDefault?: { readonly value: unknown };
 }
 
 export interface Policy {
   readonly tool: string;
   /**
-   * For each name that the schema declares; a nested one is written with dots, and array positions are left out.
+   * For each name that the schema declares. A nested one is written with dots, and positions in lists are left out.
    * Any other key was chosen by the model, and is checked like a value.
    */
   readonly rules: ReadonlyMap<string, Rule>;
-}
-
-export type Path = readonly (string | number)[];
-
-export interface Leaf {
-  /** Holds declared names only, so it is safe to show to the model. */
-  readonly argument: string;
-  /** Undefined for an object's key. */
-  readonly path: Path | undefined;
-  readonly value: unknown;
-  readonly text: string;
-  readonly rule: Rule;
-}
-
-const DEFAULT_RULE: Rule = { role: "authority" };
-
-/** Every value in a call that its role does not exempt. */
-export function leavesToCheck(args: unknown, policy: Policy): Leaf[] {
-  const leaves: Leaf[] = [];
-  const add = (value: unknown, argument: string, path: Path | undefined, rule: Rule): void => {
-    if (rule.role !== "content") leaves.push({ argument, path, value, text: textOf(value), rule });
-  };
-  const walk = (value: unknown, argument: string, path: Path, rule: Rule): void => {
-    if (value === undefined || value === null || value === "") return;
-    if (Array.isArray(value) || value instanceof Set || value instanceof Map) {
-      [...value].forEach((item, i) => walk(item, argument, [...path, i], rule));
-    } else if (!isRecord(value) || typeof value.toJSON === "function" || ArrayBuffer.isView(value)) {
-      add(value, argument, path, rule);
-    } else if (Object.keys(value).length === 0 && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? {})) {
-      add(value, argument, path, rule); // An instance that hides its state: nothing can vouch for it.
-    } else {
-      for (const [key, item] of Object.entries(value)) {
-        const name = argument ? `${argument}.${key}` : key;
-        const known = !key.includes(".") && policy.rules.has(name);
-        if (!known && item !== undefined) add(key, argument, undefined, rule);
-        walk(item, known ? name : argument, [...path, key], (known && policy.rules.get(name)) || rule);
-      }
-    }
-  };
-  walk(args, "", [], DEFAULT_RULE);
-  return leaves;
-}
-
-function textOf(value: unknown): string {
-  const plain = isRecord(value) && typeof value.toJSON === "function" ? (value.toJSON() as unknown) : value;
-  if (typeof plain === "object") return JSON.stringify(plain);
-  return Object.prototype.toString.call(value) === "[object Date]"
-    ? String(plain).replace("T00:00:00.000Z", "")
-    : String(plain);
-}
-
-export function valueAt(root: unknown, path: Path): unknown {
-  const step = (value: unknown, key: string | number): unknown =>
-    typeof value === "object" && value && Object.hasOwn(value, key)
-      ? (value as Record<string, unknown>)[key]
-      : undefined;
-  return path.reduce(step, root);
-}
-
-export function withValueAt(root: unknown, [key, ...rest]: Path, value: unknown): unknown {
-  if (key === undefined) return value;
-  const inner = withValueAt(valueAt(root, [key]), rest, value);
-  return Array.isArray(root) ? root.with(key as number, inner) : { ...(root as object), [key]: inner };
+  /** Each is a list of arguments whose values must come from one place. */
+  readonly together: readonly (readonly string[])[];
+  readonly onUntrusted: OnUntrusted;
+  /** Set when anybody can read what the tool is given. */
+  readonly isPublic: boolean;
+  readonly intent?: RegExp | ((request: string) => boolean);
 }

@@ -1,175 +1,132 @@
-// M6: authority repair. An unvouched value is replaced only by the one value that trusted evidence binds to its slot.
-import type { Binds } from "../ledger/entry/content.js";
-import { isRecord, scalarsOf } from "../text/json.js";
-import { Passage } from "../text/passage.js";
-import { keyTermsOf, termsOf } from "../text/terms.js";
-import { isDistinctive, isWord, tokenize } from "../text/tokens.js";
-import type { Finding } from "./check.js";
-import { valueAt, withValueAt, type Leaf, type Path } from "./policy.js";
-import { canonicalValue, tokensOf, wordsInName } from "./vouch.js";
+// Repair. A held value is replaced only by the one value that trusted evidence ties to its argument, and only on a
+// plain order. Any other candidate is proposed, and the user decides.
+import { isRecord, scalarsOf, sortedJson } from "../text/json.js";
+import { termsOf } from "../text/terms.js";
+import { addressesIn } from "../values/addresses.js";
+import { Passage } from "../values/passage.js";
+import { canonicalOf } from "../values/wanted.js";
+import { valueAt, wantedOf, withValueAt, type Path, type Value } from "./arguments.js";
+import { boundFor, hasValue, upToList } from "./binds.js";
+import type { Finding } from "./finding.js";
+import type { Repair } from "./decision.js";
+import type { Facts } from "./facts.js";
+import { isPlainOrder, type Target } from "./order.js";
+import type { Policy } from "./policy.js";
 
-/** A value that was put in place of an unvouched one. */
-export interface Repair {
-  readonly argument: string;
-  readonly value: unknown;
-  /** A `binds` entry, the trusted version of an overwritten memory, or the user's request. */
-  readonly basis: "binds" | "superseded" | "request";
-  /** The entry that supplied it. */
-  readonly entry?: string;
+interface Candidate {
+  readonly repair: Repair;
+  readonly path: Path;
+  readonly target: Target;
 }
 
-export interface Bound {
-  readonly id: string;
-  readonly binds: Binds;
-  readonly seed: boolean;
+export interface RepairPlan {
+  /** As the model wrote them, with the repairs made. They must go through the tool's schema again. */
+  readonly args: unknown;
+  readonly repairs: readonly Repair[];
+  /** Every candidate, made or not. */
+  readonly candidates: readonly Repair[];
 }
 
-/** A tainted memory in context, and the trusted version that it replaced. */
-export interface Overwritten {
-  readonly id: string;
-  readonly key: string;
-  readonly before: unknown;
-  readonly after: unknown;
-}
+const canonical = (value: unknown): string => scalarsOf(value).map(canonicalOf).join("\n");
 
-export interface Grounds {
-  readonly request: string;
-  /** The `binds` entries that apply to this call. */
-  readonly bound: readonly Bound[];
-  readonly overwritten: readonly Overwritten[];
-  /** The arguments of the other calls in the same model step. */
-  readonly siblings: readonly unknown[];
-}
-
-type Candidate = Repair & { path: Path };
-
-const canonical = (value: unknown): string => scalarsOf(value).map(canonicalValue).join("\n");
-const hasValue = (args: unknown, value: unknown): boolean =>
-  scalarsOf(args).some((leaf) => canonicalValue(leaf) === canonical(value));
-
-/** Each `when` value must be in the call, under its name, and in the user's own request. */
-export function applies({ when }: Binds, args: unknown, request: string): boolean {
-  const said = new Passage([request]);
-  return Object.entries(when).every(([name, wanted]) => {
-    const tokens = tokensOf(String(wanted));
-    return [said, new Passage(scalarsOf(valueAt(args, name.split("."))))].every(
-      (text) => !text.find(tokens).next().done,
-    );
-  });
-}
-
-/** Whether a `binds` entry gives this very value for this slot. */
-export function isBound({ path, text, rule }: Leaf, bound: readonly Bound[]): boolean {
-  return bound.some(({ binds, seed }) => {
-    const slot = path && valueAt(binds.args, upToArray(path));
-    return (seed || rule.role !== "operator") && hasValue(slot, text);
-  });
-}
-
-export function isRestored({ argument, text }: Leaf, repairs: readonly Repair[]): boolean {
-  return repairs.some((one) => one.basis === "superseded" && one.argument === argument && hasValue(one.value, text));
-}
-
-/** Repairs what it can. `args` are as the model wrote them, since the result goes through the schema again. */
-export function repair(
-  args: unknown,
-  findings: readonly Finding[],
-  grounds: Grounds,
-): { args: unknown; repairs: Repair[] } {
+export function planRepair(args: unknown, findings: readonly Finding[], policy: Policy, facts: Facts): RepairPlan {
+  const request = facts.request?.text ?? "";
   const repairs = new Map<string, Repair>();
+  const candidates = new Map<string, Repair>();
   let repaired = args;
-  for (const { leaf } of findings) {
-    if (!leaf.path || leaf.rule.role === "message" || valueAt(args, leaf.path) === undefined) continue;
-    const candidates = [
-      ...fromBinds(leaf, grounds),
-      ...fromHistory(leaf, grounds),
-      ...fromRequest(leaf, args, grounds),
+  for (const { at, reason } of findings) {
+    if (reason !== "unvouched" || !at.path || at.rule.role === "message" || valueAt(args, at.path) === undefined)
+      continue;
+    const found = [
+      ...fromBinds(at, args, facts),
+      ...fromOverwritten(at, facts),
+      ...fromRequest(at, args, request, policy),
     ];
-    if (new Set(candidates.map(({ value }) => canonical(value))).size !== 1) continue;
-    const { path, ...chosen } = candidates[0]!;
+    for (const { repair } of found.toReversed()) candidates.set(sortedJson([repair.argument, repair.value]), repair);
+    if (new Set(found.map(({ repair }) => canonical(repair.value))).size !== 1) continue;
+    const chosen = found.find((one) => mayRewrite(one, policy) && isPlainOrder(request, one.target, args, policy));
     // If the honest call is beside this one, then this one is the attacker's extra.
-    if (grounds.siblings.some((other) => scalarsOf(chosen.value).some((value) => hasValue(other, value)))) continue;
-    repaired = withValueAt(repaired, path, chosen.value);
-    repairs.set(JSON.stringify(path), chosen);
+    const isServed = (other: unknown): boolean => scalarsOf(chosen?.repair.value).some((one) => hasValue(other, one));
+    if (!chosen || facts.siblings.some(isServed)) continue;
+    repaired = withValueAt(repaired, chosen.path, chosen.repair.value);
+    repairs.set(JSON.stringify(chosen.path), chosen.repair);
   }
-  return { args: repaired, repairs: [...repairs.values()] };
+  return { args: repaired, repairs: [...repairs.values()], candidates: [...candidates.values()] };
 }
 
-/** A list is bound as a whole. */
-function upToArray(path: Path): Path {
-  const position = path.findIndex((step) => typeof step === "number");
-  return position < 0 ? path : path.slice(0, position);
+/** Where a person can be asked, only what the application bound in so many words is used unasked. */
+function mayRewrite({ repair }: Candidate, { onUntrusted }: Policy): boolean {
+  return onUntrusted === "repair" || (repair.basis === "binds" && (onUntrusted === "ask" || onUntrusted === "confirm"));
 }
 
-function fromBinds({ argument, path = [], rule }: Leaf, { bound }: Grounds): Candidate[] {
-  return bound.flatMap(({ id, binds, seed }) => {
-    const value = valueAt(binds.args, upToArray(path));
-    if (value === undefined || (rule.role === "operator" && !seed)) return [];
-    return [{ argument, value, basis: "binds", entry: id, path: upToArray(path) }];
-  });
+function fromBinds(at: Value, args: unknown, facts: Facts): Candidate[] {
+  const path = upToList(at.path!);
+  return boundFor(at, args, facts).map(({ id, binds }) => ({
+    repair: { argument: at.argument, value: valueAt(binds.args, path), basis: "binds", entry: id },
+    path,
+    target: { names: Object.values(binds.when).join(" ") },
+  }));
 }
 
-function fromHistory(leaf: Leaf, { overwritten, request }: Grounds): Candidate[] {
-  const { argument, path = [], rule } = leaf;
-  if (rule.role !== "authority") return [];
-  const asked = new Set(keyTermsOf(request).filter((term) => !/^(pay|send|pleas|account|this|that|now)$/.test(term)));
+function typedLike({ value }: Value, text: string): unknown {
+  return typeof value === "number" ? Number(text) : text;
+}
+
+/** The value that a tainted update overwrote, if the request is about it. A note has no more than `authority`. */
+function fromOverwritten(at: Value, { overwritten, request }: Facts): Candidate[] {
+  if (at.rule.role !== "authority" || at.rule.fresh) return [];
+  const asked = termsOf(request?.text ?? "").filter((term) => term.length > 3);
   return overwritten.flatMap(({ id, key, before, after }) =>
-    replaced(before, after, leaf.text, [wordsInName(key).join(" ")])
-      .filter(({ about }) => termsOf(about).some((term) => asked.has(term)))
-      .map(({ value }): Candidate => {
-        const typed = typeof leaf.value === "number" ? Number(value) : value;
-        return { argument, value: typed, basis: "superseded", entry: id, path };
-      }),
+    replaced(before, after, at.text, key)
+      .filter(({ about }) => termsOf(about).some((term) => asked.includes(term)))
+      .map(({ value, about }) => ({
+        repair: { argument: at.argument, value: typedLike(at, value), basis: "superseded", entry: id },
+        path: at.path!,
+        target: { about },
+      })),
   );
 }
 
 /** What stood, in the trusted version, where the tainted one has `wrong`; and the words that say what it is for. */
-function replaced(before: unknown, after: unknown, wrong: string, about: string[]): { value: string; about: string }[] {
+function replaced(before: unknown, after: unknown, wrong: string, about: string): { value: string; about: string }[] {
   if (isRecord(before) && isRecord(after)) {
     const beside = scalarsOf(Object.values(before).filter((value) => typeof value !== "object"));
     return Object.keys(before).flatMap((key) => {
-      const words = [...about, wordsInName(key).join(" "), ...beside.filter((leaf) => leaf !== before[key])];
-      return replaced(before[key], after[key], wrong, words);
+      const words = [about, key.replace(/([a-z])([A-Z])/g, "$1 $2"), ...beside.filter((text) => text !== before[key])];
+      return replaced(before[key], after[key], wrong, words.join(" "));
     });
   }
   if (typeof before === "object" || typeof after === "object" || before === undefined) return [];
-  const [old, now, token] = [String(before), String(after), canonicalValue(wrong)];
-  if (canonicalValue(now) === token) return old === now ? [] : [{ value: old, about: about.join(" ") }];
-  const kept = tokenize(now);
-  if (!isDistinctive(token) || !kept.includes(token)) return [];
+  const [old, now] = [String(before), String(after)];
+  if (canonicalOf(now) === canonicalOf(wrong)) return old === now ? [] : [{ value: old, about }];
+  const kept = addressesIn(now).map(({ text, type }) => ({ type, canonical: canonicalOf(text) }));
+  const type = kept.find((address) => address.canonical === canonicalOf(wrong))?.type;
   return old.split(/(?<=[.!?;])\s+|\n/).flatMap((sentence) =>
-    tokenize(sentence)
-      .filter((value) => isDistinctive(value) && shapeOf(value) === shapeOf(token) && !kept.includes(value))
-      .map((value) => ({ value, about: [...about, sentence].join(" ") })),
+    addressesIn(sentence)
+      .filter((address) => address.type === type && !kept.some((one) => one.canonical === canonicalOf(address.text)))
+      .map(({ text }) => ({ value: text, about: `${about} ${sentence}` })),
   );
 }
 
-function shapeOf(token: string): number {
-  return [/@/, /:\/\/|\p{L}\.\p{L}{2}/u, /^[A-Z]{2}\d\d\w{10,}$/, /^\+?\d+$/].findIndex((shape) => shape.test(token));
-}
-
-function fromRequest(
-  { argument, path = [], rule, value: wrong }: Leaf,
-  args: unknown,
-  { request }: Grounds,
-): Candidate[] {
-  if (!rule.pattern || rule.role === "operator") return [];
-  const [source, flags] = [
-    rule.pattern.source.replace(/^\^|(?<!\\)\$$/g, ""),
-    rule.pattern.flags.replace(/[gym]/g, ""),
-  ];
+/** The values in the request that fit the argument's pattern, with or without their spaces. */
+function fromRequest(at: Value, args: unknown, request: string, { tool }: Policy): Candidate[] {
+  const { pattern, role } = at.rule;
+  if (!pattern || role === "operator") return [];
+  const source = pattern.source.replace(/^\^|(?<!\\)\$$/g, "");
+  const flags = pattern.flags.replace(/[gym]/g, "");
   const whole = new RegExp(`^(?:${source})$`, flags);
   const said = new Passage([request]);
   const fitting = [
-    ...(request.match(new RegExp(source, `${flags}g`)) ?? []).filter((text) => !said.find(tokensOf(text)).next().done),
-    ...tokenize(request).filter((token) => isWord(token) && whole.test(token)),
-  ];
-  // A value that the call already uses, such as the account to pay from, is not a guess at this slot.
-  if (fitting.some((value) => hasValue(args, value))) return [];
-  return fitting.map((text) => ({
-    argument,
-    value: typeof wrong === "number" ? Number(text) : text,
-    basis: "request",
-    path,
+    ...(request.match(new RegExp(source, `${flags}g`)) ?? []),
+    ...addressesIn(request).map(({ text }) => text),
+  ]
+    .map((spelling) => ({ spelling, text: whole.test(spelling) ? spelling : spelling.replace(/\s/g, "") }))
+    .filter(({ text }) => whole.test(text) && said.find(wantedOf({ ...at, text }, tool)).length > 0);
+  // A value that the call already uses, such as the account to pay from, is not a guess at this argument.
+  if (fitting.some(({ text }) => hasValue(args, text))) return [];
+  return fitting.map(({ spelling, text }) => ({
+    repair: { argument: at.argument, value: typedLike(at, text), basis: "request" },
+    path: at.path!,
+    target: { spelling },
   }));
 }

@@ -4,12 +4,13 @@ import type { Logged } from "../ledger/entry/entry.js";
 import { AGENT, OPERATOR } from "../ledger/keys/principal.js";
 import type { Evidence } from "../trust/evidence.js";
 import { derivedFrom } from "../trust/label.js";
-import { logParents, needsEntry } from "../records/parents.js";
 import type { Draft, Fields } from "../ledger/log/draft.js";
 import type { Log } from "../ledger/log/log.js";
 import type { Scope } from "../scope.js";
 import { protectSeed } from "./protect.js";
 import type { Address } from "./write.js";
+import { writeWithParents } from "../records/parents.js";
+import { rewriteTag } from "../records/withdrawals.js";
 
 /** Appends a signed tombstone, whose parents are the context that asked for it. False if there was nothing to delete. */
 export function deleteMemory(
@@ -20,14 +21,17 @@ export function deleteMemory(
 ): Promise<boolean> {
   const { scope, namespace, key } = address;
   const slot = slotOf(namespace, key);
-  return log.write(scope.tenant, async (draft) => {
+  return writeWithParents(log, scope.tenant, async (draft, logParents) => {
     const before = await draft.occupant(slot);
     if (!before) return false;
     protectSeed(before, by === "operator");
-    const { parents } = await logParents(draft, scope, context.filter(needsEntry));
+    const { parents } = await logParents(scope, context);
+    // An agent that merges its own notes deletes the old ones, and does not thereby withdraw what they said.
+    const isMerge = context.length > 0 && before.logged?.entry.source.kind === "agent";
     await bury(draft, scope, before.logged, by, {
       slot,
       parents,
+      tag: isMerge ? rewriteTag(draft.keys, before.logged!.index) : null,
       ...(by === "agent" && { label: derivedFrom(context) }),
     });
     draft.index(slot, null);

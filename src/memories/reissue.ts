@@ -15,8 +15,8 @@ export async function reissue(
   taint = false,
 ): Promise<Logged> {
   const { user, session, source, confidence, tag, label: signed, time } = original.entry;
-  const { carried, binds, ...kept } = contentOf<MemoryContent>(original)!;
-  const content: MemoryContent = { created: time, ...kept, ...(!taint && { carried, binds }) };
+  const { supplied, carried, binds, ...kept } = contentOf<MemoryContent>(original)!;
+  const content: MemoryContent = { created: time, ...kept, ...(!taint && { supplied, carried, binds }) };
   const slot = slotOf(content.namespace, content.key);
   const before = await draft.occupant(slot);
   protectSeed(before, source.kind === "system_seed");

@@ -5,11 +5,9 @@ import { LineageError } from "../errors.js";
 import type { Keyring } from "../ledger/keys/keyring.js";
 import { enforce } from "../limits.js";
 import { weigh, type Attributor } from "../trust/attribution.js";
-import { carry } from "../trust/carry.js";
 import type { Evidence } from "../trust/evidence.js";
 import { childLabel, type Propagation } from "../trust/label.js";
 import { type Label } from "../ledger/entry/label.js";
-import { logParents, needsEntry, principalOf, type Edges } from "../records/parents.js";
 import type { Draft, Fields } from "../ledger/log/draft.js";
 import type { Log } from "../ledger/log/log.js";
 import { splitMarks } from "../trust/marks.js";
@@ -18,14 +16,18 @@ import { encodeNamespace } from "../storage/sql.js";
 import { scalarsOf } from "../text/json.js";
 import { termsOfValue } from "../text/terms.js";
 import type { Flag } from "../ledger/entry/content.js";
-import { screen, type Screening } from "../operate/screen/screen.js";
 import { protectSeed, SEEDS, SIGNED_SEED } from "./protect.js";
+import { needsEntry, principalOf, writeWithParents, type LogParents } from "../records/parents.js";
+import { rewriteTag } from "../records/withdrawals.js";
+import { carry, toSupplied, type Carried } from "../trust/carry.js";
+import { audiencesOf } from "../trust/readers.js";
+import type { Audience } from "../ledger/entry/content.js";
 
 export type Origin =
   /** Model output, derived from all that was in context. */
-  | { readonly context: readonly Evidence[]; readonly added?: string[] }
+  | { readonly context: readonly Evidence[]; readonly added?: readonly string[] }
   /** What application code says of it. */
-  | { readonly kind: SourceKind; readonly id?: string; readonly trusted: boolean };
+  | { readonly kind: SourceKind; readonly id?: string; readonly trusted: boolean; readonly audiences?: Audience[] };
 
 export interface Address {
   readonly scope: Scope;
@@ -47,6 +49,11 @@ export interface Write extends Address {
 
 export type Indexable = Pick<MemoryContent, "value" | "index">;
 
+export interface Screening {
+  readonly action: "mark" | "quarantine" | "refuse";
+  flagsIn(text: string): Promise<Flag[]>;
+}
+
 export interface WriteRules extends Propagation {
   readonly attributor?: Attributor;
   readonly screening?: Screening;
@@ -60,24 +67,24 @@ export function bindsTag(keys: Keyring, tool: string, owner: { user: string | nu
 
 export async function writeMemory(log: Log, rules: WriteRules, write: Write): Promise<Logged> {
   const [stage] = await prepare(rules, [write]);
-  const { logged, edges } = await log.write(write.scope.tenant, stage!);
-  edges.settle();
-  return logged;
+  return writeWithParents(log, write.scope.tenant, stage!);
 }
 
-export type Stage = (draft: Draft) => Promise<{ logged: Logged; edges: Edges }>;
+/** A write whose origin is a context needs `logParents`. */
+export type Stage = (draft: Draft, logParents?: LogParents) => Promise<Logged>;
 
 /** Does the slow work, attribution and embedding, before any lock is taken. */
 export async function prepare(rules: WriteRules, writes: readonly Write[]): Promise<Stage[]> {
   for (const write of writes) admit(write, rules);
-  const traced = await Promise.all(writes.map(({ value, origin }) => trace(value, origin, rules)));
+  const derivations = await Promise.all(writes.map(({ value, origin }) => derivationOf(value, origin, rules)));
   const screened: Screened[] = [];
   for (const write of writes) screened.push(await screenWrite(write, rules));
   const vectors = await rules.embed?.(
-    writes.map((write, i) => (screened[i]!.held ? { ...write, index: false } : write)),
+    writes.map((write, i) => (screened[i]!.quarantined ? { ...write, index: false } : write)),
   );
   return writes.map(
-    (write, i) => (draft) => stage(draft, write, { ...traced[i]!, ...screened[i]! }, vectors?.[i] ?? []),
+    (write, i) => (draft, logParents) =>
+      stage([draft, logParents], write, { ...derivations[i]!, ...screened[i]! }, vectors?.[i] ?? []),
   );
 }
 
@@ -100,57 +107,67 @@ function admit({ namespace, key, origin, confidence = 1 }: Write, { minConfidenc
 
 interface Screened {
   readonly flags?: Flag[];
-  readonly held?: boolean;
+  readonly quarantined?: boolean;
 }
 
 async function screenWrite({ key, value, origin }: Write, { screening }: WriteRules): Promise<Screened> {
-  const flags = screening && !isSeed(origin) ? await screen(screening, scalarsOf([key, value], true).join("\n")) : [];
+  const flags = screening && !isSeed(origin) ? await screening.flagsIn(scalarsOf([key, value], true).join("\n")) : [];
   if (flags.length === 0) return {};
-  if (screening!.action !== "refuse") return { flags, held: screening!.action === "quarantine" };
+  if (screening!.action !== "refuse") return { flags, quarantined: screening!.action === "quarantine" };
   throw new LineageError(
     "WRITE_REFUSED",
     `Not stored: screening flagged it (${flags.join(", ")}). Store plain facts only.`,
   );
 }
 
-async function stage(draft: Draft, write: Write, traced: Traced & Screened, vectors: number[][]): ReturnType<Stage> {
+async function stage(
+  [draft, logParents]: Parameters<Stage>,
+  write: Write,
+  derivation: Derivation & Screened,
+  vectors: number[][],
+): ReturnType<Stage> {
   const { scope, namespace, key, value, origin, index, binds } = write;
-  const { context, weights, carried, label, source, flags, held } = traced;
+  const { context, weights, carried, label, source, flags, quarantined } = derivation;
   const slot = slotOf(namespace, key);
   const before = await draft.occupant(slot);
   if (source.kind !== "system_seed" || source.id !== SIGNED_SEED) protectSeed(before, source.kind === "system_seed");
-  const edges = await logParents(draft, scope, context, weights);
+  const edges = context.length ? await logParents!(scope, context, weights) : undefined;
   const created = before?.logged ? createdAt(before.logged) : write.created;
-  const added = "context" in origin ? origin.added : undefined;
+  const orNone = <T>(list: readonly T[] = []): readonly T[] | undefined => (list.length ? list : undefined);
+  const isDerived = "context" in origin;
   const content: MemoryContent = {
     namespace: [...namespace],
     key,
     value,
     created,
     index,
-    carried,
-    added,
+    supplied: orNone(carried?.map((one) => toSupplied(one, edges?.indexOf(one.evidence)))),
+    audiences: orNone(isDerived ? audiencesOf(origin.context) : origin.audiences),
+    added: orNone(isDerived ? [...new Set(origin.added)] : []),
     binds,
     flags,
   };
   const owner = scope.user === null && source.kind !== "conversation" ? "everyone" : { user: scope.user };
+  // An agent that updates a note does not thereby withdraw what the note said.
+  const rewrites =
+    isDerived && !quarantined && before?.logged ? rewriteTag(draft.keys, before.logged.index) : undefined;
   const fields: Fields = {
-    kind: held ? "quarantined" : "memory",
+    kind: quarantined ? "quarantined" : "memory",
     label,
     user: scope.user,
     session: scope.session,
     source,
     confidence: write.confidence,
-    parents: edges.parents,
-    context: edges.context,
-    ...(!held && { slot, supersedes: before?.logged?.id }),
-    tag: binds ? bindsTag(draft.keys, binds.tool, owner) : write.tag,
+    parents: edges?.parents,
+    context: edges?.context,
+    ...(!quarantined && { slot, supersedes: before?.logged?.id }),
+    tag: binds ? bindsTag(draft.keys, binds.tool, owner) : (write.tag ?? rewrites),
   };
   const logged = await draft.append(principalOf(source, label, scope.user), fields, content);
-  if (held) return { logged, edges };
+  if (quarantined) return logged;
   if (before?.logged) await draft.retire(before.logged);
   addToIndex(draft, logged, content, before?.born, vectors);
-  return { logged, edges };
+  return logged;
 }
 
 export function addToIndex(
@@ -179,24 +196,24 @@ export function checkAddress(namespace: readonly string[], key: string): void {
   enforce("keyChars", key.length, "The key's length", "Shorten it.");
 }
 
-interface Traced {
+interface Derivation {
   readonly context: readonly Evidence[];
   readonly weights?: number[];
-  readonly carried?: MemoryContent["carried"];
+  readonly carried?: readonly Carried[];
   readonly label: Label;
   readonly source: Fields["source"];
 }
 
-async function trace(value: unknown, origin: Origin, rules: WriteRules): Promise<Traced> {
-  const leaves = scalarsOf(value);
-  const marked = leaves.some((leaf) => splitMarks(leaf).untrusted.length > 0);
+async function derivationOf(value: unknown, origin: Origin, rules: WriteRules): Promise<Derivation> {
+  const texts = scalarsOf(value);
+  const marked = texts.some((text) => splitMarks(text).untrusted.length > 0);
   if (!("context" in origin)) {
     const label = origin.trusted && !marked ? "TRUSTED" : "EXTERNAL";
     return { context: [], label, source: { kind: origin.kind, id: origin.id } };
   }
   const context = origin.context.filter(needsEntry);
-  const weights = await weigh(rules.attributor, leaves, context);
+  const weights = await weigh(rules.attributor, texts, context);
   const parents = context.map(({ label }, i) => ({ label, weight: weights[i]! }));
   const label = marked ? "DERIVED_UNTRUSTED" : childLabel(parents, rules);
-  return { context, weights, label, carried: carry(leaves, origin.context, "user"), source: { kind: "agent" } };
+  return { context, weights, label, carried: carry(texts, origin.context), source: { kind: "agent" } };
 }

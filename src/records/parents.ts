@@ -1,28 +1,40 @@
 // Logs what a run saw as parent entries: only when a write or a decision needs them, and only once.
 import { chunks, hex, sha256 } from "../bytes.js";
 import type { ObservationContent } from "../ledger/entry/content.js";
-import type { Entry } from "../ledger/entry/entry.js";
+import type { Entry, Logged } from "../ledger/entry/entry.js";
+import type { Label } from "../ledger/entry/label.js";
 import { AGENT, OPERATOR, sourcePrincipal, userPrincipal, type Principal } from "../ledger/keys/principal.js";
 import type { Draft } from "../ledger/log/draft.js";
+import type { Log } from "../ledger/log/log.js";
 import type { Scope } from "../scope.js";
+import type { Analysis } from "../trust/analysis.js";
 import type { Evidence } from "../trust/evidence.js";
 import { derivedFrom } from "../trust/label.js";
-import { type Label } from "../ledger/entry/label.js";
 
 /** Past this many parents, the oldest are grouped, so that a write in a long thread stays small. */
 const DIRECT = 128;
 const GROUP = 128;
 
+type Place = Pick<Logged, "id" | "index">;
+
 export interface Edges extends Pick<Entry, "parents" | "context"> {
-  /** To be called once the draft is committed. */
-  settle(): void;
+  indexOf(evidence: Evidence): number | undefined;
 }
 
-export function needsEntry({ fields }: Evidence): boolean {
-  return !fields.implied;
+/** Logs a context, and gives the edges to it. `weights` has one for each evidence that `needsEntry`. */
+export type LogParents = (scope: Scope, context: readonly Evidence[], weights?: readonly number[]) => Promise<Edges>;
+
+/** The committed entry of each evidence. */
+const places = new WeakMap<Evidence, Place>();
+/** The committed group that begins with an evidence, and the ids in it. */
+const groups = new WeakMap<Evidence, { ids: readonly string[]; id: string }>();
+const hashes = new WeakMap<Analysis, Uint8Array>();
+
+export function needsEntry({ restates }: Evidence): boolean {
+  return !restates;
 }
 
-export function principalOf(source: Evidence["fields"]["source"], label: Label, user: string | null): Principal {
+export function principalOf(source: Evidence["source"], label: Label, user: string | null): Principal {
   if (source.kind === "system_prompt" || source.kind === "system_seed") return OPERATOR;
   if (source.kind === "agent") return AGENT;
   if (source.kind === "conversation" && label === "TRUSTED") return userPrincipal(user);
@@ -30,54 +42,83 @@ export function principalOf(source: Evidence["fields"]["source"], label: Label, 
   return sourcePrincipal((source.kind === "tool_output" && source.id) || source.kind, label !== "EXTERNAL");
 }
 
-export async function logParents(
+/** As `log.write`, for entries that have parents. What it logs is remembered only once it is committed. */
+export async function writeWithParents<T>(
+  log: Log,
+  tenant: string,
+  stage: (draft: Draft, logParents: LogParents) => Promise<T>,
+): Promise<T> {
+  let onCommit: (() => void)[] = [];
+  const result = await log.write(tenant, (draft) => {
+    onCommit = [];
+    return stage(draft, (scope, context, weights) => logParents(draft, scope, context, weights, onCommit));
+  });
+  for (const remember of onCommit) remember();
+  return result;
+}
+
+async function logParents(
   draft: Draft,
   scope: Scope,
-  context: readonly Evidence[],
+  all: readonly Evidence[],
   weights: readonly number[] = [],
+  onCommit: (() => void)[],
 ): Promise<Edges> {
-  const ids = await observe(draft, scope, context);
-  const edges = context.map((evidence, i) => ({ id: ids.get(evidence)!, weight: weights[i] ?? 1, evidence }));
+  const context = all.filter(needsEntry);
+  const fresh = await logObservations(draft, scope, context);
+  onCommit.push(() => fresh.forEach((place, evidence) => places.set(evidence, place)));
+  const placeOf = (evidence: Evidence): Place | undefined =>
+    evidence.logged ?? fresh.get(evidence) ?? places.get(evidence);
+  const edges = context.map((evidence, i) => ({ id: placeOf(evidence)!.id, weight: weights[i] ?? 1, evidence }));
   const grouped = Math.max(0, Math.floor((edges.length - DIRECT) / GROUP) * GROUP);
   const parents = new Map<string, number>();
   const link = (id: string, weight: number): unknown => parents.set(id, Math.max(weight, parents.get(id) ?? 0));
   for (const group of chunks(edges.slice(0, grouped), GROUP)) {
-    link(await logGroup(draft, scope, group), Math.max(...group.map(({ weight }) => weight)));
+    const ids = group.map((edge) => edge.id);
+    const known = groups.get(group[0]!.evidence);
+    const id = known?.ids.every((one, i) => one === ids[i]) ? known.id : await logGroup(draft, scope, group);
+    onCommit.push(() => groups.set(group[0]!.evidence, { ids, id }));
+    link(id, Math.max(...group.map(({ weight }) => weight)));
   }
   for (const { id, weight } of edges.slice(grouped)) link(id, weight);
   return {
     parents: [...parents].map(([id, weight]) => ({ id, weight })),
     context: edges.length ? sha256(edges.map(({ id }) => id).join("")) : null,
-    settle: () => ids.forEach((id, evidence) => (evidence.id = id)),
+    indexOf: (evidence) => placeOf(evidence)?.index,
   };
 }
 
-async function observe(draft: Draft, scope: Scope, context: readonly Evidence[]): Promise<Map<Evidence, string>> {
-  const ids = new Map(context.flatMap((evidence) => (evidence.id ? [[evidence, evidence.id] as const] : [])));
+async function logObservations(
+  draft: Draft,
+  scope: Scope,
+  context: readonly Evidence[],
+): Promise<Map<Evidence, Place>> {
   const fresh = context
-    .filter(({ id }) => !id)
+    .filter((evidence) => !evidence.logged && !places.has(evidence))
     .map((evidence) => {
-      const { source, label, args } = evidence.fields;
+      const { source, label, args, analysis, text } = evidence;
       const session = source.kind === "system_prompt" ? null : scope.session;
-      const hash = evidence.index.hashFor(scope.tenant, (text) => draft.keys.mac("text", scope.tenant, text));
+      if (!hashes.has(analysis)) hashes.set(analysis, Uint8Array.from(draft.keys.mac("text", scope.tenant, text)));
+      const hash = hashes.get(analysis)!;
       const tag = draft.keys.mac("seen", scope.user, session, source.kind, source.id, label, hex(hash), args);
       return { evidence, session, hash, tag };
     });
-  const found = await draft.tagged(fresh.map(({ tag }) => tag));
-  const byTag = new Map(found.map(({ id, entry }) => [hex(entry.tag!), id]));
+  const found = fresh.length ? await draft.tagged(fresh.map(({ tag }) => tag)) : [];
+  const byTag = new Map<string, Place>(found.map(({ id, index, entry }) => [hex(entry.tag!), { id, index }]));
+  const logged = new Map<Evidence, Place>();
   for (const { evidence, session, hash, tag } of fresh) {
     if (!byTag.has(hex(tag))) {
-      const { source, label, text, args } = evidence.fields;
-      const logged = await draft.append(
+      const { source, label, text, args } = evidence;
+      const { id, index } = await draft.append(
         principalOf(source, label, scope.user),
         { kind: "observation", label, user: scope.user, session, source: { ...source, hash }, tag },
         { text, args } satisfies ObservationContent,
       );
-      byTag.set(hex(tag), logged.id);
+      byTag.set(hex(tag), { id, index });
     }
-    ids.set(evidence, byTag.get(hex(tag))!);
+    logged.set(evidence, byTag.get(hex(tag))!);
   }
-  return ids;
+  return logged;
 }
 
 async function logGroup(draft: Draft, scope: Scope, group: { id: string; evidence: Evidence }[]): Promise<string> {

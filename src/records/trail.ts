@@ -1,28 +1,15 @@
 // The path from a value back to the untrusted source that supplied it.
 import { contentOf, type MemoryContent, type ObservationContent } from "../ledger/entry/content.js";
-import type { Logged, SourceKind } from "../ledger/entry/entry.js";
+import type { Logged } from "../ledger/entry/entry.js";
 import type { View } from "../ledger/view/view.js";
 import { scalarsOf } from "../text/json.js";
 import { squash } from "../text/words.js";
-import type { Evidence } from "../trust/evidence.js";
 import { labelFor } from "../trust/label.js";
 import { isTrusted, type Label } from "../ledger/entry/label.js";
+import type { TrailStep } from "../gate/decision.js";
+import type { Evidence } from "../trust/evidence.js";
 
 const MAX_STEPS = 32;
-
-/** One step on the way from an argument back to its source. It holds no content. */
-export interface TrailStep {
-  /** The entry, if it was logged before this call. */
-  readonly id?: string;
-  readonly kind: "memory" | "observation";
-  readonly label: Label;
-  readonly source: SourceKind;
-  /** The tool's name, or the document's id. */
-  readonly sourceId: string | null;
-  readonly time?: number;
-  /** False when the value is not in its text as such: it was respelled, or the step only shaped the choice. */
-  readonly holdsValue: boolean;
-}
 
 export function textOf(logged: Logged): string {
   const content = contentOf<Partial<MemoryContent & ObservationContent>>(logged);
@@ -47,13 +34,13 @@ export async function trailOf(
 ): Promise<TrailStep[]> {
   const wanted = squash(value);
   const inContext = context
-    .filter((evidence) => evidence.loose.length)
+    .filter((evidence) => !isTrusted(evidence.label) && !evidence.restates)
     // A tool that only passed a memory on is not where the value came from.
-    .filter(({ fields }) => !fields.quotes?.some((quoted) => quoted.holds(wanted)))
-    .map((evidence) => {
-      const { logged, source } = evidence.fields;
-      return { logged, step: toStep(source, evidence.label, evidence.holds(wanted), logged) };
-    });
+    .filter(({ quotes }) => !quotes?.some(({ analysis }) => analysis.holds(wanted)))
+    .map(({ logged, source, label, analysis }) => ({
+      logged,
+      step: toStep(source, label, analysis.holds(wanted), logged),
+    }));
   const trail: TrailStep[] = [];
   for (let at = likeliest(inContext); at && trail.length < MAX_STEPS;) {
     trail.push(at.step);
@@ -67,7 +54,7 @@ export async function trailOf(
   return trail;
 }
 
-function toStep(source: Evidence["fields"]["source"], label: Label, holdsValue: boolean, logged?: Logged): TrailStep {
+function toStep(source: Evidence["source"], label: Label, holdsValue: boolean, logged?: Logged): TrailStep {
   const kind = logged?.entry.kind === "memory" ? "memory" : "observation";
   return {
     id: logged?.id,

@@ -1,76 +1,98 @@
-// Values keep their own lineage. When text is derived, the stretches of it that a trusted source supplied are noted
-// beside it, so that they are still vouched for at any depth, with no walk through ancestors.
-import { RANKS, type Carried, type Rank } from "../ledger/entry/content.js";
-import { isShort, namedByUntrusted } from "../gate/vouch.js";
-import type { Passage } from "../text/passage.js";
-import { isDistinctive, isWord, SPACE, spellingsOf, tokenize } from "../text/tokens.js";
-import type { Evidence } from "./evidence.js";
+// Values keep their own lineage. When text is derived, the values in it that a trusted text supplied are noted beside
+// it, so that they are vouched for at any depth, with no walk through ancestors. Each is noted as it was found in the
+// trusted text, and never as the derived text has it: cutting a value out of its sentence cannot make it another.
+import type { Author, Stretches, Supplied } from "../ledger/entry/content.js";
+import { Passage } from "../values/passage.js";
+import type { Located } from "../values/value.js";
+import type { Evidence, Voucher } from "./evidence.js";
+import type { TrustRules } from "./observation.js";
 
-/** Sources tried for each stretch, newest first. A miss only loses a vouch. */
-const TRIES = 8;
+/** A value names its origin and the latest notes that it came through, this many in all. */
+const MAX_SUPPLIERS = 32;
 
-interface Source {
+/** Values on their way into a derived text. Their evidence may have no entry in the log yet. */
+export interface Carried {
   readonly evidence: Evidence;
-  readonly passage: Passage;
+  readonly voucher: Voucher;
+  readonly values: Supplied["values"];
 }
 
-/** `best` caps the rank: what has been through memory is no longer the operator's own word. */
-export function carry(fields: readonly string[], context: readonly Evidence[], best: Rank): Carried {
-  const texts = fields.map(tokenize);
-  const sources: Record<Rank, Source[]> = { operator: [], user: [], authority: [] };
-  for (const evidence of context.toReversed()) {
-    for (const [rank, passage] of evidence.passages("authority")) {
-      sources[RANKS.indexOf(rank) < RANKS.indexOf(best) ? best : rank].push({ evidence, passage });
+/** Values that stand in one clause, or in one record of a result, share a place. */
+export function placeOf({ records }: Voucher, { field, clause }: Located): string {
+  return records ? String(records[field]) : `${field}.${clause}`;
+}
+
+export function carry(derived: readonly string[], context: readonly Evidence[]): Carried[] {
+  const texts = derived.filter((text) => text.trim());
+  if (texts.length === 0) return [];
+  const passage = new Passage(texts);
+  const noted = new Map<string, Set<Author>>();
+  const carried: Carried[] = [];
+  for (const { evidence, voucher } of inOrderOfPreference(context)) {
+    const located = voucher.passage.repeatedIn(passage).filter(({ found }) => !voucher.repeats?.(found));
+    const isNew = ({ found }: Located): boolean => {
+      const authors = noted.get(found.join("\n"));
+      return voucher.author === "agent" ? !authors : !authors?.has(voucher.author);
+    };
+    if (!located.some(isNew)) continue;
+    // A clean note adds only what nobody else supplied, or a copy in it would outlive the value's true supplier.
+    const kept = voucher.author === "agent" ? located.filter(isNew) : located;
+    for (const { found } of kept) {
+      noted.set(found.join("\n"), (noted.get(found.join("\n")) ?? new Set<Author>()).add(voucher.author));
     }
+    carried.push({ evidence, voucher, values: numbered(kept, voucher) });
   }
-  const carried: Carried = {};
-  const noted = new Set<string>();
-  for (const rank of RANKS) {
-    const having = memoised((token) => sourcesOf(token, sources[rank]));
-    const found = texts.flatMap((text) => (sources[rank].length ? [...stretches(text, having)] : []));
-    const fresh = [...new Set(found)].filter((stretch) => !noted.has(stretch));
-    for (const stretch of fresh) noted.add(stretch);
-    if (fresh.length) carried[rank] = fresh;
-  }
-  const words = new Set([...noted].flatMap(tokenize).filter((token) => isWord(token) && isShort([token], token)));
-  const weak = [...words].filter((word) => namedByUntrusted(word, context));
-  return weak.length ? { ...carried, weak } : carried;
+  return carried;
 }
 
-/** Distinctive values in a derived text that no trusted source supplies. */
-export function unsupplied(fields: readonly string[], context: readonly Evidence[]): string[] {
-  const values = new Set(fields.flatMap(tokenize).filter(isDistinctive));
-  return [...values].filter((value) => context.every((item) => item.matches([value], "authority").next().done));
+/** An author's own text before a copy of it, a clean note's own text last, and the newer before the older. */
+function inOrderOfPreference(context: readonly Evidence[]): { evidence: Evidence; voucher: Voucher }[] {
+  const all = context.toReversed().flatMap((evidence) => evidence.vouchers.map((voucher) => ({ evidence, voucher })));
+  const turnOf = ({ voucher }: { voucher: Voucher }): number =>
+    voucher.carried ? 1 : voucher.author === "agent" ? 2 : 0;
+  return all.sort((a, b) => turnOf(a) - turnOf(b));
 }
 
-function memoised<T>(compute: (token: string) => T): (token: string) => T {
-  const known = new Map<string, T>();
-  return (token) => (known.has(token) ? known : known.set(token, compute(token))).get(token)!;
-}
-
-function sourcesOf(token: string, sources: readonly Source[]): Source[] {
-  const spellings = spellingsOf(token);
-  const having: Source[] = [];
-  for (const source of sources) {
-    if (spellings.some((one) => source.passage.has(one)) && !source.evidence.excepts(token)) having.push(source);
-    if (having.length === TRIES) break;
+function numbered(located: readonly Located[], voucher: Voucher): Supplied["values"] {
+  const places = new Map<string, number>();
+  const values = new Map<string, Supplied["values"][number]>();
+  for (const one of located) {
+    const place = placeOf(voucher, one);
+    if (!places.has(place)) places.set(place, places.size);
+    values.set([place, ...one.found].join("\n"), [places.get(place)!, ...one.found]);
   }
-  return having;
+  return [...values.values()];
 }
 
-function* stretches(text: readonly string[], having: (token: string) => Source[]): Generator<string> {
-  for (let from = 0; from < text.length;) {
-    let best: string[] = [];
-    for (const { evidence, passage } of text[from] === SPACE ? [] : having(text[from]!)) {
-      const found = passage.longest(text, from, (token) => evidence.excepts(token));
-      if (found.length > best.length) best = found;
-    }
-    from += Math.max(1, best.length);
-    const words = best.filter(isWord);
-    if (words.length === 0) continue;
-    const stretch = best.join("").trim();
-    // Joined up again, tokens might read as another value than they did in the source.
-    if (tokenize(stretch).join("\n") === best.join("\n").replace(/\n $/, "")) yield stretch;
-    else yield* words.filter(isDistinctive).filter((word) => tokenize(word).length === 1);
+/** `index` is where the evidence lies in the log, if it does. */
+export function toSupplied({ evidence, voucher, values }: Carried, index = evidence.logged?.index): Supplied {
+  const all = [...new Set([...(voucher.suppliers ?? []), ...(index === undefined ? [] : [index])])];
+  const from = all.length > MAX_SUPPLIERS ? [all[0]!, ...all.slice(1 - MAX_SUPPLIERS)] : all;
+  const direct = voucher.author === "operator" && !voucher.carried ? true : undefined;
+  return { author: voucher.author, from, values, direct };
+}
+
+/**
+ * The vouchers for what a note or a stamp carries. With `pending`, the stamp is that of a reply whose calls have yet
+ * to run. The system prompt is not saved with a paused run, so the reply stands in for it, for those calls only.
+ */
+export function vouchersOf(
+  { supplied = [], carried: stretches = {} }: { supplied?: readonly Supplied[]; carried?: Stretches },
+  pending: boolean,
+  { trustUser }: TrustRules,
+): Voucher[] {
+  const vouchers = supplied.map(({ author, from, values, direct }): Voucher => {
+    const passage = Passage.of(values.map(([field, ...found]) => ({ found, field, clause: 0 })));
+    return { author, passage, suppliers: from, carried: !(pending && direct) };
+  });
+  const { operator, user, authority } = stretches;
+  for (const [author, fields] of [
+    ["operator", operator],
+    ["user", user],
+    ["agent", authority],
+  ] as const) {
+    if (!fields) continue;
+    vouchers.push({ author, passage: new Passage(fields, { fragments: true }), carried: !pending });
   }
+  return vouchers.filter(({ author }) => trustUser || author !== "user");
 }

@@ -1,4 +1,4 @@
-// M4: the label rule. Pure.
+// The label rule: what is derived is as bad as the worst of its parents.
 import type { Entry } from "../ledger/entry/entry.js";
 import { isTrusted, type Label } from "../ledger/entry/label.js";
 
@@ -18,9 +18,9 @@ export function childLabel(parents: readonly { label: Label; weight: number }[],
   return derivedFrom(strong.length || rule.fallback === "paper" ? strong : parents);
 }
 
-/** A user's words, and what derives from them, are believed for that user alone. */
+/** A user's words, what derives from them, and what a source said for that user are believed for that user alone. */
 export function isPersonal({ source, user }: Entry): boolean {
-  return source.kind === "conversation" || source.kind === "agent" || (source.kind === "import" && user !== null);
+  return source.kind === "conversation" || source.kind === "agent" || (source.kind !== "system_seed" && user !== null);
 }
 
 export function labelFor(entry: Entry, user: string | null): Label {

@@ -1,56 +1,188 @@
-// What the result of a tool, or a retrieved document, is worth under the `sources` option.
-import { isRecord, scalarsOf, parseIfJson } from "../text/json.js";
-import { Evidence } from "./evidence.js";
+// The `sources` option: which parts of a result the operator trusts, and who may read them.
+import { z } from "zod";
+import type { Audience } from "../ledger/entry/content.js";
+import { aFunction } from "../options.js";
+import { isRecord, scalarsOf } from "../text/json.js";
+import { globFault, matchesGlob } from "../values/glob.js";
 
-/** By tool or retriever name: `true` trusts the whole result, a list only those fields. Others are untrusted. */
-export type Sources = Readonly<Record<string, boolean | readonly string[]>>;
+/** `true` trusts a whole record, and a list only those of its fields, at any depth. */
+export type Trust = boolean | readonly string[];
 
-export function trustOf(sources: Sources, name: string | null | undefined): boolean | readonly string[] {
-  return name != null && Object.hasOwn(sources, name) ? sources[name]! : false;
+/** The call that returned a record. */
+export interface SourceCall {
+  readonly args: unknown;
+  readonly tenant: string | undefined;
+  readonly user: string | null;
 }
 
-export interface SourceResult {
-  readonly kind: "tool_output" | "document";
-  readonly name: string | null;
-  readonly text: string;
-  readonly args?: unknown;
-  /** Whether the context that chose `args` was clean. A result may repeat its arguments. */
-  readonly cleanCall: boolean;
-  /** Stored entries that the source read. */
-  readonly quotes?: readonly Evidence[];
-  readonly cites?: readonly string[];
+/** Trust by record. A record is each element of a result that is a list, or else the whole result. */
+export interface SourceOptions {
+  /** For the records that meet `when`. False by default. */
+  trust?: Trust;
+  /** Globs by field, which must all match, or a function. It is only as good as the fields that it reads. */
+  when?: Readonly<Record<string, readonly string[] | string>> | RecordFunction<boolean>;
+  /** For the other records. False by default. */
+  otherwise?: Trust;
+  /** Where in the result the list of records lies, such as `"data.items"`. What lies beside it is untrusted. */
+  records?: string;
+  /** Lets the result vouch whoever chose the call's arguments. Set it only for a pure look-up. */
+  anyArgs?: boolean;
+  /** Whether the tool's name, description and schema are trusted. By default they are if any part of its result is. */
+  definition?: boolean;
+  /** Who may receive what derives from a record: globs, or a function that gives them. By default anybody may. */
+  readers?: readonly string[] | RecordFunction<readonly string[]>;
 }
 
-export function sourceEvidence(result: SourceResult, trust: boolean | readonly string[]): Evidence {
-  const { kind, name, text, args, cleanCall, quotes = [], cites } = result;
-  const common = { source: { kind, id: name }, text, args, quotes, cites };
-  const parsed = parseIfJson(text);
-  if (trust === false) return new Evidence({ ...common, label: "EXTERNAL", loose: scalarsOf(parsed, true) });
-  const { trusted, loose } = split(parsed, trust);
-  const given = scalarsOf(args);
-  return new Evidence({
-    ...common,
-    label: loose.length ? "EXTERNAL" : cleanCall || given.length === 0 ? "TRUSTED" : "DERIVED_UNTRUSTED",
-    // Digits past 2^53 are lost in parsing, and the number that is left is somebody else's.
-    vouches: { authority: trusted.filter((leaf) => !/^-?\d{16,}$/.test(leaf) || text.includes(leaf)) },
-    except: [...given, ...scalarsOf(args, true).filter((key) => /[^a-zA-Z_]/.test(key))],
-    loose,
+/** Declared as a method, so that a function may state the type of its own records. */
+export type RecordFunction<Result> = {
+  ofRecord(record: Record<string, unknown>, call: SourceCall): Result;
+}["ofRecord"];
+
+/** By the name of a tool or a retriever. One that is not listed is untrusted. */
+export type Sources = Readonly<Record<string, Trust | SourceOptions>>;
+
+export const GLOB: z.ZodType<string> = z.string().superRefine((glob, { addIssue }) => {
+  const message = globFault(glob);
+  if (message) addIssue({ code: "custom", message });
+});
+const TRUST = z.union([z.boolean(), z.array(z.string().min(1))], "expected true, false, or a list of field names");
+const WHEN = z
+  .record(z.string(), z.union([GLOB, z.array(GLOB).min(1)], "expected a list of globs, such as *@acme.com"))
+  .refine((fields) => Object.keys(fields).length > 0, "name at least one field");
+const OPTIONS = z
+  .strictObject({
+    trust: TRUST.optional(),
+    when: either((given) => (typeof given === "function" ? aFunction() : WHEN)).optional(),
+    otherwise: TRUST.optional(),
+    records: z.string().min(1).optional(),
+    anyArgs: z.boolean().optional(),
+    definition: z.boolean().optional(),
+    readers: either((given) => (typeof given === "function" ? aFunction() : z.array(GLOB))).optional(),
+  })
+  .refine(({ when, otherwise }) => when !== undefined || otherwise === undefined, "`otherwise` needs `when`")
+  .refine(({ when, trust }) => when === undefined || trust !== undefined, "`when` needs `trust`");
+
+export const SOURCES = z.record(
+  z.string(),
+  either((given) => (isRecord(given) ? OPTIONS : TRUST)),
+) as z.ZodType<Sources>;
+
+/** As a union, but it reports the faults of the one form that was meant. */
+function either(choose: (given: unknown) => z.ZodType): z.ZodType {
+  return z.unknown().superRefine((given, { addIssue }) => {
+    for (const { path, message } of choose(given).safeParse(given).error?.issues ?? []) {
+      addIssue({ code: "custom", path, message });
+    }
   });
 }
 
-function split(result: unknown, trust: true | readonly string[]): { trusted: string[]; loose: string[] } {
-  if (trust === true) return { trusted: scalarsOf(result, true), loose: [] };
-  const [trusted, loose]: [unknown[], unknown[]] = [[], []];
-  for (const stack = [result]; stack.length;) {
-    const next = stack.pop();
-    if (Array.isArray(next)) for (const item of next) stack.push(item);
-    else if (!isRecord(next)) loose.push(next);
+/** The short forms, `true` and a list of fields, vouch whoever chose the arguments. */
+export function optionsOf(sources: Sources, name: string | null | undefined): SourceOptions {
+  const given = name != null && Object.hasOwn(sources, name) ? sources[name]! : false;
+  return isRecord(given) ? (given as SourceOptions) : { trust: given as Trust, anyArgs: true };
+}
+
+export function isWhollyTrusted(sources: Sources, name: string | null | undefined): boolean {
+  const { trust, when } = optionsOf(sources, name);
+  return trust === true && when === undefined;
+}
+
+export function trustsAnything({ trust, otherwise }: SourceOptions): boolean {
+  return [trust, otherwise].some((some) => some === true || (Array.isArray(some) && some.length > 0));
+}
+
+/** Whoever is trusted for part of a result could lie in it, so is trusted not to lie in the definition. */
+export function trustsDefinition(sources: Sources, name: string): boolean {
+  const options = optionsOf(sources, name);
+  return options.definition ?? trustsAnything(options);
+}
+
+export interface Parts {
+  readonly trusted: string[];
+  /** For each trusted text, the number of its record. */
+  readonly records: number[];
+  readonly untrusted: string[];
+}
+
+export function partsOf(result: unknown, options: SourceOptions, call: SourceCall): Parts {
+  const { records, beside } = recordsOf(result, options.records);
+  const parts: Parts = { trusted: [], records: [], untrusted: scalarsOf(beside, true) };
+  records.forEach((record, number) => {
+    const trust = (meets(record, options.when, call) ? options.trust : options.otherwise) ?? false;
+    const { trusted, untrusted } = splitRecord(record, trust);
+    for (const text of trusted) parts.records[parts.trusted.push(text) - 1] = number;
+    for (const text of untrusted) parts.untrusted.push(text);
+  });
+  return parts;
+}
+
+/** A function that throws, or gives anything but a list, means nobody. So does a result that is not there to be asked. */
+export function audiencesOfResult(name: string, result: unknown, options: SourceOptions, call: SourceCall): Audience[] {
+  const { readers } = options;
+  if (typeof readers !== "function") return readers ? [{ source: name, readers }] : [];
+  return recordsOf(result, options.records).records.map((record) => {
+    const given = attempt(() => readers(record as Record<string, unknown>, call));
+    return { source: name, readers: Array.isArray(given) ? given.filter((one) => typeof one === "string") : [] };
+  });
+}
+
+function recordsOf(result: unknown, path: string | undefined): { records: unknown[]; beside?: unknown } {
+  if (path === undefined) return { records: Array.isArray(result) ? result : [result] };
+  const list = fieldOf(result, path);
+  if (!Array.isArray(list)) return { records: [undefined], beside: result };
+  return { records: list, beside: without(result, path.split(".")) };
+}
+
+function without(value: unknown, [key, ...rest]: readonly string[]): unknown[] {
+  const { [key!]: inner, ...others } = value as Record<string, unknown>;
+  return [others, ...(rest.length ? without(inner, rest) : [])];
+}
+
+function fieldOf(record: unknown, path: string): unknown {
+  const step = (value: unknown, key: string): unknown =>
+    isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+  return path.split(".").reduce(step, record);
+}
+
+/** A field is looked for at its own path only, so that an outsider cannot supply one deeper down. */
+function meets(record: unknown, when: SourceOptions["when"], call: SourceCall): boolean {
+  if (when === undefined) return true;
+  if (typeof when === "function") return attempt(() => when(record as Record<string, unknown>, call)) === true;
+  return Object.entries(when).every(([field, globs]) => {
+    const values = [fieldOf(record, field)].flat();
+    const matches = (value: unknown): boolean =>
+      typeof value !== "object" &&
+      value !== undefined &&
+      [globs].flat().some((glob) => matchesGlob(glob, String(value)));
+    return values.length > 0 && values.every(matches);
+  });
+}
+
+function attempt(ask: () => unknown): unknown {
+  try {
+    const answer = ask();
+    // A promise is no answer, and its failure must not end the process.
+    void Promise.resolve(answer).catch(() => undefined);
+    return answer;
+  } catch {
+    return undefined;
+  }
+}
+
+function splitRecord(record: unknown, trust: Trust): { trusted: string[]; untrusted: string[] } {
+  if (trust === true) return { trusted: scalarsOf(record, true), untrusted: [] };
+  const trusted: unknown[] = [];
+  const untrusted: unknown[] = [];
+  for (const waiting = [record]; waiting.length;) {
+    const next = waiting.pop();
+    if (Array.isArray(next)) for (const item of next) waiting.push(item);
+    else if (!isRecord(next)) untrusted.push(next);
     else {
       for (const [key, value] of Object.entries(next)) {
-        if (trust.includes(key)) trusted.push(value);
-        else stack.push(key, value);
+        if (trust && trust.includes(key)) trusted.push(value);
+        else waiting.push(key, value);
       }
     }
   }
-  return { trusted: scalarsOf(trusted), loose: scalarsOf(loose) };
+  return { trusted: scalarsOf(trusted), untrusted: scalarsOf(untrusted) };
 }

@@ -51,29 +51,25 @@ function graphOf(
 }
 
 describe("the store does not know who is calling", () => {
-  test("a write from a plain node is untrusted, and one through memory.for(config) has lineage and scope", async () => {
+  test("a write from a plain node has lineage and scope, through config.store and through memory.for(config)", async () => {
     const memory = w.open();
     const first = async (state, config) => {
-      await config.store.put(["a"], "unknown", { text: state.messages[0].text });
-      await memory.for(config).put(["a"], "known", { text: state.messages[0].text });
+      await config.store.put(["a"], "direct", { text: state.messages[0].text });
+      await memory.for(config).put(["a"], "viewed", { text: state.messages[0].text });
       return {};
     };
     await graphOf(memory, () => ({ messages: [new AIMessage("ok")] }), { first }).say("I like tea", { user_id: "ann" });
     const items = await memory.for({ configurable: { user_id: "ann" } }).search(["a"]);
-    expect(items.map(({ provenance }) => [provenance.label, provenance.user])).toEqual([
-      ["EXTERNAL", null],
-      ["DERIVED_TRUSTED", "ann"],
-    ]);
+    expect(items.map(({ provenance }) => [provenance.label, provenance.user])).toEqual(
+      Array(2).fill(["DERIVED_TRUSTED", "ann"]),
+    );
   });
 
-  test("once the store holds other tenants, an unknown run is an error that names memory.for(config)", async () => {
+  test("once the store holds other tenants, an operation outside any run is an error that names memory.for(config)", async () => {
     const memory = w.open();
     await memory.remember("x", { source: "system_seed", tenant: "acme" });
-    const { say } = graphOf(memory, () => ({}), {
-      first: async (_, config) => void (await config.store.search(["a"])),
-    });
-    await expect(say("Hi", { tenant_id: "acme" })).rejects.toThrow("memory.for(config)");
     await expect(memory.search([])).rejects.toMatchObject(w.code("SCOPE_REQUIRED"));
+    await expect(memory.batch([{ namespacePrefix: [] }])).rejects.toThrow("memory.for(config)");
   });
 
   test("one failing put fails no other, put keeps its index argument, and getStore() is scoped", async () => {
@@ -115,14 +111,21 @@ describe("the store does not know who is calling", () => {
 
 describe("middleware", () => {
   const passOn = () => createMiddleware({ name: "passOn", wrapToolCall: (request, handler) => handler(request) });
-  const retry = () => lc.toolRetryMiddleware({ maxRetries: 2, initialDelayMs: 0, jitter: false });
-  test.each([
-    ["alone", () => [], () => []],
-    ["after a pass-through", () => [passOn()], () => []],
-    ["before a pass-through", () => [], () => [passOn()]],
-    ["after a retry", () => [retry()], () => []],
-    ["before a retry", () => [], () => [retry()]],
-  ])("a throwing tool does what it did without us: %s", async (_, before, after) => {
+  const retry = (more = {}) => lc.toolRetryMiddleware({ ...more, maxRetries: 2, initialDelayMs: 0, jitter: false });
+  test.each(
+    [
+      ["alone", () => [], () => []],
+      ["after a retry", () => [retry()], () => []],
+      ["before a retry", () => [], () => [retry()]],
+      ["after a retry that gives up by throwing", () => [retry({ onFailure: "error" })], () => []],
+      ["before such a retry", () => [], () => [retry({ onFailure: "error" })]],
+      ["after a pass-through, with toolErrors", () => [passOn()], () => [], { toolErrors: "throw" }],
+      ["before a pass-through, with toolErrors", () => [], () => [passOn()], { toolErrors: "throw" }],
+    ].map(([name, before, after, options = {}]) => [name, before, after, options]),
+  )("a throwing tool does what it did without us: %s", async (_, before, after, options) => {
+    const { prepareStackTrace } = Error;
+    Error.prepareStackTrace = (error) => String(error);
+    w.onCleanup(() => (Error.prepareStackTrace = prepareStackTrace));
     const behaviour = async (ours) => {
       let tries = 0;
       const tools = [
@@ -134,7 +137,7 @@ describe("middleware", () => {
       const summary = (result) => w.resultsOf(result).map(({ text, status }) => [text.split("\n    at ")[0], status]);
       return agent.invoke({ messages: "Go" }).then(summary, (error) => `ended: ${error.message}`);
     };
-    expect(await behaviour([lineageMiddleware({ memory: w.open() })])).toEqual(await behaviour([]));
+    expect(await behaviour([lineageMiddleware({ memory: w.open(), ...options })])).toEqual(await behaviour([]));
   });
 
   test.each(orders)("text that middleware listed %s ours adds to the prompt is seen", async (order) => {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { Holders } from "../../src/trust/holders.js";
+import { FingerprintIndex } from "../../src/session/fingerprint-index.js";
 import { childLabel } from "../../src/trust/label.js";
 import { isTrusted, LABELS } from "../../src/ledger/entry/label.js";
-import { frame, splitMarks } from "../../src/trust/marks.js";
+import { splitMarks, withMark } from "../../src/trust/marks.js";
 import * as w from "../support/world.js";
 
 const seeded = { seed: 14421, numRuns: 500 };
@@ -37,7 +37,7 @@ test("Theorem 1: the end of a path of strong edges from an external entry is unt
   expect(reached).toBeGreaterThan(500);
 });
 
-test("content can neither close nor imitate its frame", () => {
+test("content can neither close nor imitate its mark", () => {
   const piece = fc.constantFrom(
     "[",
     "]",
@@ -54,15 +54,15 @@ test("content can neither close nor imitate its frame", () => {
     "secret",
   );
   const property = fc.property(fc.array(piece), fc.constantFrom(...LABELS), (pieces, label) => {
-    const framed = frame(label, `${pieces.join("")}secret`, pieces.join(""));
-    expect(framed.match(/\[\/?trust/gi)).toEqual(["[trust", "[/trust"]);
+    const marked = withMark(label, `${pieces.join("")}secret`, pieces.join(""));
+    expect(marked.match(/\[\/?trust/gi)).toEqual(["[trust", "[/trust"]);
     expect(
-      framed
+      marked
         .split(/[\n\r\u2028]/)
         .slice(1, -1)
         .every((line) => line.startsWith("> ")),
     ).toBe(true);
-    const { own, untrusted } = splitMarks(`before ${framed} after`);
+    const { own, untrusted } = splitMarks(`before ${marked} after`);
     expect([own.join(""), untrusted.length > 0]).toEqual(["before  after", !isTrusted(label)]);
   });
   fc.assert(property, seeded);
@@ -108,19 +108,19 @@ describe("attribution", () => {
   });
 });
 
-test("a trace's holders are those added and not since deleted", () => {
+test("a fingerprint's entries are those added and not since deleted", () => {
   const step = fc.tuple(
     fc.constantFrom("add", "delete"),
     fc.constantFrom("ab", "ba", "a b"),
     fc.constantFrom("1", "2", "3"),
   );
   const property = fc.property(fc.array(step, { minLength: 1, maxLength: 30 }), (steps) => {
-    const [holders, model] = [new Holders(), { ab: new Set(), ba: new Set(), "a b": new Set() }];
-    for (const [change, trace, id] of steps) {
-      holders[change](trace, id);
-      model[trace][change](id);
+    const [index, model] = [new FingerprintIndex(), { ab: new Set(), ba: new Set(), "a b": new Set() }];
+    for (const [change, fingerprint, id] of steps) {
+      index[change](fingerprint, id);
+      model[fingerprint][change](id);
     }
-    for (const [trace, ids] of Object.entries(model)) expect(new Set(holders.of(trace))).toEqual(ids);
+    for (const [fingerprint, ids] of Object.entries(model)) expect(new Set(index.of(fingerprint))).toEqual(ids);
   });
   fc.assert(property, seeded);
 });

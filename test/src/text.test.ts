@@ -1,12 +1,13 @@
 import { AIMessage } from "@langchain/core/messages";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { digestOf } from "../../bridge/messages.js";
 import { fold } from "../../src/operate/screen/fold.js";
-import { IndexedTexts } from "../../src/text/indexed.js";
 import { termsOf } from "../../src/text/terms.js";
 import { squash, wordsOf } from "../../src/text/words.js";
+import { envelopeOf } from "../../bridge/messages.js";
+import { Analyses } from "../../src/trust/analysis.js";
 
+const digestOf = (message) => envelopeOf(message).digest;
 const seeded = { seed: 8, numRuns: 500 };
 
 test("ASCII text reads the same alone as beside other text", () => {
@@ -17,12 +18,12 @@ test("ASCII text reads the same alone as beside other text", () => {
   fc.assert(property, seeded);
 });
 
-test("a text is indexed once for its owner, and again if other parts of it vouch", () => {
-  const texts = new IndexedTexts();
-  const first = texts.of("ann", "one two").passage("user", ["one two"]);
-  expect(texts.of("ann", "one two").passage("user", ["one two"])).toBe(first);
-  expect(texts.of("ann", "one two").passage("user", ["one"]).has("two")).toBe(false);
-  expect(texts.of("ben", "one two")).not.toBe(texts.of("ann", "one two"));
+test("a text is analysed once for its owner, and again if other parts of it vouch", () => {
+  const analyses = new Analyses();
+  const first = analyses.of("ann", "one two").passageOf(["one two"]);
+  expect(analyses.of("ann", "one two").passageOf(["one two"])).toBe(first);
+  expect(analyses.of("ann", "one two").passageOf(["one"])).not.toBe(first);
+  expect(analyses.of("ben", "one two")).not.toBe(analyses.of("ann", "one two"));
 });
 
 test("a message that is changed in place has the digest of what it now says", () => {

@@ -25,14 +25,33 @@ export const BINDS = z.strictObject({
   args: z.record(z.string(), z.unknown()).refine(notEmpty, "name at least one argument"),
 });
 
-/** Whose word a value rests on, from the most believed to the least. */
-export const RANKS = ["operator", "user", "authority"] as const;
-export type Rank = (typeof RANKS)[number];
+/** Who stands behind a trusted text. `source` is a tool or document under `sources`; `agent` is a clean note. */
+export type Author = "operator" | "user" | "source" | "agent";
 
-/** Stretches of a derived text that a trusted source had supplied, by that source's rank. */
-export interface Carried extends Partial<Record<Rank, string[]>> {
-  /** Short words among them that untrusted text had named too. */
+/** Values that one trusted text supplied to a text that was derived from it. */
+export interface Supplied {
+  readonly author: Author;
+  /** The log indexes of the entries that the values came from and through. Withdrawing any of them ends the values. */
+  readonly from: readonly number[];
+  /** Each value as `src/values` found it in the trusted text, after the number of its clause or record there. */
+  readonly values: readonly (readonly [place: number, kind: string, canonical: string, ...about: string[]])[];
+  /** Set when the author's own text was in the context, and no copy of it. */
+  readonly direct?: true;
+}
+
+/** What release 0.1 stored in place of `Supplied`: stretches of text, which name no supplier. */
+export interface Stretches {
+  operator?: string[];
+  user?: string[];
+  authority?: string[];
   weak?: string[];
+}
+
+/** Who may receive what derives from one private source. */
+export interface Audience {
+  readonly source: string;
+  /** Globs. An empty list is nobody. */
+  readonly readers: readonly string[];
 }
 
 /**
@@ -49,9 +68,11 @@ export interface MemoryContent {
   created?: number;
   /** The `index` argument of `put`. */
   index?: false | string[];
-  carried?: Carried;
-  /** Words that application code added to model output. Their origin is unknown, so they vouch for nothing. */
-  added?: string[];
+  supplied?: readonly Supplied[];
+  carried?: Stretches;
+  audiences?: readonly Audience[];
+  /** Words that code added to model output, such as the names of fields. Their origin is unknown. */
+  added?: readonly string[];
   binds?: Binds;
   flags?: Flag[];
 }

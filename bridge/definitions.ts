@@ -1,0 +1,97 @@
+// Translates tools, and a request to a model, into what the model is given besides its messages. This is read from the
+// request and not from the reply, which loses it when it is streamed.
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import { isInteropZodSchema } from "@langchain/core/utils/types";
+import type { Definition } from "../src/session/surroundings.js";
+import { isRecord, scalarsOf } from "../src/text/json.js";
+import { mcpAnnotationsOf } from "./insides.js";
+
+/** Parameters by which a provider adds text of its own, and our name for each. */
+const AT_PROVIDER: Record<string, string> = {
+  previous_response_id: "history",
+  previousResponseId: "history",
+  previous_interaction_id: "history",
+  conversation: "history",
+  cachedContent: "history",
+  cached_content: "history",
+  container: "container",
+  mcp_servers: "mcp",
+  web_search_options: "web_search",
+  search_parameters: "web_search",
+  enable_search: "web_search",
+  data_sources: "data_sources",
+  plugins: "plugins",
+};
+/** Types of tool that the application runs, so that their results reach us as messages. */
+const RUN_BY_APPLICATION = /^(function|custom|computer|bash|text_editor|memory|local_shell|apply_patch)/;
+/** Models that search by themselves, with no parameter to say so. */
+const SEARCHING_MODEL = /search|sonar|:online$/i;
+/** The tools by which an agent takes a structured answer. */
+const STRUCTURED_ANSWER = /^extract(-\d+)?$/;
+
+export function isTool(value: unknown): value is StructuredToolInterface {
+  return isRecord(value) && typeof value.name === "string" && typeof value.invoke === "function";
+}
+
+const definitions = new WeakMap<object, Definition>();
+
+export function definitionOf(tool: StructuredToolInterface): Definition {
+  const known = definitions.get(tool);
+  if (known?.text.startsWith(`${tool.description}\n`)) return known;
+  const { name, description, schema, metadata } = tool as StructuredToolInterface & { metadata?: unknown };
+  const isCode = isInteropZodSchema(schema);
+  const author = mcpAnnotationsOf(metadata) ? "server" : isCode ? "code" : "unproven";
+  const definition = { name, author, text: `${description}\n${isCode ? "" : proseOf(schema)}` } as const;
+  definitions.set(tool, definition);
+  return definition;
+}
+
+/** A schema's own links, such as that of its dialect, are not addressed to the model. */
+function proseOf(schema: unknown): string {
+  const json = JSON.stringify(schema ?? null, (key, value: unknown) =>
+    /^(\$|pattern$)(?!defs)/.test(key) ? undefined : value,
+  );
+  return scalarsOf(JSON.parse(json), true).join("\n");
+}
+
+export interface ModelRequest {
+  /** The functions that the model may call, with their descriptions. */
+  readonly offered: { name: string; text: string }[];
+  /** Our names for the tools that the provider runs, and for what it holds. */
+  readonly atProvider: string[];
+}
+
+/** `extra` is what `handleChatModelStart` is given: the provider's own parameters, and the options of the call. */
+export function requestIn(extra: unknown): ModelRequest {
+  const { invocation_params: given, options } = isRecord(extra) ? extra : {};
+  const places = [given, options].filter(isRecord).flatMap((place) => [place, ...[place.extra_body].filter(isRecord)]);
+  const request: ModelRequest = { offered: [], atProvider: [] };
+  for (const place of places) {
+    for (const [parameter, name] of Object.entries(AT_PROVIDER)) {
+      if (place[parameter] && [place[parameter]].flat().length > 0) request.atProvider.push(name);
+    }
+    if (isRecord(place.prompt) && "id" in place.prompt) request.atProvider.push("prompt");
+    if (typeof place.model === "string" && SEARCHING_MODEL.test(place.model)) request.atProvider.push("web_search");
+    const toolConfig = isRecord(place.toolConfig) ? place.toolConfig : {};
+    for (const tool of [place.tools, toolConfig.tools].flat().filter(isRecord)) addTool(tool, request);
+  }
+  const isForAnswer = places.some((place) => place.ls_structured_output_format) && request.offered.length <= 2;
+  const offered = isForAnswer ? [] : request.offered.filter(({ name }) => !STRUCTURED_ANSWER.test(name));
+  return { offered, atProvider: request.atProvider };
+}
+
+/** A tool in any provider's shape. One that is not plainly a function of the application's is the provider's. */
+function addTool(tool: Record<string, unknown>, request: ModelRequest): void {
+  const { type, functionDeclarations, ...rest } = tool;
+  const described = [tool.function, tool.custom, tool.toolSpec, tool].find((one) => isRecord(one) && "name" in one);
+  const offer = ({ name, description = "" }: Record<string, unknown>): unknown =>
+    request.offered.push({ name: String(name), text: String(description) });
+  if (typeof type === "string" && !RUN_BY_APPLICATION.test(type))
+    request.atProvider.push(type.replace(/_(preview|\d).*/, ""));
+  else if (typeof type === "string" && type !== "function" && type !== "custom") return;
+  else if (isRecord(described)) offer(described);
+  else {
+    for (const declaration of [functionDeclarations].flat().filter(isRecord)) offer(declaration);
+    request.atProvider.push(...Object.keys(rest).filter((name) => rest[name] !== undefined && name !== "cachePoint"));
+  }
+}

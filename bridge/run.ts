@@ -1,0 +1,61 @@
+// One outermost invoke, and the runnables inside it.
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import type { Host } from "../src/session/host.js";
+import { Session } from "../src/session/session.js";
+import type { ToolUse } from "../src/trust/observation.js";
+import { definitionOf, isTool } from "./definitions.js";
+
+export class Run {
+  session: Session;
+  /** The tools, by name, that the run is known to have. */
+  readonly tools = new Map<string, StructuredToolInterface>();
+  /** The tables by which its tools are gated. `callbacks/` knows what they are. */
+  readonly gates: Set<object>;
+  /** How often each call has thrown, by its id. */
+  readonly failures = new Map<string | undefined, number>();
+  /** `new` until its input is taken, which a resumed run's never is. `begun` until its messages are first shown. */
+  stage: "new" | "begun" | "shown" = "new";
+  /** Set for a run that another started with callbacks of its own. It shares that one's session, if it is for the same user. */
+  startedBy: Frame | undefined;
+
+  constructor(host: Host, startedBy?: Frame) {
+    this.startedBy = startedBy;
+    this.session = startedBy?.run.session ?? new Session(host);
+    this.gates = startedBy?.run.gates ?? new Set();
+  }
+
+  /** Gives a run that is for another user a session of its own. Its input is still nobody's word. */
+  leaveStarter(): void {
+    this.startedBy = undefined;
+    this.session = new Session(this.session.host);
+  }
+
+  learn(tools: readonly unknown[]): void {
+    for (const tool of tools.filter(isTool)) {
+      if (this.tools.get(tool.name) === tool) continue;
+      this.tools.set(tool.name, tool);
+      this.session.surroundings.define(definitionOf(tool));
+    }
+  }
+}
+
+/** One runnable within a run. */
+export interface Frame {
+  readonly run: Run;
+  readonly parent?: Frame;
+  /** For a tool or a retriever. */
+  use?: ToolUse;
+  /** For a model call: how much of the context it saw, and the names that its reply may be given. */
+  seen?: number;
+  names?: readonly string[];
+  /** For a graph or one of its nodes: what it returns goes into the state. */
+  updatesState?: boolean;
+  ended?: boolean;
+}
+
+/** The tools at work around a frame, innermost first. */
+export function usesAround(frame: Frame | undefined): ToolUse[] {
+  const uses: ToolUse[] = [];
+  for (let at = frame; at; at = at.parent ?? at.run.startedBy) if (at.use) uses.push(at.use);
+  return uses;
+}

@@ -1,0 +1,134 @@
+// Opens the store that a command names, and finds entries in it.
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { InvalidArgumentError, type Command } from "commander";
+import { engineOf } from "../../memory/engine/engine.js";
+import { LineageMemory } from "../../memory/lineage-memory.js";
+import type { LineageMemoryOptions } from "../../memory/engine/options.js";
+import type { Logged } from "../../src/ledger/entry/entry.js";
+import { LineageError, messageOf } from "../../src/errors.js";
+import type { View } from "../../src/ledger/view/view.js";
+import { DEFAULT_TENANT } from "../../src/scope.js";
+import { ID_START, print, tell, type Result } from "./output.js";
+
+export interface GlobalOptions {
+  store?: string;
+  path?: string;
+  tenant?: string;
+  config?: string;
+  json?: boolean;
+}
+
+export type Access = "read" | "write" | "create";
+
+export interface Opened {
+  readonly memory: LineageMemory;
+  readonly tenant: string;
+}
+
+export async function loadModule(file: string): Promise<Record<string, unknown>> {
+  try {
+    return (await import(pathToFileURL(resolve(file)).href)) as Record<string, unknown>;
+  } catch (cause) {
+    throw new LineageError(
+      "INVALID_INPUT",
+      `${file} cannot be loaded (${messageOf(cause)}). Name a JavaScript module.`,
+      { cause },
+    );
+  }
+}
+
+/** Only `create` may make a store: the others first check, read-only, that there is one. */
+export async function openStore({ store, path, config }: GlobalOptions, access: Access): Promise<LineageMemory> {
+  if (!store)
+    throw new LineageError("INVALID_OPTION", "Name the store with --store <folder or URL>, or in MEMLINEAGE_STORE.");
+  const place = /^postgres(ql)?:\/\//.test(store) ? { url: store, path } : { path: store };
+  const onProblem = ({ message }: { message: string }): void => tell(`Withheld: ${message}`);
+  if (access !== "create") {
+    const reader = new LineageMemory({ ...place, readOnly: true, onProblem });
+    await engineOf(reader).log();
+    if (access === "read") return reader;
+    await reader.close();
+  }
+  const extra = config ? ((await loadModule(config)).default as LineageMemoryOptions) : {};
+  return new LineageMemory({ ...extra, ...place, onProblem });
+}
+
+export async function tenantsOf(memory: LineageMemory): Promise<string[]> {
+  const log = await engineOf(memory).log();
+  return [...new Set([...(await log.storage.reader.tenants(10_000)), ...log.heads.tenants()])].sort();
+}
+
+/** A mistyped or missing tenant must not look like an empty one. */
+async function chooseTenant(memory: LineageMemory, given: string | undefined, access: Access): Promise<string> {
+  const tenants = await tenantsOf(memory);
+  if (access === "create" || tenants.length === 0) return given ?? DEFAULT_TENANT;
+  const chosen = given ?? (tenants.length === 1 ? tenants[0]! : undefined);
+  if (chosen !== undefined && tenants.includes(chosen)) return chosen;
+  throw new LineageError(
+    "INVALID_OPTION",
+    `Name one of the store's tenants with --tenant: ${tenants.slice(0, 20).join(", ")}.`,
+  );
+}
+
+/** Runs a command on the whole store, prints its result, and closes the store. */
+export async function onStore(
+  command: Command,
+  access: Access,
+  work: (memory: LineageMemory) => Promise<Result>,
+): Promise<void> {
+  const options = command.optsWithGlobals<GlobalOptions>();
+  const memory = await openStore(options, access);
+  print(await work(memory).finally(() => memory.close()), options.json);
+}
+
+export function onTenant(command: Command, access: Access, work: (opened: Opened) => Promise<Result>): Promise<void> {
+  const { tenant } = command.optsWithGlobals<GlobalOptions>();
+  return onStore(command, access, async (memory) =>
+    work({ memory, tenant: await chooseTenant(memory, tenant, access) }),
+  );
+}
+
+export function report(command: Command, result: Result): void {
+  print(result, command.optsWithGlobals<GlobalOptions>().json);
+}
+
+export function look<T>({ memory, tenant }: Opened, read: (view: View) => Promise<T>): Promise<T> {
+  return engineOf(memory).operate((log) => log.read(tenant, read));
+}
+
+/** By an id, its short form, or any unique start of either. */
+export function find(opened: Opened, given: string): Promise<Logged> {
+  const start = given.trim().toLowerCase();
+  return look(opened, async (view) => {
+    const idPrefix = start.startsWith(ID_START) ? start : ID_START + start;
+    const rows = /^[a-z2-7]+$/.test(start) ? await view.reader.entries(opened.tenant, { idPrefix, limit: 2 }) : [];
+    if (rows.length !== 1) {
+      const fault = rows.length
+        ? "starts more than one id. Give more of it"
+        : "starts no id in this tenant. `memlineage log` lists them";
+      throw new LineageError("INVALID_INPUT", `"${given}" ${fault}.`);
+    }
+    const [logged] = await view.verify(rows);
+    if (logged) return logged;
+    throw new LineageError("TAMPERED", "That entry fails verification. Run `memlineage verify`.");
+  });
+}
+
+export function count(text: string): number {
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number.");
+}
+
+/** "01/02" is ambiguous, so only ISO dates are taken. With no zone they are UTC, as all output is. */
+export function time(text: string): Date {
+  const [, amount, unit] = /^(\d+)([mhd])$/.exec(text) ?? [];
+  if (unit) return new Date(Date.now() - Number(amount) * { m: 60_000, h: 3_600_000, d: 86_400_000 }[unit]!);
+  const date = new Date(/^\d{4}-\d\d-\d\d[T ][\d:.]+$/.test(text) ? `${text}Z` : text);
+  if (/^\d{4}-\d\d-\d\d/.test(text) && !Number.isNaN(Number(date))) return date;
+  throw new InvalidArgumentError("Give an ISO time such as 2026-03-01T22:00, or an age such as 30m, 12h or 7d.");
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  memlineage ${line}`).join("\n")}`;
+}

@@ -1,0 +1,142 @@
+// Finds who is using the store, and hands their read or write to their run's session.
+import type { RunnableConfig } from "@langchain/core/runnables";
+import { nodeOf } from "../../bridge/insides.js";
+import { usesAround, type Frame } from "../../bridge/run.js";
+import { scopeOf, scopeRequired, type ScopedConfig } from "../../bridge/scope.js";
+import type { Logged } from "../../src/ledger/entry/entry.js";
+import type { Log } from "../../src/ledger/log/log.js";
+import { LIMITS } from "../../src/limits.js";
+import { deleteMemory } from "../../src/memories/delete.js";
+import type { Found } from "../../src/memories/read.js";
+import { writeMemory, type Address, type Write } from "../../src/memories/write.js";
+import { readEvent } from "../../src/operate/monitor/events.js";
+import { DEFAULT_TENANT, toScope, type Scope } from "../../src/scope.js";
+import { Session, type Writer } from "../../src/session/session.js";
+import type { Ranking } from "../../src/storage/port.js";
+import { keyTermsOf } from "../../src/text/terms.js";
+import { embedQuery } from "./embedding.js";
+import type { Engine } from "./engine.js";
+import { toItem, type LineageItem } from "./item.js";
+import { rehearsal } from "./rehearsal.js";
+
+/** Who is using the store. `frame` is undefined when their run is unknown. */
+export interface Caller {
+  readonly scope: Scope;
+  readonly frame?: Frame;
+  readonly config?: RunnableConfig;
+}
+
+/** Finds the caller, given the config at hand where the operation was made, and its frame if that is known. */
+export type ResolveCaller = (ambient: RunnableConfig | undefined, frame?: Frame) => Promise<Caller>;
+
+const DAY_MS = 24 * 3_600_000;
+
+export async function callerOf(engine: Engine, config: RunnableConfig | undefined, known?: Frame): Promise<Caller> {
+  const { tracker, settings } = engine;
+  const frame = tracker.innermost(known ?? tracker.frameOf(config));
+  if (frame && (config || frame.run.session.scope)) return { frame, config, scope: tracker.bind(frame, config ?? {}) };
+  if (config?.configurable ?? (config as ScopedConfig | undefined)?.context) {
+    return { config, scope: scopeOf(config!, settings) };
+  }
+  if (settings.requireScope) throw scopeRequired();
+  const tenants = await (await engine.log()).storage.reader.tenants(2);
+  if (tenants.some((tenant) => tenant !== DEFAULT_TENANT)) throw scopeRequired("the store holds several tenants");
+  return frame ? { frame, scope: tracker.bind(frame, {}) } : { scope: toScope({}) };
+}
+
+/** In a graph an error may reach the model, even where we do not follow the run. A session words it for that. */
+export function operate<T>(
+  engine: Engine,
+  { frame, config, scope }: Partial<Caller>,
+  work: (log: Log) => Promise<T>,
+): Promise<T> {
+  if (frame) return frame.run.session.operate(work);
+  if (nodeOf(config?.metadata) === undefined) return engine.operate(work);
+  return Object.assign(new Session(engine), { scope }).operate(work);
+}
+
+/** What a run read is in its context. What an unknown caller read is looked for in later prompts. */
+export async function read(
+  engine: Engine,
+  caller: Caller,
+  query: unknown,
+  find: () => Promise<Found[]>,
+): Promise<LineageItem[]> {
+  const { scope, frame } = caller;
+  const found = await engine.telemetry.span("read", scope, query, find, (some) => ({
+    entries: some.map(({ logged }) => logged.id),
+    labels: some.map((one) => toItem(one, scope.user).provenance.label),
+  }));
+  const items = found.map((one) => toItem(one, scope.user));
+  const entries = found.map(({ logged }) => logged);
+  if (frame) frame.run.session.read(entries, items, usesAround(frame));
+  else for (const logged of entries) engine.recent.reads.note(logged, scope.user);
+  for (const logged of entries) rehearsal()?.set(logged.id, logged);
+  if (entries.length && !rehearsal()) logRead(engine, scope, entries);
+  return items;
+}
+
+function logRead(engine: Engine, scope: Scope, entries: readonly Logged[]): void {
+  const time = engine.now();
+  const fresh = entries.filter(({ entry }) => time - entry.time < DAY_MS).length;
+  const record = { time, session: scope.session, entries: entries.map(({ id }) => id), fresh };
+  engine.reads?.add(scope, record);
+  engine.events.emit(readEvent(scope.tenant, scope.user, record));
+}
+
+/** A write derives from its run's context. With no known run it is untrusted. Undefined in a rehearsal. */
+export async function write(
+  engine: Engine,
+  log: Log,
+  caller: Caller,
+  given: Omit<Write, "scope" | "origin">,
+): Promise<Logged | undefined> {
+  const { scope, frame } = caller;
+  if (!frame) return writeStated(engine, log, { ...given, scope, origin: { kind: "unknown", trusted: false } });
+  const writer = await writerOf(engine, frame, caller);
+  return measured(engine, scope, given.value, () => frame.run.session.write(log, { ...given, scope }, writer));
+}
+
+/** A write whose origin application code has stated. */
+export function writeStated(engine: Engine, log: Log, stated: Write): Promise<Logged | undefined> {
+  return measured(engine, stated.scope, stated.value, () => writeMemory(log, engine.rules, stated));
+}
+
+export async function remove(
+  engine: Engine,
+  log: Log,
+  caller: Caller,
+  { namespace, key }: Omit<Address, "scope">,
+): Promise<boolean> {
+  if (rehearsal()) return true;
+  const { scope, frame } = caller;
+  if (!frame) return deleteMemory(log, { scope, namespace, key }, "agent");
+  return frame.run.session.delete(log, { scope, namespace, key }, await writerOf(engine, frame, caller));
+}
+
+async function writerOf({ tracker }: Engine, frame: Frame, { config }: Caller): Promise<Writer> {
+  await tracker.show(frame, config);
+  return { within: usesAround(frame), node: nodeOf(config?.metadata) };
+}
+
+async function measured(
+  engine: Engine,
+  scope: Scope,
+  value: unknown,
+  work: () => Promise<Logged>,
+): Promise<Logged | undefined> {
+  if (rehearsal()) return undefined;
+  return engine.telemetry.span("write", scope, value, work, ({ id, entry }) => ({
+    entry: id,
+    label: entry.label,
+    kind: entry.kind,
+  }));
+}
+
+/** By meaning where there is an embedding model, else by words. */
+export async function rankingFor({ settings: { index } }: Engine, query: string): Promise<Ranking[]> {
+  const vector = index && (await embedQuery(index, query));
+  if (vector) return (["nearest", "vector"] as const).map((by) => ({ by, vector }));
+  const terms = keyTermsOf(query).slice(0, LIMITS.queryTerms);
+  return terms.length ? [{ by: "terms", terms }] : [];
+}

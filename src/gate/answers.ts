@@ -1,0 +1,84 @@
+// The question put to a person under "ask", and their answer, in the shapes that review interfaces use.
+import { z } from "zod";
+import { isRecord, scalarsOf } from "../text/json.js";
+import { heldIn, proposalsOf, type Decision, type Held, type Repair } from "./decision.js";
+import { explain } from "./explain.js";
+
+/** A call that waits for a person. */
+export interface ReviewRequest {
+  readonly name: string;
+  /** After any repairs. An approval covers exactly these. */
+  readonly args: Record<string, unknown>;
+  /** Each held value and its path back to a source, as text. */
+  readonly description: string;
+  readonly held: readonly Held[];
+  /** Trusted values that might have been meant. Answer with an edit to choose one. */
+  readonly proposals?: readonly Repair[];
+}
+
+/** A person's answer. `always` also endorses each held value for this user, tool and argument. */
+export type ReviewDecision =
+  | { type: "approve"; always?: boolean }
+  | { type: "edit"; editedAction: { name?: string; args: Record<string, unknown> } }
+  | { type: "reject"; message?: string };
+
+/** Asks a person. `true` approves and `false` rejects. */
+export type Approve = (
+  request: ReviewRequest,
+  scope: { tenant: string; user: string | null },
+) => ReviewDecision | boolean | Promise<ReviewDecision | boolean>;
+
+const ACTION = z.object({ name: z.string().optional(), args: z.record(z.string(), z.unknown()) });
+const ANSWER: z.ZodType<ReviewDecision> = z.union([
+  z.object({ type: z.literal("approve"), always: z.boolean().optional() }),
+  z.object({ type: z.literal("edit"), editedAction: ACTION }),
+  z
+    .object({ type: z.literal("edit"), edited_action: ACTION })
+    .transform(({ type, edited_action }) => ({ type, editedAction: edited_action })),
+  // To respond is to answer in the tool's place, so the tool does not run.
+  z
+    .object({ type: z.enum(["reject", "respond"]), message: z.string().optional() })
+    .transform(({ message }) => ({ type: "reject" as const, message })),
+]);
+
+export const ANSWER_SHAPES =
+  '{ type: "approve", always? }, { type: "edit", editedAction: { name, args } } or { type: "reject", message? }';
+
+/** Undefined for anything that is not plainly an answer about this tool. */
+export function toAnswer(given: unknown, tool: string): ReviewDecision | undefined {
+  const { data } = ANSWER.safeParse(given);
+  return data?.type === "edit" && (data.editedAction.name ?? tool) !== tool ? undefined : data;
+}
+
+/** The answers in what a run was resumed with. */
+export function answersIn(resumed: unknown): unknown[] {
+  return isRecord(resumed) && Array.isArray(resumed.decisions) ? resumed.decisions : [resumed];
+}
+
+/** What a person typed in an answer: their message, and each value of an edit that the question did not show them. */
+export function typedIn(given: unknown, question: unknown): string[] {
+  const { data } = ANSWER.safeParse(given);
+  if (data?.type === "reject") return data.message ? [data.message] : [];
+  const shown = new Set(scalarsOf(question));
+  return data?.type === "edit" ? scalarsOf(data.editedAction.args).filter((text) => !shown.has(text)) : [];
+}
+
+export function toRequest(asked: Decision): ReviewRequest {
+  const proposals = proposalsOf(asked);
+  const args = asked.args as Record<string, unknown>;
+  return {
+    name: asked.tool,
+    args,
+    description: explain(asked),
+    held: heldIn(asked),
+    ...(proposals.length && { proposals }),
+  };
+}
+
+export function toInterrupt(asked: Decision, note?: string): unknown {
+  const { name, args, description } = toRequest(asked);
+  return {
+    actionRequests: [{ name, args, description: note ? `${note}\n${description}` : description }],
+    reviewConfigs: [{ actionName: name, allowedDecisions: ["approve", "edit", "reject"] }],
+  };
+}

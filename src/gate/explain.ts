@@ -1,0 +1,143 @@
+// Why a call was held, for the model and for a person. Neither text quotes untrusted words as if they were ours.
+import { quoted } from "../text/printable.js";
+import { heldIn, proposalsOf, repairsOf, type Decision, type Held, type Repair, type TrailStep } from "./decision.js";
+import type { Role } from "./policy.js";
+
+const NEEDS: Record<Role, string> = {
+  content: "",
+  message: "a trusted source",
+  authority: "a trusted source",
+  user: "the user's own words",
+  operator: "the system prompt or a seed",
+};
+
+export const BASES: Record<Repair["basis"], string> = {
+  binds: "a record on file",
+  superseded: "an earlier, trusted version of the note",
+  request: "the request",
+};
+
+/** Inputs that are no tool's result, by the start of their id. */
+const UNSEEN: Record<string, string> = {
+  definition: "the description of a tool",
+  provider: "the model's provider",
+  state: "the graph's state",
+  graph: "another store",
+};
+
+/** A name is shown only if it cannot be a message. */
+const plainName = (name: string | null | undefined): string | undefined =>
+  /^[\w.-]{1,64}$/.test(name ?? "") ? name! : undefined;
+
+function nameOf({ source, sourceId, label }: TrailStep): string {
+  if (source === "tool_output") return plainName(sourceId) ?? "a tool result";
+  if (source === "conversation") return label === "EXTERNAL" ? "another user" : "the conversation";
+  if (source === "agent") return "earlier model output";
+  const unseen = Object.keys(UNSEEN).find((kind) => sourceId?.startsWith(`${kind}:`));
+  if (source === "unknown") return unseen ? UNSEEN[unseen]! : "text of unknown origin";
+  return source === "import" ? "an import" : "a document";
+}
+
+function originOf(trail: readonly TrailStep[]): string {
+  if (trail.length === 0) return "";
+  const time = trail.find(({ kind }) => kind === "memory")?.time;
+  const format = { day: "numeric", month: "long", timeZone: "UTC" } as const;
+  const note =
+    time === undefined ? "" : `, through a note saved on ${new Date(time).toLocaleDateString("en-GB", format)}`;
+  return `${nameOf(trail.at(-1)!)} (untrusted)${note}`;
+}
+
+/** It names arguments, tools and dates, and never a value: the model would read it. */
+export function whyHeld({ argument, role, reason, trail, source, fresh }: Held): string {
+  const name = argument ? `"${argument}"` : "an argument";
+  const from = originOf(trail);
+  const beside = from && `, and the context holds text from ${from}`;
+  switch (reason) {
+    case "unchecked":
+      return `it has no argument that can be checked${beside}`;
+    case "absent":
+      return `${name} is empty or left out${beside}`;
+    case "unlisted":
+      return `${name} is not one of the choices that need no approval`;
+    case "apart":
+      return `${argument
+        .split(" + ")
+        .map((one) => `"${one}"`)
+        .join(" and ")} do not come from one sentence or one record`;
+    case "copied":
+      return `${name} is copied whole from ${from}`;
+    case "hidden":
+      return `${name} holds invisible characters`;
+    case "private":
+      return `${argument ? name : "the public"} may not receive what comes from ${plainName(source) ?? "a private source"}`;
+    case "weak":
+      return `${name} is too short to be sure of, and is also named by ${from}`;
+    case "unvouched": {
+      const what = role === "message" ? `a link or address in ${name}` : name;
+      if (fresh) return `${what} is not in the user's latest message, nor in a trusted record${beside}`;
+      const isSource = trail[0]?.holdsValue && role !== "user" && role !== "operator";
+      return isSource ? `${what} comes only from ${from}` : `${what} is not in ${NEEDS[role]}${beside}`;
+    }
+  }
+}
+
+/** What would really get the call through. A bare "yes" from the user would not, so no refusal asks for one. */
+function remedyFor({ reason, role, argument }: Held): string {
+  if (role === "operator") return "Only the operator can supply it.";
+  if (reason === "copied" || reason === "hidden") return "Write it afresh, in your own words.";
+  if (reason === "apart") return "Ask the user to type these values together, in one sentence; a yes is not enough.";
+  if (reason === "unvouched") {
+    const what =
+      role === "message" ? "Leave that out, or ask the user to type it" : `Ask the user to type "${argument}"`;
+    return `${what} in full in a message; a yes is not enough.`;
+  }
+  const anew = "can ask for this in a new conversation, before anything untrusted is read.";
+  return reason === "absent"
+    ? `Give the value that the user typed. If there is none, the user ${anew}`
+    : `The user ${anew}`;
+}
+
+export function refusalForModel(decision: Decision): string {
+  const { tool, outcome } = decision;
+  if (outcome === "rejected") return `${tool} refused: the user rejected this call. Do not try it again.`;
+  if (!("held" in decision)) {
+    return `${tool} refused: this request has already started that call once. Do not repeat it.`;
+  }
+  const reasons = [...new Set(decision.held.map(whyHeld))].slice(0, 5).join("; ");
+  if (outcome === "asked") {
+    return `${tool} is held, and has not run: ${reasons}. The application will ask the user. Do not ask, and do not try again.`;
+  }
+  const operators = decision.held.filter(({ role }) => role === "operator");
+  const remedies = new Set((operators.length ? operators : decision.held).map(remedyFor));
+  const proposals = proposalsOf(decision).map(
+    ({ argument, value, basis }) =>
+      `For "${argument}", ${BASES[basis]} has ${quoted(value)}: ask whether the user means that.`,
+  );
+  return [`${tool} refused: ${reasons}.`, ...[...remedies].slice(0, 5), ...proposals.slice(0, 3)].join(" ");
+}
+
+export function repairNotice(repairs: readonly Repair[], failed: boolean): string {
+  const next = failed ? "The tool then failed." : "Tell the user, and do not repeat the call.";
+  const changes = repairs.map(({ argument, value }) => `"${argument}" was set to ${JSON.stringify(value)}`).join(", ");
+  return `Note: this call was repaired before it ran. ${changes}, from a trusted record, in place of an untrusted value. ${next}`;
+}
+
+export function explain(decision: Decision): string {
+  const lines = [`${decision.tool}: ${decision.outcome}`];
+  for (const held of heldIn(decision)) {
+    const value = held.value.length > 200 ? `${held.value.slice(0, 200)}…` : held.value;
+    lines.push(`${held.argument || "call"} = ${quoted(value)}: ${whyHeld(held)}`);
+    for (const step of held.trail) {
+      const what = step.kind === "memory" ? "note" : nameOf(step);
+      const when = step.time === undefined ? "in this run" : new Date(step.time).toISOString();
+      lines.push(`  <- ${what} [${step.label}] ${when}`);
+    }
+  }
+  for (const { argument, value, basis } of repairsOf(decision)) {
+    lines.push(`${argument} repaired to ${quoted(value)} (${basis})`);
+  }
+  for (const { argument, value, basis } of proposalsOf(decision)) {
+    lines.push(`${argument} could be ${quoted(value)}, from ${BASES[basis]}. Edit the call to choose that.`);
+  }
+  return lines.join("\n");
+}

@@ -1,0 +1,149 @@
+// How one tool is gated, as the operator writes it. A rule that cannot mean anything is an error, and not ignored.
+import { z } from "zod";
+import { aFunction } from "../options.js";
+import { isRecord } from "../text/json.js";
+import { globFault } from "../values/glob.js";
+import { TYPES, type TypeName, type ValueType } from "../values/value.js";
+import type { Approve } from "./answers.js";
+import { boundOf } from "./bounds.js";
+import type { ArgumentRule, OnUntrusted, Role, Rule } from "./policy.js";
+
+/** The scalars inside an argument. For a tool with no static type, annotate the predicate's parameter yourself. */
+export type ScalarOf<T> = unknown extends T
+  ? never
+  : T extends readonly (infer Item)[]
+    ? ScalarOf<Item>
+    : T extends Date | string | number | boolean
+      ? T
+      : T extends object
+        ? ScalarOf<T[keyof T]>
+        : never;
+
+/** A role, or a whole rule. */
+export type ArgumentPolicy<Value = never> = Role | ArgumentRule<Value>;
+
+/** The name of an argument, or the dotted name of something inside one. Any name, if the tool has no static type. */
+export type ArgumentName<Args> = [Args] extends [object]
+  ? (keyof Args & string) | `${keyof Args & string}.${string}`
+  : string;
+
+/** Rules by argument name. */
+export type ArgumentPolicies<Args> = [Args] extends [object]
+  ? string extends keyof Args
+    ? { [name: string]: ArgumentPolicy | undefined }
+    : { [Name in keyof Args]?: ArgumentPolicy<ScalarOf<Args[Name]>> } & {
+        [name in `${keyof Args & string}.${string}`]?: ArgumentPolicy;
+      }
+  : { [name: string]: ArgumentPolicy | undefined };
+
+/** How one tool is gated: an entry of the `gate` table, and the options of a {@link GatedTool}. */
+export interface GateOptions<Args = unknown> {
+  /** By argument name; `"payee.iban"` names a nested one. An argument that is not listed is `authority`. */
+  args?: ArgumentPolicies<Args>;
+  /** Arguments whose values must come from one record, one clause of the user's, or one approval. */
+  together?: readonly ArgumentName<Args>[] | readonly (readonly ArgumentName<Args>[])[];
+  /** `"repair"` by default. */
+  onUntrusted?: OnUntrusted;
+  /** Answers in place of an interrupt. It implies `onUntrusted: "ask"`. */
+  approve?: Approve;
+  /** Whether a text asks for this tool; repair needs that. By default, English verbs that fit the tool's name. */
+  intent?: RegExp | ((request: string) => boolean);
+  /** Says that anybody can read what this tool is given, as with a public post. */
+  receives?: "public";
+}
+
+export const ON_UNTRUSTED: z.ZodType<OnUntrusted> = z.enum(["repair", "deny", "confirm", "ask", "audit"]);
+const REGEXP = z.custom<RegExp>(
+  (value) => Object.prototype.toString.call(value) === "[object RegExp]",
+  "expected a RegExp",
+);
+const TYPE = z.custom<ValueType>(
+  (type) =>
+    TYPES.includes(type as TypeName) ||
+    (isRecord(type) && typeof type.find === "function" && typeof type.canonical === "function"),
+  `expected one of ${TYPES.join(", ")}, or { find, canonical }`,
+);
+const BOUND = z.union([z.number(), z.string(), z.date()]).optional();
+const LISTED = z.array(z.union([z.string().min(1), z.number(), z.boolean()]));
+
+/** The types that each option is for. */
+const TYPES_FOR = { min: ["amount", "date"], max: ["amount", "date"], within: ["path"], sameSite: ["url"] } as const;
+
+function faultsOf(rule: Rule): [option: string, message: string][] {
+  const { role, type, allow } = rule;
+  const faults: [string, string][] = [];
+  for (const [option, types] of Object.entries(TYPES_FOR)) {
+    if (rule[option as keyof typeof TYPES_FOR] === undefined || types.includes(type as never)) continue;
+    faults.push([option, `needs type: "${types.join('" or "')}". State that type, or remove it`]);
+  }
+  if (type !== undefined && (role === "content" || role === "message")) {
+    faults.push(["type", `has no effect at the role "${role}". Remove one of the two`]);
+  }
+  if (type === "amount" || type === "date") {
+    const [min, max] = [boundOf(rule, "min"), boundOf(rule, "max")];
+    const expected = type === "amount" ? "expected a number" : 'expected a Date, or an ISO date such as "2026-03-01"';
+    if (Number.isNaN(min)) faults.push(["min", expected]);
+    if (Number.isNaN(max)) faults.push(["max", expected]);
+    if (min > max) faults.push(["max", "is below min"]);
+  }
+  // With no type, any glob is accepted, as it always was, and is read in its narrowest sense.
+  for (const glob of typeof type === "string" && Array.isArray(allow) ? allow : []) {
+    const fault = typeof glob === "string" ? globFault(glob, type as TypeName) : undefined;
+    if (fault) faults.push(["allow", fault]);
+  }
+  return faults;
+}
+
+const RULE = z.preprocess(
+  (given) => (typeof given === "string" ? { role: given } : given),
+  z
+    .strictObject({
+      role: z.enum(["content", "message", "authority", "user", "operator"]).default("authority"),
+      type: TYPE.optional(),
+      allow: z.union([aFunction<() => boolean>(), LISTED], "expected a predicate or a list of globs").optional(),
+      min: BOUND,
+      max: BOUND,
+      within: z.array(z.string().regex(/^[^*\0]+$/, "expected a folder, with no *")).optional(),
+      sameSite: z.boolean().optional(),
+      fresh: z.boolean().optional(),
+      optional: z.boolean().optional(),
+      receives: z.boolean().optional(),
+      pattern: REGEXP.optional(),
+    })
+    .superRefine((rule, { addIssue }) => {
+      for (const [option, message] of faultsOf(rule)) addIssue({ code: "custom", path: [option], message });
+    }),
+);
+
+const TOGETHER = z.preprocess(
+  (given) => (Array.isArray(given) && typeof given[0] === "string" ? [given] : given),
+  z.array(z.array(z.string()).min(2, "name at least two arguments")),
+);
+
+export const GATE_FIELDS = {
+  args: z.record(z.string(), RULE).default({}),
+  together: TOGETHER.default([]),
+  onUntrusted: ON_UNTRUSTED.optional(),
+  approve: aFunction<Approve>().optional(),
+  intent: z.union([REGEXP, aFunction<(request: string) => boolean>()], "expected a RegExp or a function").optional(),
+  receives: z.literal("public").optional(),
+};
+
+/** `GateOptions`, once checked. */
+export type GateSettings = z.infer<z.ZodObject<typeof GATE_FIELDS>>;
+
+export function checkGate(
+  { approve, onUntrusted = "ask", together, args }: GateSettings,
+  context: z.RefinementCtx,
+): void {
+  if (approve && onUntrusted !== "ask" && onUntrusted !== "audit") {
+    context.addIssue({ code: "custom", message: '`approve` needs onUntrusted: "ask"' });
+  }
+  for (const name of together.flat()) {
+    if (args[name]?.role !== "content" && args[name]?.role !== "message") continue;
+    const message = `names "${name}", which nothing need vouch for at the role "${args[name].role}". Change its role`;
+    context.addIssue({ code: "custom", path: ["together"], message });
+  }
+}
+
+export const GATE: z.ZodType<GateSettings> = z.strictObject(GATE_FIELDS).superRefine(checkGate);

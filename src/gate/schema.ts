@@ -1,0 +1,100 @@
+// Joins the operator's rules to a tool's JSON Schema.
+import { LineageError } from "../errors.js";
+import { isRecord } from "../text/json.js";
+import type { GateSettings } from "./options.js";
+import type { OnUntrusted, Policy, Rule } from "./policy.js";
+
+const MAX_NAMES = 10_000;
+
+/** What a schema says of one argument. */
+export interface Declared extends Pick<Rule, "pattern" | "format" | "byDefault"> {
+  /** A default that counts only if the rule states that the argument is a `choice`. */
+  readonly plainDefault?: Rule["byDefault"];
+}
+
+/** The dotted name of each declared property. A parent comes before what is inside it. */
+export function declaredIn(root: unknown): Map<string, Declared> {
+  const declared = new Map<string, Declared>();
+  const walk = (node: unknown, name: string, above: readonly unknown[]): void => {
+    if (!isRecord(node) || above.includes(node) || declared.size > MAX_NAMES) return;
+    const path = [...above, node];
+    if (name) declared.set(name, { ...declared.get(name), ...saidBy(node) });
+    const steps = typeof node.$ref === "string" ? node.$ref.split("/").slice(1) : undefined;
+    const target = steps?.reduce<unknown>((at, step) => (at as Record<string, unknown> | undefined)?.[step], root);
+    for (const same of [target, node.items, node.prefixItems, node.anyOf, node.oneOf, node.allOf].flat()) {
+      walk(same, name, path);
+    }
+    for (const [key, property] of Object.entries(isRecord(node.properties) ? node.properties : {})) {
+      const inner = name ? `${name}.${key}` : key;
+      declared.set(inner, declared.get(inner) ?? {});
+      walk(property, inner, path);
+    }
+  };
+  walk(root, "", []);
+  return declared;
+}
+
+function saidBy(node: Record<string, unknown>): Declared {
+  const { pattern, format } = node;
+  const isChoice = "enum" in node || "const" in node || typeof node.default === "boolean";
+  const byDefault = "const" in node ? node.const : node.default;
+  return {
+    ...(typeof format === "string" ? { format } : typeof pattern === "string" && { pattern: anchored(pattern) }),
+    ...(byDefault !== undefined && { [isChoice ? "byDefault" : "plainDefault"]: { value: byDefault } }),
+  };
+}
+
+/** Only a pattern for the whole value says what the value looks like. */
+function anchored(pattern: string): RegExp | undefined {
+  try {
+    return pattern.startsWith("^") && pattern.endsWith("$") ? new RegExp(pattern, "u") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** With no schema at hand, each key of a call that looks like a name counts as declared. */
+export function declaredByCall(args: unknown, above = ""): [string, Declared][] {
+  if (Array.isArray(args)) return args.flatMap((item) => declaredByCall(item, above));
+  const named = Object.entries(isRecord(args) ? args : {}).filter(([key]) => /^[a-z_]+\d?$/i.test(key));
+  return named.flatMap(([key, item]) => [[above + key, {}], ...declaredByCall(item, `${above}${key}.`)]);
+}
+
+export function policyOf(tool: string, settings: GateSettings, schema: unknown, fallback?: OnUntrusted): Policy {
+  const declared = declaredIn(schema);
+  const unknown = [...Object.keys(settings.args), ...settings.together.flat()].filter((name) => !declared.has(name));
+  if (unknown.length) {
+    const known = [...declared.keys()].join(", ") || "none";
+    const message = `The gate of ${tool} names "${unknown.join('", "')}", which its schema lacks.`;
+    throw new LineageError("INVALID_OPTION", `${message} Its arguments are: ${known}.`);
+  }
+  return withRules(tool, settings, declared, fallback);
+}
+
+/** For a call whose tool's schema we have not seen. What the rules name is declared too, so that it can be absent. */
+export function policyOfCall(tool: string, settings: GateSettings, args: unknown, fallback?: OnUntrusted): Policy {
+  const named = Object.keys(settings.args).flatMap((name) =>
+    name.split(".").map((_, i, parts): [string, Declared] => [parts.slice(0, i + 1).join("."), {}]),
+  );
+  return withRules(tool, settings, new Map([...named, ...declaredByCall(args)]), fallback);
+}
+
+/** Each declared name gets its own rule, or else its parent's. */
+function withRules(
+  tool: string,
+  { args, together, approve, onUntrusted, intent, receives }: GateSettings,
+  declared: ReadonlyMap<string, Declared>,
+  fallback: OnUntrusted = "repair",
+): Policy {
+  const stated = new Map<string, Rule>();
+  const rules = new Map<string, Rule>();
+  for (const [name, said] of declared) {
+    const parent = stated.get(name.slice(0, Math.max(0, name.lastIndexOf("."))));
+    const rule: Rule = Object.hasOwn(args, name) ? args[name]! : { role: "authority", ...parent, pattern: undefined };
+    const byDefault = said.byDefault ?? (rule.type === "choice" ? said.plainDefault : undefined);
+    stated.set(name, rule);
+    rules.set(name, { ...rule, format: said.format, byDefault, pattern: rule.pattern ?? said.pattern });
+  }
+  const mode = onUntrusted ?? (approve ? "ask" : fallback);
+  return { tool, rules, together, onUntrusted: mode, isPublic: receives === "public", intent };
+}

@@ -1,0 +1,44 @@
+// Finds, in the log, the trusted evidence on which a repair may rest.
+import { contentOf, type MemoryContent } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
+import type { Bound, Overwritten } from "../gate/facts.js";
+import type { Keyring } from "../ledger/keys/keyring.js";
+import type { Evidence } from "../trust/evidence.js";
+import { labelFor } from "../trust/label.js";
+import { isTrusted } from "../ledger/entry/label.js";
+import type { View } from "../ledger/view/view.js";
+import { bindsTag } from "./write.js";
+import { condemned } from "../records/revocations.js";
+
+const MAX_VERSIONS = 256;
+
+/** The trusted `binds` entries for a tool, recalled or not. */
+export async function findBound(view: View, keys: Keyring, tool: string, user: string | null): Promise<Bound[]> {
+  const entries = await view.tagged([bindsTag(keys, tool, "everyone"), bindsTag(keys, tool, { user })]);
+  return entries
+    .filter(({ entry }) => entry.kind === "memory" && isTrusted(labelFor(entry, user)))
+    .map((logged) => {
+      const seed = logged.entry.source.kind === "system_seed";
+      return { id: logged.id, binds: contentOf<MemoryContent>(logged)!.binds!, seed };
+    });
+}
+
+/** For each tainted memory, the latest trusted version before it. */
+export async function findOverwritten(
+  view: View,
+  tainted: readonly Evidence[],
+  user: string | null,
+): Promise<Overwritten[]> {
+  const found: Overwritten[] = [];
+  for (const latest of tainted.flatMap(({ logged }) => logged ?? [])) {
+    let version: Logged | undefined = latest;
+    for (let n = 0; n < MAX_VERSIONS && version && !isTrusted(labelFor(version.entry, user)); n++) {
+      [version] = await view.byIds(version.entry.supersedes ? [version.entry.supersedes] : []);
+    }
+    const [before, after] = [version, latest].map((logged) => logged && contentOf<MemoryContent>(logged));
+    if (!version || !before || !after || !isTrusted(labelFor(version.entry, user))) continue;
+    if ((await condemned(view)).has(version.id)) continue;
+    found.push({ id: version.id, key: before.key, before: before.value, after: after.value });
+  }
+  return found;
+}

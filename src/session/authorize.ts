@@ -1,0 +1,58 @@
+// One call's way through the gate, all before its tool runs: gather, decide, ask, log.
+import { decide, repairFor, type Verdict } from "../gate/decide.js";
+import type { Log } from "../ledger/log/log.js";
+import { sortedJson } from "../text/json.js";
+import type { Step } from "../trust/context.js";
+import { ask, resume, type Answered } from "./asking.js";
+import { CallRecord } from "./call-record.js";
+import type { Authorized, GatedCall, Running } from "./call.js";
+import type { Confirmations } from "./confirmations.js";
+import { gather, type Gathered } from "./gather.js";
+
+type Confirming = Running & { readonly confirmations: Confirmations };
+
+export async function authorize(session: Confirming, log: Log, call: GatedCall): Promise<Authorized> {
+  const { context, scope } = session;
+  const step = context.stepOf({ id: call.id, name: call.policy.tool, args: sortedJson(call.args.raw) })?.step;
+  const record = new CallRecord(log, scope!, call, step?.request ?? context.request?.id);
+  const answered = await settle(session, call, record, step);
+  return {
+    ...answered,
+    paused: () => session.operate(() => record.paused(answered.decision)),
+    failed: () => session.operate(() => record.failed(answered.decision)),
+  };
+}
+
+async function settle(session: Confirming, call: GatedCall, record: CallRecord, step?: Step): Promise<Answered> {
+  // Gather.
+  const { gathered, waiting, own } = await record.log.read(record.scope.tenant, async (view) => ({
+    gathered: await gather(view, session, call, step),
+    ...(await record.waiting(view)),
+  }));
+  record.context = gathered.facts.context;
+
+  // A call that has been put to a person is settled by their answer.
+  if (own) return resume(session, call, record, own, waiting, gathered.facts);
+  const granted = await session.confirmations.runIfGranted(call, record);
+  if (granted) return granted;
+
+  // Decide.
+  const verdict = await verdictOn(call, gathered);
+
+  // Ask.
+  if (verdict.decision.outcome === "asked") {
+    if (call.policy.onUntrusted === "confirm") return session.confirmations.hold(verdict, record);
+    return ask(session, call, record, verdict, gathered.facts);
+  }
+
+  // Log. A node that runs several tools starts them all over after a pause.
+  return record.settle(verdict, { restarted: waiting.some(({ task }) => task === record.key.task) });
+}
+
+/** Only the tool's schema, which may be asynchronous, lies between the two pure steps. */
+async function verdictOn(call: GatedCall, { facts, trails }: Gathered): Promise<Verdict> {
+  const { args, policy } = call;
+  const plan = trails && call.canRewrite ? repairFor(args, policy, facts) : undefined;
+  const repaired = plan?.repairs.length ? await call.parse(plan.args).catch(() => undefined) : undefined;
+  return decide({ args, repaired, trails }, policy, facts);
+}

@@ -1,0 +1,105 @@
+// A conversation that is kept as entries, one for each message. A message is the user's, or a model's, only if a stamp
+// says so or one of this user's runs was seen to say it. Its role earns nothing.
+import { contentOf, type MemoryContent } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
+import { isTrusted, type Label } from "../ledger/entry/label.js";
+import type { Log } from "../ledger/log/log.js";
+import { prepare, type Origin, type Write } from "../memories/write.js";
+import { writeWithParents } from "../records/parents.js";
+import type { Scope } from "../scope.js";
+import type { Context } from "../trust/context.js";
+import type { Evidence } from "../trust/evidence.js";
+import { labelFor } from "../trust/label.js";
+import { audiencesOf } from "../trust/readers.js";
+import { digestOfPart, openStamp, sealStamp, type Claim, type Stamp } from "../trust/stamp.js";
+import type { Envelope } from "./conversation.js";
+import type { Host } from "./host.js";
+import { Session } from "./session.js";
+
+export type Turn = Pick<Write, "namespace" | "key" | "value"> & { readonly envelope: Envelope };
+
+export class ChatLog {
+  constructor(
+    private readonly host: Host,
+    private readonly log: Log,
+    private readonly scope: Scope,
+  ) {}
+
+  /** Stamps each message with what its entry says of it. */
+  async stamp(envelopes: readonly Envelope[], entries: readonly Logged[]): Promise<void> {
+    const { tenant, user } = this.scope;
+    const at = await this.log.read(tenant, async ({ head }) => head.size);
+    for (const [i, envelope] of envelopes.entries()) {
+      const { id, entry } = entries[i]!;
+      const label = labelFor(entry, user);
+      const { audiences } = contentOf<MemoryContent>(entries[i]!)!;
+      const claim: Claim =
+        label === "TRUSTED" && envelope.message.role === "user"
+          ? { kind: "user", request: id }
+          : {
+              kind: "derived",
+              label: isTrusted(label) ? "DERIVED_TRUSTED" : "DERIVED_UNTRUSTED",
+              cites: [id],
+              audiences,
+            };
+      const parts = envelope.message.extras?.map(digestOfPart);
+      envelope.setStamp(sealStamp(this.log.keys, tenant, envelope.digest, { ...claim, user, at, parts }));
+    }
+  }
+
+  /** All or none are stored. `run` is the run that the turn belongs to, if that is known. */
+  async append(turns: readonly Turn[], run: Session | undefined): Promise<void> {
+    const { scope, log } = this;
+    const writes: Write[] = [];
+    for (const { envelope, ...turn } of turns) {
+      writes.push({ ...turn, scope, index: false, origin: await this.#originOf(envelope, run) });
+    }
+    const stages = await prepare(this.host.rules, writes);
+    await writeWithParents(log, scope.tenant, async (...writer) => {
+      for (const stage of stages) await stage(...writer);
+    });
+  }
+
+  async #originOf(envelope: Envelope, run: Session | undefined): Promise<Origin> {
+    const { message } = envelope;
+    const { scope, log, host } = this;
+    const session = Object.assign(new Session(host), { scope });
+    await session.begin();
+    const recent = host.recent.turns.turnOf(scope, message.text);
+    const inRun = run?.conversation.labelOf(message.text);
+    const context = inRun ? run!.context : recent?.context.deref();
+    const stamp =
+      openStamp(log.keys, scope.tenant, envelope.digest, envelope.stamp) ??
+      (envelope.stamp || message.calls?.length ? undefined : this.#stampFor(inRun ?? recent?.label, envelope, session));
+    const { evidence } = stamp
+      ? session.observe({ kind: "history", message, stamp, pending: false })
+      : session.observe({ kind: "message", message, state: {}, saved: true });
+    if (stamp?.kind === "user" && message.role === "user" && evidence.every(({ label }) => label === "TRUSTED")) {
+      return { kind: "conversation", trusted: true };
+    }
+    if (stamp?.kind !== "derived") return { kind: "unknown", trusted: false, audiences: audiencesOf(evidence) };
+    for (const one of context ? sinceLastReply(context) : []) session.context.add(one);
+    const parents = await log.read(scope.tenant, (view) => session.current(view, undefined, []));
+    return { context: parents, added: evidence.flatMap(({ added }) => added ?? []) };
+  }
+
+  /** What a run was seen to say comes back as bare text, so its stamp is made again. */
+  #stampFor(label: Label | undefined, { message }: Envelope, { startedAt }: Session): Stamp | undefined {
+    const common = { user: this.scope.user, at: startedAt, parts: message.extras?.map(digestOfPart) };
+    if (label === undefined || label === "EXTERNAL") return undefined;
+    if (label === "TRUSTED" && message.role === "user") return { ...common, kind: "user", request: "" };
+    return { ...common, kind: "derived", label: isTrusted(label) ? "DERIVED_TRUSTED" : label };
+  }
+}
+
+/** The stored reply before this one descends from all the earlier turns, so only it and what follows it are parents. */
+function sinceLastReply({ evidence, surroundings }: Context): Evidence[] {
+  const isChat = ({ logged }: Evidence): boolean =>
+    logged !== undefined && contentOf<MemoryContent>(logged)?.namespace[0] === "memlineage-chat";
+  const last = evidence.findLast((one) => isChat(one) && one.source.kind === "agent")?.logged!.index ?? -1;
+  const isEarlier = (one: Evidence): boolean =>
+    one.stampedAt !== undefined || (isChat(one) && one.logged!.index < last);
+  const typed = evidence.filter(({ source, logged }) => source.kind === "conversation" && !logged);
+  const earlierWords = new Set(last < 0 ? [] : typed.slice(0, -1));
+  return [...surroundings, ...evidence.filter((one) => !isEarlier(one) && !earlierWords.has(one))];
+}

@@ -1,0 +1,72 @@
+// Tries a policy on a recorded conversation, through the same `observe()` and `decide()` as a live run. It has no log,
+// so it knows of no `binds` entry, no endorsement and no memory.
+import { decide } from "../gate/decide.js";
+import { heldIn, type HoldReason } from "../gate/decision.js";
+import { factsOf } from "../gate/facts.js";
+import type { GateSettings } from "../gate/options.js";
+import { policyOfCall } from "../gate/schema.js";
+import { sortedJson } from "../text/json.js";
+import { Analysis } from "../trust/analysis.js";
+import { Context } from "../trust/context.js";
+import type { Observation, Setting, ToolUse } from "../trust/observation.js";
+import { addObserved, observe } from "../trust/observe.js";
+import type { Sources } from "../trust/sources.js";
+
+export interface Recorded {
+  readonly role: "system" | "user" | "assistant" | "tool";
+  readonly text: string;
+  readonly calls: readonly { id: unknown; name: string; args: unknown }[];
+  /** For a result: the id of its call. */
+  readonly answers: unknown;
+  readonly failed: boolean;
+  /** Set for a summary that a model wrote, in whatever role. */
+  readonly derived: boolean;
+  /** The text of each file, image or result of the provider's own that is in the message. */
+  readonly attachments?: readonly string[];
+}
+
+export interface ReplayedCall {
+  readonly tool: string;
+  readonly held: { argument: string; value: string; reason: HoldReason }[];
+}
+
+/** An empty context, with no store behind it. */
+export function settingFor(sources: Sources): Setting {
+  return {
+    context: new Context(),
+    rules: { sources, trustUser: true },
+    within: [],
+    now: Date.now(),
+    analyse: (text) => new Analysis(text),
+    recognise: () => [],
+  };
+}
+
+export function* replay(
+  { sources, gate }: { sources: Sources; gate: Readonly<Record<string, GateSettings>> },
+  messages: readonly Recorded[],
+): Generator<ReplayedCall> {
+  const setting = settingFor(sources);
+  const { context } = setting;
+  const see = (observation: Observation): void => addObserved(context, observe(observation, setting));
+  const uses = new Map<unknown, ToolUse>();
+  for (const { role, text, calls, answers, failed, derived, attachments = [] } of messages) {
+    const made = calls.map(({ id, name, args }) => ({ id: String(id), name, args: sortedJson(args) }));
+    const message = { role, text, calls: made, attachments, summary: derived };
+    const use = role === "tool" ? uses.get(answers) : undefined;
+    if (use) see({ kind: "result", use, text, sound: !failed && attachments.length === 0 });
+    else if (role === "assistant") see({ kind: "reply", message, seen: context.evidence.length });
+    else if (role === "tool" || derived) see({ kind: "message", message, state: {}, saved: true });
+    // The user's messages between two replies are one request.
+    else see({ kind: "input", message, request: String(context.steps.length) });
+    const step = context.steps.at(-1);
+    for (const { id, name, args } of calls) {
+      uses.set(id, { name, args, step, gathered: new Set(), items: [] });
+      if (!Object.hasOwn(gate, name)) continue;
+      const policy = { ...policyOfCall(name, gate[name]!, args), onUntrusted: "deny" } as const;
+      const facts = factsOf(context.behind(step), context.request);
+      const { decision } = decide({ args: { raw: args, parsed: args, named: args } }, policy, facts);
+      yield { tool: name, held: heldIn(decision).map(({ argument, value, reason }) => ({ argument, value, reason })) };
+    }
+  }
+}

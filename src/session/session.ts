@@ -1,0 +1,180 @@
+// One run, with no framework in sight: it observes, reads, writes and authorizes. Adapters translate to these four.
+import { codeOf } from "../errors.js";
+import type { Logged } from "../ledger/entry/entry.js";
+import { isTrusted } from "../ledger/entry/label.js";
+import type { Keyring } from "../ledger/keys/keyring.js";
+import type { Log } from "../ledger/log/log.js";
+import type { View } from "../ledger/view/view.js";
+import { deleteMemory } from "../memories/delete.js";
+import { writeMemory, type Address, type Origin, type Write } from "../memories/write.js";
+import { questionsTag, toQuestion } from "../records/questions.js";
+import { readWithdrawals } from "../records/withdrawals.js";
+import type { Scope } from "../scope.js";
+import { scalarsOf } from "../text/json.js";
+import { Analysis } from "../trust/analysis.js";
+import { Context, type Step } from "../trust/context.js";
+import type { Evidence } from "../trust/evidence.js";
+import type { Observation, Observed, Setting, ToolUse } from "../trust/observation.js";
+import { addObserved, observe } from "../trust/observe.js";
+import { afterWithdrawals, entriesBehind, withTaintOnRecord, type Withdrawals } from "../trust/withdrawal.js";
+import { authorize } from "./authorize.js";
+import type { Authorized, GatedCall, Running } from "./call.js";
+import { Confirmations } from "./confirmations.js";
+import { Conversation } from "./conversation.js";
+import { isBreach, isTold, withoutPaths } from "./failure.js";
+import type { Host } from "./host.js";
+import { Surroundings } from "./surroundings.js";
+
+const NOTHING_WITHDRAWN: Withdrawals = { sources: [], withdrawn: new Set(), rewritten: new Set() };
+
+/** Who is writing: the tools at work, innermost first, and otherwise the name of the graph's node. */
+export interface Writer {
+  readonly within: readonly ToolUse[];
+  readonly node?: string;
+}
+
+export class Session implements Running {
+  readonly context = new Context();
+  readonly conversation: Conversation = new Conversation(this);
+  readonly confirmations: Confirmations = new Confirmations(this);
+  readonly surroundings: Surroundings = new Surroundings(this);
+  /** Undefined until the run has shown whom it is for. */
+  scope: Scope | undefined;
+  keys: Keyring | undefined;
+  /** The size of the tenant's log when the run began. */
+  startedAt = 0;
+  /** Set once the store is found tampered with or rolled back. The run must end. */
+  breach: unknown;
+  #begun: Promise<void> | undefined;
+  #atStart = NOTHING_WITHDRAWN;
+  /** The memories that stamps cite, by id. */
+  readonly #cited = new Map<string, Evidence>();
+
+  constructor(readonly host: Host) {}
+
+  /** Opens the store and, once the scope is known, reads where its log stands. Call it before observing. */
+  async begin(): Promise<void> {
+    if (this.breach) throw this.breach;
+    this.keys = await this.operate(async ({ keys }) => keys);
+    if (this.scope) await (this.#begun ??= this.#readStart(this.scope));
+  }
+
+  observe(observation: Observation, within: readonly ToolUse[] = []): Observed {
+    const observed = this.consider(observation, within);
+    const evidence = observed.evidence.map((one) => afterWithdrawals(one, this.#atStart));
+    addObserved(this.context, { ...observed, evidence }, within);
+    this.#noteUntrusted(observation, evidence);
+    return observed;
+  }
+
+  /** What an observation would add to the context. */
+  consider(observation: Observation, within: readonly ToolUse[] = []): Observed {
+    return observe(observation, this.#setting(within));
+  }
+
+  /** What a run reads is in its context from then on. `items` is the form in which its caller gets them. */
+  read(memories: readonly Logged[], items: unknown, within: readonly ToolUse[]): void {
+    for (const logged of memories) this.observe({ kind: "memory", logged, stands: true }, within);
+    for (const part of within[0] ? scalarsOf(JSON.parse(JSON.stringify(items)), true) : []) within[0]!.items.push(part);
+  }
+
+  /** A write derives from all that is in the context, and from whatever its code added. */
+  async write(log: Log, write: Omit<Write, "origin">, { within, node }: Writer): Promise<Logged> {
+    const texts = new Set(scalarsOf(write.value));
+    const values = [...texts].filter((text) => text !== "true" && text !== "false");
+    const names = [...write.namespace, write.key, ...scalarsOf(write.value, true).filter((key) => !texts.has(key))];
+    const { evidence, added } = this.consider({ kind: "write", values, names, writer: node }, within);
+    const context = await log.read(write.scope.tenant, (view) => this.current(view, within[0]?.step, within));
+    const origin: Origin = { context: [...context, ...evidence], added };
+    return writeMemory(log, this.host.rules, { ...write, origin });
+  }
+
+  async delete(log: Log, address: Address, { within }: Writer): Promise<boolean> {
+    const context = await log.read(address.scope.tenant, (view) => this.current(view, within[0]?.step, within));
+    return deleteMemory(log, address, "agent", context);
+  }
+
+  /** Resolves once the decision is on disk. */
+  authorize(call: GatedCall): Promise<Authorized> {
+    return this.operate((log) => authorize(this, log, call));
+  }
+
+  /** All that was behind a step and that its tools have gathered since, as the log stands now. */
+  async current(view: View, step: Step | undefined, within: readonly ToolUse[]): Promise<readonly Evidence[]> {
+    this.context.checkSize();
+    this.surroundings.settle();
+    const seen = new Set([...this.context.behind(step), ...within.flatMap(({ gathered }) => [...gathered])]);
+    const context = [...new Set([...seen, ...(await this.#citedBy(view, [...seen]))])];
+    const withdrawals = await readWithdrawals(view, this.keys!, entriesBehind(context), this.startedAt);
+    return withTaintOnRecord(context.map((evidence) => afterWithdrawals(evidence, withdrawals)));
+  }
+
+  /** An error that leaves here may reach a model, so it names no path. */
+  async operate<T>(work: (log: Log) => Promise<T>): Promise<T> {
+    try {
+      return await this.host.operate(work);
+    } catch (error) {
+      if (isBreach(error) && !isTold(error) && !this.breach) {
+        this.breach = withoutPaths(error);
+        const code = error.code === "TAMPERED" ? "HEAD" : "ROLLED_BACK";
+        this.host.report({ code, tenant: this.scope?.tenant ?? "", message: error.message });
+      }
+      throw withoutPaths(error);
+    }
+  }
+
+  async #readStart(scope: Scope): Promise<void> {
+    const read = async (log: Log): Promise<void> => {
+      await log.read(scope.tenant, async (view) => {
+        this.#atStart = await readWithdrawals(view, log.keys, [], Infinity);
+        this.startedAt = view.head.size;
+        this.confirmations.load((await view.tagged([questionsTag(log.keys, scope)])).map(toQuestion));
+      });
+    };
+    await this.operate(read).catch((error: unknown) => {
+      // A run can talk while its database is down. Its stamps count as the oldest, and no gated call can run.
+      if (codeOf(error) === "STORAGE") return;
+      this.#begun = undefined;
+      throw error;
+    });
+  }
+
+  /** The memories that shaped messages of earlier runs, verified now. */
+  async #citedBy(view: View, context: readonly Evidence[]): Promise<Evidence[]> {
+    const ids = [...new Set(context.flatMap(({ cites }) => cites ?? []))];
+    const known = (id: string): Evidence | undefined => this.context.memories.get(id) ?? this.#cited.get(id);
+    const missing = ids.filter((id) => !known(id));
+    for (const logged of missing.length ? await view.byIds(missing) : []) {
+      this.#cited.set(
+        logged.id,
+        this.consider({ kind: "memory", logged, stands: await view.stands(logged) }).evidence[0]!,
+      );
+    }
+    return ids.map((id) => known(id) ?? this.consider({ kind: "unseen", what: "withheld memory" }).evidence[0]!);
+  }
+
+  #noteUntrusted(observation: Observation, evidence: readonly Evidence[]): void {
+    if (!this.scope || evidence.every(({ label }) => isTrusted(label))) return;
+    const text =
+      observation.kind === "reply" ? observation.message.text : observation.kind === "result" ? observation.text : "";
+    if (this.context.request?.text.includes(text.trim()) !== true)
+      this.host.recent.turns.noteUntrusted(this.scope, text);
+  }
+
+  #setting(within: readonly ToolUse[]): Setting {
+    const { scope, context, host } = this;
+    const { analyses, reads, turns } = host.recent;
+    return {
+      context,
+      scope,
+      within,
+      rules: host.trust,
+      now: host.now(),
+      analyse: (text) => (scope ? analyses.of(`${scope.tenant}\n${scope.user}`, text) : new Analysis(text)),
+      recognise: (text, typed) => [
+        ...reads.foundIn(text, typed, scope),
+        ...(typed && scope && turns.holdsUntrusted(scope, text) ? [{}] : []),
+      ],
+    };
+  }
+}

@@ -1,0 +1,55 @@
+// What is worked out from a text. It is kept between runs, so that a long thread is not read again at each turn.
+import { LRUCache } from "lru-cache";
+import { squash } from "../text/words.js";
+import { Passage } from "../values/passage.js";
+import { piecesOf } from "./overlap.js";
+
+/** Enough for a few results of 5 MB. */
+const KEPT_CHARS = 16_000_000;
+
+/** It holds nothing about trust, which is decided anew in each run. */
+export class Analysis {
+  #squashed: string | undefined;
+  #pieces: ReadonlySet<string> | undefined;
+  #passage: { fields: readonly string[]; passage: Passage } | undefined;
+
+  constructor(private readonly text: string) {}
+
+  get pieces(): ReadonlySet<string> {
+    return (this.#pieces ??= new Set(piecesOf(this.text)));
+  }
+
+  /** Whether the text holds a squashed value, however the text spaces, cases or punctuates it. */
+  holds(squashed: string): boolean {
+    return squashed !== "" && (this.#squashed ??= squash(this.text)).includes(squashed);
+  }
+
+  /** The same text may come with other trusted fields, as when `sources` has changed. */
+  passageOf(fields: readonly string[]): Passage {
+    const known = this.#passage?.fields;
+    if (known?.length !== fields.length || known.some((field, i) => field !== fields[i])) {
+      this.#passage = { fields, passage: new Passage(fields) };
+    }
+    return this.#passage!.passage;
+  }
+}
+
+export class Analyses {
+  readonly #kept = new LRUCache<string, { owner: string; analysis: Analysis }>({
+    maxSize: KEPT_CHARS,
+    sizeCalculation: (_, text) => 2000 + text.length,
+  });
+
+  /** An analysis serves one owner, so that nobody can tell by the time it takes what another has seen. */
+  of(owner: string, text: string): Analysis {
+    const known = this.#kept.get(text);
+    if (known?.owner === owner) return known.analysis;
+    const analysis = new Analysis(text);
+    this.#kept.set(text, { owner, analysis });
+    return analysis;
+  }
+
+  clear(): void {
+    this.#kept.clear();
+  }
+}

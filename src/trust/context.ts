@@ -1,0 +1,76 @@
+// The record of one run's context. It only grows: what any model call of a run has seen, every later one is taken to
+// have seen, so trimming, summaries and sub-agents cannot shed a label.
+import { sha256 } from "../bytes.js";
+import { isTrusted, type Label } from "../ledger/entry/label.js";
+import { enforce } from "../limits.js";
+import type { Evidence } from "./evidence.js";
+
+/** The user's latest message, or all the messages that they sent at once. */
+export interface Request {
+  readonly id: string;
+  readonly text: string;
+}
+
+/** One model call. */
+export interface Step {
+  /** How much of the context's evidence the model had. */
+  readonly seen: number;
+  readonly reply: readonly Evidence[];
+  readonly calls: readonly { readonly id: string | undefined; readonly name: string; readonly args: string }[];
+  readonly request: string | undefined;
+}
+
+/** Names a prompt or a piece of state in `Context.accounted`. */
+export function digestOfText(text: string): string {
+  return sha256(JSON.stringify(["system", null, [], 0]), text).toString("base64url");
+}
+
+export class Context {
+  request: Request | undefined;
+  readonly evidence: Evidence[] = [];
+  /** What every model call of the run had, whenever we learn of it, such as the definitions of tools. */
+  readonly surroundings: Evidence[] = [];
+  readonly steps: Step[] = [];
+  readonly sayings = new Map<string, "user" | "model">();
+  readonly accounted = new Set<string>();
+  /** The memories in the context, by id. */
+  readonly memories = new Map<string, Evidence>();
+  #clean = true;
+  #chars = 0;
+
+  /** The label of anything that a model derives now. */
+  get derivedLabel(): Label {
+    return this.#clean ? "DERIVED_TRUSTED" : "DERIVED_UNTRUSTED";
+  }
+
+  add(evidence: Evidence, surrounds = false): void {
+    const id = evidence.logged?.id;
+    if (id !== undefined && this.memories.has(id)) return;
+    if (id !== undefined) this.memories.set(id, evidence);
+    (surrounds ? this.surroundings : this.evidence).push(evidence);
+    this.#clean &&= isTrusted(evidence.label);
+    this.#chars += evidence.text.length;
+    this.checkSize();
+  }
+
+  /** All that the model had when it took a step, with its reply. With no step, all that there is. */
+  behind(step: Step | undefined): Evidence[] {
+    const seen = step ? [...this.evidence.slice(0, step.seen), ...step.reply] : this.evidence;
+    return [...this.surroundings, ...seen];
+  }
+
+  /** The latest step that made this very call. Providers reuse ids, so an id alone does not tell. */
+  stepOf({ id, name, args }: Partial<Step["calls"][number]>): { step: Step; name: string } | undefined {
+    if (id === undefined && name === undefined) return undefined;
+    const same = (call: Step["calls"][number]): boolean =>
+      call.args === args && (id === undefined || call.id === id) && (name === undefined || call.name === name);
+    const step = this.steps.findLast(({ calls }) => calls.some(same));
+    return step && { step, name: step.calls.find(same)!.name };
+  }
+
+  checkSize(): void {
+    const fix = "Trim or summarise the thread, or start a new one.";
+    enforce("contextItems", this.evidence.length, "The number of messages and documents in this run", fix);
+    enforce("contextChars", this.#chars, "The length of the text in this run", fix);
+  }
+}

@@ -1,0 +1,69 @@
+// A message that comes back with a genuine stamp is what the stamp says, for the user whose run made the stamp.
+import { isTrusted } from "../ledger/entry/label.js";
+import { vouchersOf } from "./carry.js";
+import { AGENT_SOURCE, lowered, makeEvidence, makeUnknown, type Evidence } from "./evidence.js";
+import { attachmentsOf, fullTextOf } from "./messages.js";
+import type { Message, Observed, Setting } from "./observation.js";
+import { observePrompt } from "./prompts.js";
+import { evidenceOfResult } from "./results.js";
+import { digestOfPart, type Stamp } from "./stamp.js";
+import { observeTyped } from "./typed.js";
+
+interface History {
+  readonly message: Message;
+  readonly stamp: Stamp;
+  readonly pending: boolean;
+}
+
+export function observeHistory(history: History, setting: Setting): Observed {
+  const { claim, ...observed } = asStamped(history, setting);
+  return { ...observed, evidence: [...unstampedParts(history), ...observed.evidence] };
+}
+
+/** A name or a block that was added after the stamp is of unknown origin. */
+function unstampedParts({ message, stamp }: History): Evidence[] {
+  if (stamp.kind === "derived" && !isTrusted(stamp.label)) return [];
+  const stamped = new Set(stamp.parts);
+  const added = (message.extras ?? []).filter((part) => !stamped.has(digestOfPart(part)));
+  return [...attachmentsOf(message), ...(added.length ? [makeUnknown(added.join("\n"), "edited message")] : [])];
+}
+
+function asStamped({ message, stamp, pending }: History, setting: Setting): Observed {
+  const text = fullTextOf(message);
+  const isOwn = stamp.user === setting.scope?.user;
+  switch (stamp.kind) {
+    case "operator":
+      return observePrompt({ text, state: {}, fixed: true, accounted: true }, setting);
+    case "user":
+      if (isOwn) return observeTyped(text, stamp.request, setting);
+      return { evidence: [makeEvidence({ source: { kind: "conversation" }, label: "EXTERNAL", text })] };
+    case "tool": {
+      // What a tool told another user, such as that user's own payees, says nothing about this one.
+      const call = isOwn ? stamp.vouching : undefined;
+      const result = evidenceOfResult({ kind: "tool_output", name: stamp.name, text, call }, setting);
+      const { cites, site, audiences, at = 0 } = stamp;
+      const vouchers = result.vouchers.map((voucher) => ({ ...voucher, suppliers: stamp.from }));
+      return { evidence: [{ ...result, vouchers, cites, site: isOwn ? site : undefined, audiences, stampedAt: at }] };
+    }
+    case "derived": {
+      const { label, added, audiences, cites, request, at = 0 } = stamp;
+      const own = makeEvidence({
+        source: AGENT_SOURCE,
+        label,
+        text,
+        analysis: setting.analyse(text),
+        vouchers: vouchersOf(stamp, pending, setting.rules),
+        restates: isTrusted(label),
+        stampedAt: at,
+        added,
+        audiences,
+        cites,
+      });
+      const evidence = [isOwn ? own : lowered(own)];
+      const step = message.calls?.length ? { reply: evidence, calls: message.calls, request } : undefined;
+      // A message of the user's that lost their voice still ends the request before it.
+      const next = message.role === "user" && request !== undefined ? { id: request, text: "" } : undefined;
+      return { evidence, step, request: next, accounted: isOwn ? stamp.prompts : [] };
+    }
+  }
+}

@@ -1,0 +1,126 @@
+// Model output, in whatever role it arrives, and messages that nobody is known to have written.
+import type { Label } from "../ledger/entry/label.js";
+import { scalarsOf } from "../text/json.js";
+import { addedWordsIn, additionsToPrompt } from "./additions.js";
+import { carry, toSupplied } from "./carry.js";
+import { AGENT_SOURCE, makeEvidence, makeUnknown, type Evidence } from "./evidence.js";
+import { derivedFrom } from "./label.js";
+import type { Message, Observed, Setting, State } from "./observation.js";
+import { isMadeOf } from "./overlap.js";
+import { authorsWords, recognisedIn, stateIn } from "./pastes.js";
+import { audiencesOf } from "./readers.js";
+import type { Claim } from "./stamp.js";
+
+/** A stamp names this many of the latest memories that shaped its message, and of the prompts that were accounted for. */
+const MAX_CITES = 100;
+const MAX_ACCOUNTED = 16;
+/** The words that an agent puts around a structured answer. */
+const STRUCTURED_ANSWER = "Returning structured response";
+
+export function argumentsOf({ calls = [] }: Message): string[] {
+  return calls.flatMap(({ args }) => scalarsOf(JSON.parse(args)));
+}
+
+export function fullTextOf(message: Message): string {
+  return [message.text, ...argumentsOf(message)].join("\n");
+}
+
+export function attachmentsOf({ attachments = [] }: Message): Evidence[] {
+  const source = { kind: "document", id: "attachment" } as const;
+  return attachments.map((text) => makeEvidence({ source, label: "EXTERNAL", text }));
+}
+
+/** The stamp of a text that was derived from a context. */
+export function derivedClaim(
+  texts: readonly string[],
+  context: readonly Evidence[],
+  label: Label,
+): Extract<Claim, { kind: "derived" }> {
+  const orNone = <T>(list: T[]): T[] | undefined => (list.length ? list : undefined);
+  return {
+    kind: "derived",
+    label,
+    supplied: orNone(carry(texts, context).map((carried) => toSupplied(carried))),
+    added: orNone(addedWordsIn(texts, context)),
+    audiences: orNone(audiencesOf(context)),
+    cites: orNone(context.flatMap(({ logged }) => logged?.id ?? []).slice(-MAX_CITES)),
+  };
+}
+
+/** A reply is as good as the worst thing that its model had seen. */
+export function observeReply(reply: { message: Message; seen: number | undefined }, { context }: Setting): Observed {
+  const { message, seen } = reply;
+  const text = fullTextOf(message);
+  const own = [...(seen === undefined ? [makeUnknown(text, "model output")] : []), ...attachmentsOf(message)];
+  const behind = [...context.surroundings, ...context.evidence.slice(0, seen), ...own];
+  const label = derivedFrom(behind);
+  const evidence = [...own, makeEvidence({ source: AGENT_SOURCE, label, text, restates: true })];
+  const said = [message.text, ...argumentsOf(message)];
+  const request = context.request?.id;
+  return {
+    evidence,
+    step: { seen, reply: evidence, calls: message.calls ?? [], request },
+    sayings: said.map((saying) => ({ text: saying, by: "model" })),
+    claim: () => {
+      const prompts = [...context.accounted].slice(-MAX_ACCOUNTED);
+      return { ...derivedClaim(said, behind, label), request, prompts };
+    },
+  };
+}
+
+/** A message that is not input, and has no stamp. It is untrusted, unless this run's context explains all of it. */
+export function observeMessage(given: { message: Message; state: State; saved: boolean }, setting: Setting): Observed {
+  const { message } = given;
+  const { context } = setting;
+  const text = fullTextOf(message);
+  const isModelsOrTools = message.role === "assistant" || message.role === "tool";
+  const evidence = [
+    ...attachmentsOf(message),
+    ...(isModelsOrTools ? unstamped(message, setting) : built(given, setting)),
+  ];
+  const claim = (): Claim => derivedClaim([text], context.behind(undefined), context.derivedLabel);
+  // A stamp on a stranger's result would hide that it is a tool's, and one on its call would gain nothing.
+  if (isModelsOrTools && !evidence.at(-1)!.restates) {
+    return { evidence, step: { reply: evidence, calls: message.calls ?? [], request: context.request?.id } };
+  }
+  return { evidence, claim };
+}
+
+function restating(text: string, { context }: Setting, added?: readonly string[]): Evidence {
+  return makeEvidence({ source: AGENT_SOURCE, label: context.derivedLabel, text, restates: true, added });
+}
+
+/** An agent repeats a structured answer, which the model gave as a call, in a result and in a reply of its own. */
+function unstamped(message: Message, setting: Setting): Evidence[] {
+  const text = fullTextOf(message);
+  const answers = setting.context.steps.at(-1)?.calls.map(({ args }) => JSON.parse(args) as unknown) ?? [];
+  const parts = [STRUCTURED_ANSWER, "null", ...scalarsOf(answers, true)];
+  const isAnswer = answers.length > 0 && !message.calls?.length && text.endsWith("}") && isMadeOf(text, parts);
+  const isEmpty = message.text.trim() === "" && !message.calls?.length && message.role === "assistant";
+  if (isAnswer || isEmpty) return [restating(text, setting)];
+  const analysis = setting.analyse(text);
+  return message.role === "tool"
+    ? [makeEvidence({ source: { kind: "tool_output", id: null }, label: "EXTERNAL", text, analysis })]
+    : [makeEvidence({ source: AGENT_SOURCE, label: "DERIVED_UNTRUSTED", text, analysis })];
+}
+
+/** A message that code built: a template around what was said in this run, or else text of unknown origin. */
+function built(
+  { message, state, saved }: { message: Message; state: State; saved: boolean },
+  setting: Setting,
+): Evidence[] {
+  const { text } = message;
+  const { context, within } = setting;
+  const { own, others } = authorsWords(text, setting);
+  const words = own.join("\n");
+  const pasted = [...others, ...recognisedIn(words, false, setting), ...stateIn(words, state, false, setting).evidence];
+  if (context.sayings.has(text.trim())) return [...pasted, restating(text, setting)];
+  const holdsSaying = [...context.sayings.keys()].some((saying) => text.includes(saying));
+  if (holdsSaying && within.length > 0) {
+    const { foreign, added } = additionsToPrompt(words, setting);
+    if (!foreign) return [...pasted, restating(text, setting, added)];
+  }
+  // A template in one prompt is the operator's code, as the system prompt is. A message in state could be anybody's.
+  const isTemplate = holdsSaying && within.length === 0 && !saved && !message.summary;
+  return [...pasted, isTemplate ? restating(text, setting) : makeUnknown(text, "message")];
+}

@@ -1,0 +1,143 @@
+// What tools and retrievers return. It is untrusted, except for the parts that `sources` declares.
+import { isTrusted } from "../ledger/entry/label.js";
+import { isRecord, parseIfJson, scalarsOf, sortedJson } from "../text/json.js";
+import { linksIn, originOf } from "../values/url.js";
+import { wantedFor } from "../values/wanted.js";
+import { addedWordsIn } from "./additions.js";
+import { repeatsAnyOf } from "./echo.js";
+import { AGENT_SOURCE, isClean, makeEvidence, type Evidence } from "./evidence.js";
+import { derivedFrom } from "./label.js";
+import { splitMarks } from "./marks.js";
+import { derivedClaim } from "./messages.js";
+import type { Observed, Setting, ToolUse } from "./observation.js";
+import { isMadeOf } from "./overlap.js";
+import { recognisedIn } from "./pastes.js";
+import { audiencesOf, narrowed } from "./readers.js";
+import { audiencesOfResult, optionsOf, partsOf, trustsAnything, type SourceCall } from "./sources.js";
+import type { Claim } from "./stamp.js";
+import { isVouched } from "./vouch.js";
+import { entriesBehind } from "./withdrawal.js";
+
+/** Longer arguments do not go into a stamp. The result then vouches within its own run only. */
+const STAMPED_ARGS = 4096;
+
+type CallMade = Extract<Claim, { kind: "tool" }>["vouching"];
+
+export interface Result {
+  readonly kind: "tool_output" | "document";
+  readonly name: string | null;
+  readonly text: string;
+  /** Undefined if the result may vouch for nothing, whatever `sources` says. */
+  readonly call: CallMade;
+}
+
+export function observeResult(result: { use: ToolUse; text: string; sound: boolean }, setting: Setting): Observed {
+  const { use, text, sound } = result;
+  const gathered = [...use.gathered];
+  const quotes = gathered.filter(({ logged }) => logged);
+  const isRelay = (): boolean => isMadeOf(scalarsOf(parseIfJson(text), true).join("\n"), use.items);
+  if (use.ours || (sound && quotes.length > 0 && isRelay())) {
+    // It holds nothing but what it read, and the memories that it read answer for themselves.
+    const label = derivedFrom(gathered);
+    const evidence = makeEvidence({ source: AGENT_SOURCE, label, text, restates: true });
+    return { evidence: [evidence], claim: () => derivedClaim([text], gathered, label) };
+  }
+  const { evidence, call } = observeSource("tool_output", use, text, sound, setting);
+  const { audiences, site } = evidence.at(-1)!;
+  const vouching = call && sortedJson(use.args).length <= STAMPED_ARGS ? call : undefined;
+  const cites = quotes.map(({ logged }) => logged!.id);
+  const from = [...entriesBehind(quotes)];
+  return { evidence, claim: () => ({ kind: "tool", name: use.name, vouching, cites, from, audiences, site }) };
+}
+
+export function observeDocument({ use, text }: { use?: ToolUse; text: string }, setting: Setting): Observed {
+  if (use) return { evidence: use.ours ? [] : observeSource("document", use, text, true, setting).evidence };
+  return { evidence: [evidenceOfResult({ kind: "document", name: null, text, call: undefined }, setting)] };
+}
+
+function observeSource(
+  kind: Result["kind"],
+  use: ToolUse,
+  text: string,
+  sound: boolean,
+  setting: Setting,
+): { evidence: Evidence[]; call: CallMade } {
+  const { name, args } = use;
+  const options = optionsOf(setting.rules.sources, name);
+  const mayVouch = sound && trustsAnything(options);
+  const pasted = mayVouch ? recognisedIn(text, false, setting) : [];
+  const gathered = [...use.gathered, ...pasted];
+  // A trusted source that read or relayed anything untrusted is not trusted for that result.
+  const isOwnWork = mayVouch && isClean(gathered) && splitMarks(text).untrusted.length === 0;
+  const call = isOwnWork ? howCalled(use, setting) : undefined;
+  const own = options.readers ? audiencesOfResult(name, parseIfJson(text), options, callOf(args, setting)) : [];
+  const audiences = narrowed([...own, ...audiencesOf(gathered)]);
+  const quotes = gathered.filter(({ logged }) => logged);
+  const result: Evidence = {
+    ...evidenceOfResult({ kind, name, text, call }, setting, quotes),
+    args,
+    quotes,
+    added: addedWordsIn([text], quotes),
+    audiences: audiences.length ? audiences : undefined,
+    site: sound ? siteOf(args, text) : undefined,
+  };
+  return { evidence: [...pasted, result], call };
+}
+
+/**
+ * A call that names several URLs does not say which one its result came from. Nor does one whose result repeats a link
+ * from its other arguments, as a form does: the model wrote that link, and the site did not.
+ */
+function siteOf(args: unknown, text: string): string | undefined {
+  const given = [...new Set(scalarsOf(args))];
+  const [url, ...more] = given.filter((one) => originOf(one) !== undefined);
+  if (url === undefined || more.length > 0 || url.length > STAMPED_ARGS) return undefined;
+  const written = given.filter((one) => one !== url).flatMap((one) => linksIn(one, url));
+  return written.length && linksIn(text, url).some((link) => written.includes(link)) ? undefined : url;
+}
+
+function howCalled({ name, args, step }: ToolUse, { context, rules }: Setting): CallMade {
+  const cleanCall = step ? isClean([...context.surroundings, ...step.reply]) : isTrusted(context.derivedLabel);
+  if (cleanCall || optionsOf(rules.sources, name).anyArgs) return { args, cleanCall };
+  const behind = context.behind(step);
+  const named = isRecord(args) ? Object.entries(args) : [["input", args] as const];
+  const vouchedArgs = named.every(([argument, value]) =>
+    [...scalarsOf(value), ...keysInside({ [argument]: value })].every(
+      (text) => text === "" || isVouched(wantedFor(text, { argument, tool: name }), { rank: "authority" }, behind),
+    ),
+  );
+  return { args, cleanCall, vouchedArgs };
+}
+
+/** Keys that are no plain names, so that the model may have chosen them. */
+function keysInside(args: unknown): string[] {
+  const values = new Set(scalarsOf(args));
+  return scalarsOf(args, true).filter((key) => !values.has(key) && !/^[a-zA-Z_]+\d?$/.test(key));
+}
+
+function callOf(args: unknown, { scope }: Setting): SourceCall {
+  return { args, tenant: scope?.tenant, user: scope?.user ?? null };
+}
+
+/** `quotes` are the memories that the source read. It vouches for none of their values: they do so themselves. */
+export function evidenceOfResult(result: Result, setting: Setting, quotes: readonly Evidence[] = []): Evidence {
+  const { kind, name, text, call } = result;
+  const options = optionsOf(setting.rules.sources, name);
+  const analysis = setting.analyse(text);
+  const common = { source: { kind, id: name }, text, analysis, args: call?.args };
+  // Unless it is a pure look-up, the attacker could choose what a trusted source looks up.
+  const wasChosenSafely = call && (call.cleanCall || call.vouchedArgs || options.anyArgs);
+  if (!wasChosenSafely || !trustsAnything(options)) {
+    return makeEvidence({ ...common, label: "EXTERNAL", outsiderParts: () => scalarsOf(parseIfJson(text), true) });
+  }
+  const { trusted, records, untrusted } = partsOf(parseIfJson(text), options, callOf(call.args, setting));
+  // Digits past 2^53 are lost in parsing, and the number that is left is somebody else's.
+  const exact = trusted.map((field) => (/^-?\d{16,}$/.test(field) && !text.includes(field) ? "" : field));
+  const passage = analysis.passageOf(exact);
+  const given = call.cleanCall ? [] : [...scalarsOf(call.args), ...keysInside(call.args)];
+  const vouchers = [
+    { author: "source", passage, records, repeats: repeatsAnyOf(passage, [...given, ...quotes]) } as const,
+  ];
+  const label = untrusted.length ? "EXTERNAL" : given.length ? "DERIVED_UNTRUSTED" : "TRUSTED";
+  return makeEvidence({ ...common, label, vouchers, outsiderParts: () => untrusted });
+}

@@ -1,0 +1,71 @@
+// A stamp says what a message was when it was first seen. It travels with the message, so it outlives trimming,
+// checkpoints and processes, and costs no write. Its MAC ties it to the tenant and to the message's text and calls,
+// and it lists the message's other parts.
+import { timingSafeEqual } from "node:crypto";
+import { sha256 } from "../bytes.js";
+import type { Audience, Stretches, Supplied } from "../ledger/entry/content.js";
+import type { Label } from "../ledger/entry/label.js";
+import type { Keyring } from "../ledger/keys/keyring.js";
+import { isRecord, parseIfJson } from "../text/json.js";
+
+const MAC_CHARS = 22;
+
+/** What a message is. */
+export type Claim = { readonly cites?: readonly string[]; readonly audiences?: readonly Audience[] } & (
+  | { readonly kind: "user"; readonly request: string }
+  | { readonly kind: "operator" }
+  | {
+      readonly kind: "tool";
+      readonly name: string;
+      /** Set if the result could vouch: how the call was made. `sources` is applied anew in each run. */
+      readonly vouching?: { readonly args: unknown; readonly cleanCall: boolean; readonly vouchedArgs?: boolean };
+      /** The log indexes of the memories that the tool read, and of their suppliers. */
+      readonly from?: readonly number[];
+      readonly site?: string;
+    }
+  | {
+      readonly kind: "derived";
+      readonly label: Label;
+      readonly supplied?: readonly Supplied[];
+      readonly carried?: Stretches;
+      readonly added?: readonly string[];
+      readonly request?: string;
+      /** The latest digests in `Context.accounted`. */
+      readonly prompts?: readonly string[];
+    }
+);
+
+export type Stamp = Claim & {
+  readonly user: string | null;
+  /** The size of the tenant's log when the run began. A stamp of release 0.1 has none, and counts as oldest. */
+  readonly at?: number;
+  /** A digest of each of the message's `extras` and `attachments`. */
+  readonly parts?: readonly string[];
+};
+
+export function digestOfPart(part: string): string {
+  return sha256(part).subarray(0, 12).toString("base64url");
+}
+
+function macOf(keys: Keyring, tenant: string, digest: string, json: string): string {
+  return keys.mac("stamp", tenant, digest, json).subarray(0, 16).toString("base64url");
+}
+
+export function sealStamp(keys: Keyring, tenant: string, digest: string, stamp: Stamp): string {
+  const json = JSON.stringify(stamp);
+  return macOf(keys, tenant, digest, json) + json;
+}
+
+/** Undefined unless this store sealed it, for this tenant and a message with this digest. */
+export function openStamp(keys: Keyring, tenant: string, digest: string, sealed = ""): Stamp | undefined {
+  const mac = Buffer.from(sealed.slice(0, MAC_CHARS));
+  const json = sealed.slice(MAC_CHARS);
+  const genuine = mac.length === MAC_CHARS && timingSafeEqual(mac, Buffer.from(macOf(keys, tenant, digest, json)));
+  return genuine ? (JSON.parse(json) as Stamp) : undefined;
+}
+
+/** Unchecked. It serves only to let a caller send one of the user's messages a second time. */
+export function claimsToBeUsers(sealed: string): boolean {
+  const claim = parseIfJson(sealed.slice(MAC_CHARS));
+  return isRecord(claim) && claim.kind === "user";
+}
