@@ -19,19 +19,26 @@ function sides(from: number, last: number): boolean[] {
   return left;
 }
 
-/** RFC 9162, section 2.1.3.2. */
+/**
+ * RFC 9162, section 2.1.3.2. Bundles and live reads both rely on it. When the proof holds, `onProven` is given the
+ * hash of each node on the way up, from the leaf to the root.
+ */
 export function inclusionFault(
   leaf: Uint8Array,
   index: number,
   { size, root }: TreeHead,
   proof: readonly Uint8Array[],
+  onProven?: (nodes: readonly Uint8Array[]) => void,
 ): string | undefined {
   if (!isCount(index) || !isCount(size) || index >= size) return `index ${index} is outside a tree of ${size}`;
   if ([leaf, ...proof].some((hash) => hash.length !== 32)) return "a hash is not 32 bytes long";
   const left = sides(index, size - 1);
   if (proof.length !== left.length) return `the proof has ${proof.length} hashes, not ${left.length}`;
-  const found = proof.reduce((hash, other, i) => (left[i] ? nodeHash(other, hash) : nodeHash(hash, other)), leaf);
-  return sameBytes(found, root) ? undefined : "the proof leads to another root";
+  const nodes = [leaf];
+  proof.forEach((other, i) => nodes.push(left[i] ? nodeHash(other, nodes[i]!) : nodeHash(nodes[i]!, other)));
+  if (!sameBytes(nodes.at(-1)!, root)) return "the proof leads to another root";
+  onProven?.(nodes);
+  return undefined;
 }
 
 /** RFC 9162, section 2.1.4.2. */

@@ -1,10 +1,11 @@
-// Proves that rows are at their places in a log. The head vouches for its peaks, and a log only grows, so a proof
-// need only climb to a peak, or to a subtree that an earlier proof passed through.
+// Fetches the inclusion proofs of rows, for `inclusionFault` to check. The head vouches for its peaks, and a log only
+// grows, so a proof need only lead to a peak, or to a subtree that an earlier proof passed through.
 import { hex } from "../../bytes.js";
-import { leafHash, nodeHash, perfectParts } from "../tree/tree.js";
-import type { EntryRow } from "../../storage/port.js";
+import type { EntryRow, Reader } from "../../storage/port.js";
+import type { Head } from "../tree/heads.js";
+import { inclusionFault } from "../tree/proof.js";
+import { leafHash, perfectParts } from "../tree/tree.js";
 import type { Verified } from "./verified.js";
-import type { View } from "./view.js";
 
 /** Smaller subtrees are too many to remember. */
 const LOWEST_KEPT = 2;
@@ -13,40 +14,57 @@ const LOWEST_KEPT = 2;
 const above = (index: number, level: number): number => Math.floor(index / 2 ** level);
 const sibling = (number: number): number => (number % 2 ? number - 1 : number + 1);
 const lastLeaf = (number: number, level: number): number => (number + 1) * 2 ** level - 1;
+const keyOf = (tenant: string, number: number, level: number): string => `${level} ${number} ${tenant}`;
 
+/** The smallest perfect subtree around a row whose root is known to be in the log. */
+interface Anchor {
+  readonly row: EntryRow;
+  readonly root: Uint8Array;
+  /** For each level below that root, the leaf whose row of the tree holds the hash that the proof needs. */
+  readonly path: number[];
+}
+
+function anchorsOf(tenant: string, head: Head, proven: Verified["subtrees"], rows: readonly EntryRow[]): Anchor[] {
+  const peaks = perfectParts([0, head.size]);
+  return rows.flatMap((row) => {
+    const n = peaks.findIndex(([start, end]) => Number.isInteger(row.index) && start <= row.index && row.index < end);
+    if (n < 0) return [];
+    const [start, end] = peaks[n]!;
+    const path: number[] = [];
+    for (let level = 0; 2 ** level < end - start; level++) {
+      const own = above(row.index, level);
+      const known = level >= LOWEST_KEPT && proven.get(keyOf(tenant, own, level));
+      if (known) return { row, root: Buffer.from(known, "hex"), path };
+      path.push(lastLeaf(sibling(own), level));
+    }
+    return { row, root: head.peaks[n]!, path };
+  });
+}
+
+/** The rows that are at their places in the log. */
 export async function included(
-  { tenant, head, reader }: Pick<View, "tenant" | "head" | "reader">,
+  { tenant, head, reader }: { tenant: string; head: Head; reader: Reader },
   proven: Verified["subtrees"],
   rows: readonly EntryRow[],
 ): Promise<Set<EntryRow>> {
-  const keyOf = (number: number, level: number): string => `${level} ${number} ${tenant}`;
-  const peaks = perfectParts([0, head.size]);
-  const climbs: { row: EntryRow; levels: number; top: string }[] = [];
-  const leaves: number[] = [];
-  for (const row of rows) {
-    const n = peaks.findIndex(([start, end]) => Number.isInteger(row.index) && start <= row.index && row.index < end);
-    if (n < 0) continue;
-    let [levels, top] = [0, undefined as string | undefined];
-    while (!top && 2 ** levels < peaks[n]![1] - peaks[n]![0]) {
-      leaves.push(lastLeaf(sibling(above(row.index, levels)), levels));
-      if (++levels >= LOWEST_KEPT) top = proven.get(keyOf(above(row.index, levels), levels));
-    }
-    climbs.push({ row, levels, top: top ?? hex(head.peaks[n]!) });
-  }
-  const stored = await reader.hashes(tenant, leaves);
-  const passed = climbs.filter(({ row, levels, top }) => {
-    const met: [key: string, hash: Uint8Array][] = [];
-    let hash = leafHash(row.bytes);
-    for (let level = 0; level < levels; level++) {
-      const own = above(row.index, level);
-      const other = stored.get(lastLeaf(sibling(own), level))?.subarray(32 * level, 32 * level + 32);
-      if (other?.length !== 32) return false;
-      if (level >= LOWEST_KEPT) met.push([keyOf(own, level), hash], [keyOf(sibling(own), level), other]);
-      hash = own % 2 ? nodeHash(other, hash) : nodeHash(hash, other);
-    }
-    if (hex(hash) !== top) return false;
-    for (const [key, subtree] of met) proven.set(key, hex(subtree));
-    return true;
+  const anchors = anchorsOf(tenant, head, proven, rows);
+  const stored = await reader.hashes(
+    tenant,
+    anchors.flatMap(({ path }) => path),
+  );
+  const passed = anchors.filter(({ row, root, path }) => {
+    const proof = path.map(
+      (leaf, level) => stored.get(leaf)?.subarray(32 * level, 32 * level + 32) ?? new Uint8Array(),
+    );
+    const remember = (nodes: readonly Uint8Array[]): void => {
+      for (let level = LOWEST_KEPT; level < proof.length; level++) {
+        const own = above(row.index, level);
+        proven.set(keyOf(tenant, own, level), hex(nodes[level]!));
+        proven.set(keyOf(tenant, sibling(own), level), hex(proof[level]!));
+      }
+    };
+    const size = 2 ** path.length;
+    return !inclusionFault(leafHash(row.bytes), row.index % size, { size, root }, proof, remember);
   });
   return new Set(passed.map(({ row }) => row));
 }
