@@ -12,7 +12,7 @@ import { serve } from "./ui/server.js";
 const USAGE_ERRORS = ["INVALID_OPTION", "INVALID_INPUT", "LIMIT_EXCEEDED", "PROTECTED", "SCOPE_REQUIRED", "ENOENT"];
 
 const program = new Command("memlineage")
-  .description("See why a call was refused, and undo an attack. It is safe beside a running agent.")
+  .description("Draft a policy, see why a call was refused, and undo an attack. It is safe beside a running agent.")
   .addOption(new Option("--store <store>", "a store's folder, or a PostgreSQL URL").env("MEMLINEAGE_STORE"))
   .option("--path <folder>", "with a URL, the folder of keys and checkpoints (default: .memlineage)")
   .option("--tenant <tenant>", "needed when the store has several")
@@ -20,7 +20,12 @@ const program = new Command("memlineage")
   .option("--json", "print JSON")
   .addHelpText(
     "after",
-    examples("why --store ./memory", "ui --store ./memory", "revoke k3x7 --dry-run --store ./memory"),
+    examples(
+      "init tools.js > policy.mjs",
+      "why --store ./memory",
+      "ui --store ./memory",
+      "revoke k3x7 --dry-run --store ./memory",
+    ),
   )
   .addHelpText(
     "after",
@@ -55,3 +60,5 @@ try {
   if (process.exitCode && program.opts<GlobalOptions>().json)
     print({ data: { error: { code: codeOf(error), message: messageOf(error) } }, lines: [] }, true);
 }
+// A module of tools may have opened a connection, which would keep the process alive.
+if (program.args[0] === "init") process.stdout.write("", () => process.exit());

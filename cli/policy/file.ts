@@ -1,0 +1,45 @@
+// Reads a policy: a module whose default export is `{ sources, gate }`, or the same as JSON.
+import { z } from "zod";
+import { valuesIn } from "../../memory/transfer/sources.js";
+import { LineageError } from "../../src/errors.js";
+import { GATE, type GateOptions, type GateSettings } from "../../src/gate/options.js";
+import { checked } from "../../src/options.js";
+import { SOURCES, type Sources } from "../../src/trust/sources.js";
+import { exportsOf, isModule } from "./modules.js";
+
+const TABLE = z.record(z.string(), GATE).optional();
+const POLICY = z.strictObject({ sources: SOURCES.default({}), gate: TABLE, tools: TABLE });
+
+export interface PolicyFile {
+  readonly file: string;
+  /** Where the file has its gate. `tools` is the name that release 0.1 gave it. */
+  readonly key: "gate" | "tools";
+  readonly sources: Sources;
+  readonly gate: Readonly<Record<string, GateSettings>>;
+  /** The gate as the operator wrote it, with no default filled in. */
+  readonly written: Readonly<Record<string, GateOptions>>;
+}
+
+export async function readPolicy(file: string): Promise<PolicyFile> {
+  const given = isModule(file) ? await defaultExportOf(file) : await documentIn(file);
+  const { sources, gate, tools } = checked(POLICY, given, file, "INVALID_INPUT");
+  const table = gate ?? tools;
+  if (!table || (gate && tools)) {
+    const fault = table ? 'has both "gate" and "tools". Keep "gate"' : 'has no "gate". `memlineage init` drafts one';
+    throw new LineageError("INVALID_INPUT", `${file} ${fault}.`);
+  }
+  const key = gate ? "gate" : "tools";
+  return { file, key, sources, gate: table, written: (given as Record<typeof key, PolicyFile["written"]>)[key] };
+}
+
+async function defaultExportOf(file: string): Promise<unknown> {
+  const { default: policy } = await exportsOf(file);
+  if (policy !== undefined) return policy;
+  throw new LineageError("INVALID_INPUT", `${file} has no default export. Write \`export default { sources, gate }\`.`);
+}
+
+async function documentIn(file: string): Promise<unknown> {
+  const values: unknown[] = [];
+  for await (const [, value] of valuesIn(file)) values.push(value);
+  return values.length === 1 ? values[0] : values;
+}

@@ -1,0 +1,75 @@
+// The arguments that the log shows as held, and the fields of results that would have vouched for them.
+import type { HoldReason } from "../../src/gate/decision.js";
+import type { Role } from "../../src/gate/policy.js";
+import { contentOf, type ObservationContent } from "../../src/ledger/entry/content.js";
+import type { Logged } from "../../src/ledger/entry/entry.js";
+import { newestFirst } from "../../src/ledger/view/newest-first.js";
+import type { View } from "../../src/ledger/view/view.js";
+import { toRecord } from "../../src/records/decisions.js";
+import { isRecord, parseIfJson } from "../../src/text/json.js";
+import { canonicalOf } from "../../src/values/wanted.js";
+
+/** Trusting a field would end none of these holds. */
+const INCURABLE: readonly HoldReason[] = ["apart", "absent", "private", "unlisted", "hidden"];
+
+export interface Suggestion {
+  readonly tool: string;
+  readonly argument: string;
+  readonly role: Role;
+  held: number;
+  prose: number;
+  /** How often each field of each tool had the held value. */
+  readonly fields: { source: string; field: string; count: number }[];
+}
+
+export interface Holds {
+  readonly suggestions: Suggestion[];
+  /** By tool, the number of holds that no field could cure. */
+  readonly incurable: Map<string, number>;
+}
+
+export async function holdsIn(view: View, limit: number): Promise<Holds> {
+  const found = new Map<string, Suggestion>();
+  const incurable = new Map<string, number>();
+  for await (const logged of newestFirst(view, "decision")) {
+    const decision = logged.content === null ? undefined : toRecord(logged);
+    if (!decision || !("held" in decision) || decision.outcome === "asked") continue;
+    const { tool } = decision;
+    const parents = await view.byIds(logged.entry.parents.map(({ id }) => id));
+    const results = parents.filter(({ entry }) => entry.source.kind === "tool_output");
+    for (const { argument, role, value, reason } of decision.held) {
+      if (INCURABLE.includes(reason)) {
+        incurable.set(tool, (incurable.get(tool) ?? 0) + 1);
+        continue;
+      }
+      const key = JSON.stringify([tool, argument]);
+      const suggestion = found.get(key) ?? { tool, argument, role, held: 0, prose: 0, fields: [] };
+      found.set(key, suggestion);
+      suggestion.held++;
+      suggestion.prose += Number(/(\p{L}{2}\S* ){2}/u.test(value));
+      // A tool's field gives authority, and no more, so it would not help a stricter role.
+      if (role === "authority" || role === "message") countFields(suggestion, results, canonicalOf(value));
+    }
+    if (--limit <= 0) break;
+  }
+  return { suggestions: [...found.values()], incurable };
+}
+
+function countFields({ fields }: Suggestion, results: readonly Logged[], wanted: string): void {
+  for (const result of results) {
+    const source = result.entry.source.id;
+    const text = contentOf<ObservationContent>(result)?.text ?? "";
+    for (const field of new Set(fieldsHolding(parseIfJson(text), wanted))) {
+      const known = fields.find((other) => other.source === source && other.field === field);
+      if (known) known.count++;
+      else if (source) fields.push({ source, field, count: 1 });
+    }
+  }
+}
+
+/** The fields of a result that are exactly this value. */
+function fieldsHolding(result: unknown, wanted: string, field = ""): string[] {
+  if (Array.isArray(result)) return result.flatMap((item) => fieldsHolding(item, wanted, field));
+  if (isRecord(result)) return Object.entries(result).flatMap(([key, item]) => fieldsHolding(item, wanted, key));
+  return field && canonicalOf(String(result)) === wanted ? [field] : [];
+}

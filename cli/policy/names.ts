@@ -1,0 +1,13 @@
+// The words in the name of a tool or an argument.
+
+/** "github.createPRComment" has the words github, create, pr and comment. */
+export function wordsOfName(name: string): string[] {
+  const spaced = name.replace(/(\p{Ll}|\d)(\p{Lu})/gu, "$1 $2").replace(/(\p{Lu})(\p{Lu}\p{Ll}{2})/gu, "$1 $2");
+  return spaced.toLowerCase().match(/\p{L}+/gu) ?? [];
+}
+
+/** Makes a test for these words, in the singular or with an "s". */
+export function oneOf(list: string): (word: string | undefined) => boolean {
+  const words = new Set(list.trim().split(/\s+/));
+  return (word) => word !== undefined && (words.has(word) || words.has(word.replace(/s$/, "")));
+}
