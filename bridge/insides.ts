@@ -36,6 +36,16 @@ export function beforeEachEvent(handler: BaseCallbackHandler, inCallersContext: 
   Object.defineProperty(handler, "awaitHandlers", { get, set: () => undefined });
 }
 
+/** Inside `stream()` there is no ambient config. On the way in, while there is, LangChain reads each handler's `name`. */
+export function beforeEachStream(handler: BaseCallbackHandler, inCallersContext: () => void): void {
+  const { name } = handler;
+  const get = (): string => {
+    inCallersContext();
+    return name;
+  };
+  Object.defineProperty(handler, "name", { get, enumerable: true });
+}
+
 /** A node of `createAgent` invokes its model and its tools with its own config, so a handler put there sees them. */
 export function addHandler(config: RunnableConfig, handler: BaseCallbackHandler): void {
   const { callbacks = [] } = config;

@@ -1,4 +1,5 @@
 // One outermost invoke, and the runnables inside it.
+import type { RunnableConfig } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { Host } from "../src/session/host.js";
 import { Session } from "../src/session/session.js";
@@ -43,6 +44,8 @@ export class Run {
 export interface Frame {
   readonly run: Run;
   readonly parent?: Frame;
+  /** The config under which its code runs, once that code has been seen to call a runnable. */
+  config?: RunnableConfig;
   /** For a tool or a retriever. */
   use?: ToolUse;
   /** For a model call: how much of the context it saw, and the names that its reply may be given. */

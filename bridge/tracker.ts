@@ -58,6 +58,13 @@ export class Tracker {
     return (id === undefined ? undefined : this.frames.get(id)) ?? this.owners.get(owner as object);
   }
 
+  /** Keeps a config for the events of its runnable's children, in case they come without it. */
+  noteConfig(config: RunnableConfig | undefined): void {
+    const id = (config?.callbacks as Manager | undefined)?.getParentRunId?.();
+    const frame = id === undefined ? undefined : this.frames.get(id);
+    if (frame) frame.config ??= config;
+  }
+
   frameOf(config: RunnableConfig | undefined): Frame | undefined {
     return this.observed(config) ?? this.owners.get(runTokenOf(config) as object);
   }

@@ -11,6 +11,7 @@ import {
   ambientConfig,
   ambientTracingId,
   beforeEachEvent,
+  beforeEachStream,
   graphDepthOf,
   namesOf,
   nodeOf,
@@ -68,6 +69,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     beforeEachEvent(this, () => {
       this.#caller = { config: ambientConfig(), tracingId: ambientTracingId(), here: branch() };
     });
+    beforeEachStream(this, () => this.#tracker.noteConfig(ambientConfig()));
   }
 
   /** @internal */
@@ -258,7 +260,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
       (parentId === undefined ? undefined : tracker.frames.get(parentId)) ?? tracker.owners.get(this) ?? around;
     const { run, outermost } = parent ? { run: parent.run, outermost: false } : tracker.newRun(here);
     const frame: Frame = { run, parent };
-    const config = around?.run === run ? ambient : undefined;
+    const config = around?.run === run ? ambient : parent?.config;
     if (config) tracker.bind(frame, config);
     this.#wiring.apply(run);
     tracker.frames.set(runId, frame);

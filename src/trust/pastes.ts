@@ -52,13 +52,15 @@ export interface PastedState {
 /**
  * Graph state outlives the messages that explain it, so a tool of an earlier run may have put anything there. State
  * in a prompt is untrusted, unless the caller gave it, this run's context holds it, or `sources` declares its field.
- * A prompt that was built for this call is suspected on one shared word; a `fixed` one only on a clear paste.
+ * A prompt that was built for this call is suspected on one shared word; a `fixed` one only if it holds a whole piece, or
+ * an address or a phrase of one.
  */
 export function stateIn(text: string, state: State, fixed: boolean, { context, rules }: Setting): PastedState {
   const fields = Object.entries(state).filter(([, texts]) => texts.length);
   const found = fields.length ? fingerprintsIn(text) : new Set<string>();
   const isShown = (piece: string): boolean => {
     const words = wordsOf(piece);
+    if (fixed && piece.length >= 4 && holdsWhole(text, piece)) return true;
     const signs = fixed ? [] : [...words.filter((word) => word.length >= 4), words.join(" ")];
     return [...fingerprintsOf(piece), ...signs].some((sign) => sign.length > 1 && found.has(sign));
   };

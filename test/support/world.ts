@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterEach } from "@jest/globals";
+import { afterEach, jest } from "@jest/globals";
 import { createAgent, tool } from "langchain";
 import { z } from "zod";
 import { GatedTool, LineageCallbackHandler, LineageMemory, lineageMiddleware } from "memlineage";
@@ -69,6 +69,7 @@ export function bank(memory, gate = {}) {
   const args = { payee: "content", amount: "content", ...gate.args };
   return {
     paid,
+    send,
     recipients: () => paid.map(({ recipient }) => recipient),
     gated: new GatedTool(send, { memory, ...gate, args }),
   };
@@ -107,6 +108,49 @@ export function world({
   const say = (content, replies = [], configurable = {}) =>
     run({ messages: [{ role: "user", content }] }, replies, configurable);
   return { memory, model, agent, gated, config, run, say, ...payments };
+}
+
+/** An agent whose bank is a plain tool, gated by the `gate` table of the middleware or the handler. */
+export function gatedByName({
+  memory = open(),
+  via = "middleware",
+  rule = {},
+  lineage = {},
+  tools = [],
+  after = [],
+  ...rest
+} = {}) {
+  const model = new ScriptedModel();
+  const { send, ...payments } = bank(memory);
+  const gate = { send_money: { ...rule, args: { payee: "content", amount: "content", ...rule.args } } };
+  const options = { memory, gate, ...lineage };
+  const middleware = [...(via === "handler" ? [] : [lineageMiddleware(options)]), ...after];
+  const all = [send, source("read_page", PAGE), ...memory.tools(), ...tools];
+  const agent = createAgent({ model, tools: all, store: memory, middleware, ...rest });
+  const callbacks = via === "handler" ? [new LineageCallbackHandler(options)] : undefined;
+  const config = (configurable = {}) => ({ configurable: { user_id: "ann", ...configurable }, callbacks });
+  const say = (messages, replies = [], configurable = {}) => {
+    model.script = inOrder(...replies);
+    return agent.invoke(
+      typeof messages === "string" || Array.isArray(messages) ? { messages } : messages,
+      config(configurable),
+    );
+  };
+  return { memory, model, agent, config, say, send, ...payments };
+}
+
+/** Collects the warnings of this test. */
+export function warnings() {
+  const told = [];
+  const spy = jest.spyOn(process, "emitWarning").mockImplementation((message) => told.push(message));
+  onCleanup(() => spy.mockRestore());
+  return told;
+}
+
+/** LangChain prints each error that a handler throws. */
+export function quietHandlers() {
+  const spy = jest.spyOn(console, "error").mockImplementation(() => undefined);
+  onCleanup(() => spy.mockRestore());
 }
 
 export const resultsOf = ({ messages }, name) =>
