@@ -251,6 +251,11 @@ export function continuesThread(config: RunnableConfig): boolean {
   return Boolean(checkpointerOf(config)) && config.metadata?.langgraph_step !== 1;
 }
 
+/** Whether the first node of a run is also the first of its thread. Steps are numbered on from one run to the next. */
+export function startsThread(nodeMetadata: unknown): boolean {
+  return isRecord(nodeMetadata) && Number(nodeMetadata.langgraph_step) <= 1;
+}
+
 async function latestCheckpoints(config: RunnableConfig, limit: number): Promise<CheckpointTuple[]> {
   const thread_id: unknown = config.configurable?.thread_id;
   const checkpoint_ns = String(config.configurable?.checkpoint_ns).split("|").slice(0, -1).join("|");

@@ -3,7 +3,7 @@ import type { RunnableConfig } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { Host } from "../src/session/host.js";
 import { Session } from "../src/session/session.js";
-import type { ToolUse } from "../src/trust/observation.js";
+import type { State, ToolUse } from "../src/trust/observation.js";
 import { definitionOf, isTool } from "./definitions.js";
 
 export class Run {
@@ -18,6 +18,8 @@ export class Run {
   stage: "new" | "begun" | "shown" = "new";
   /** Set for a run that another started with callbacks of its own. It shares that one's session, if it is for the same user. */
   startedBy: Frame | undefined;
+  /** The state in the run's input, until its first node shows whether a saved thread may have supplied it. */
+  givenState: State | undefined;
 
   constructor(host: Host, startedBy?: Frame) {
     this.startedBy = startedBy;

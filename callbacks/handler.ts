@@ -23,7 +23,7 @@ import type { Tracker } from "../bridge/tracker.js";
 import { engineOf } from "../memory/engine/engine.js";
 import { checked } from "../src/options.js";
 import { parseIfJson, sortedJson } from "../src/text/json.js";
-import { takeInput, takeMessages } from "./input.js";
+import { takeGivenState, takeInput, takeMessages } from "./input.js";
 import { endTool, failTool, startTool, toolUse } from "./tool-events.js";
 import { tablesOf, WIRING, Wiring, type WiringOptions } from "./wiring.js";
 
@@ -97,7 +97,9 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     frame.run.learn(tools);
     if (tools.length) for (const tool of frame.run.tools.values()) this.#tracker.tools.set(tool.name, tool);
     frame.updatesState = runName !== undefined && runName === nodeOf(metadata);
-    if (frame.updatesState && frame.parent) frame.parent.updatesState = true;
+    if (!frame.updatesState || !frame.parent) return;
+    frame.parent.updatesState = true;
+    takeGivenState(frame.run, metadata);
   }
 
   /** @internal What a node returns is stamped now, before a checkpointer saves it or the caller gets it. */

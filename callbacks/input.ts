@@ -2,7 +2,7 @@
 import { BaseMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { isCommand } from "@langchain/langgraph";
-import { continuesThread, savedMessageIds } from "../bridge/insides.js";
+import { continuesThread, savedMessageIds, startsThread } from "../bridge/insides.js";
 import { envelopeOf, stateIn, toMessages, type LangChainEnvelope } from "../bridge/messages.js";
 import type { Run } from "../bridge/run.js";
 import { isRecord } from "../src/text/json.js";
@@ -12,7 +12,9 @@ export function takeInput(run: Run, given: unknown): void {
   if (isCommand(given) && given.update === undefined) return;
   const input: unknown = isCommand(given) ? given.update : given;
   if (isRecord(input) && input.messages !== undefined) {
-    takeMessages(run, toMessages(input.messages), input);
+    const envelopes = toMessages(input.messages).map(envelopeOf);
+    if (isNewConversation(envelopes)) run.givenState = stateIn(input);
+    takeEnvelopes(run, envelopes);
     return;
   }
   const found = { said: [] as string[], documents: [] as string[] };
@@ -33,13 +35,24 @@ export function takeInput(run: Run, given: unknown): void {
   run.session.conversation.takeOther(found);
 }
 
-/** Returns those that count as input. */
-export function takeMessages(run: Run, messages: readonly BaseMessage[], state?: unknown): BaseMessage[] {
-  const { conversation } = run.session;
-  const envelopes = messages.map(envelopeOf);
+/** Call it as each node starts. An agent merges a saved thread's state into its input, where it looks like the caller's. */
+export function takeGivenState(run: Run, nodeMetadata: unknown): void {
+  if (run.givenState && startsThread(nodeMetadata)) run.session.conversation.takeState(run.givenState);
+  run.givenState = undefined;
+}
+
+export function takeMessages(run: Run, messages: readonly BaseMessage[]): void {
+  takeEnvelopes(run, messages.map(envelopeOf));
+}
+
+function isNewConversation(envelopes: readonly LangChainEnvelope[]): boolean {
+  return !envelopes.some(({ stamp }) => stamp);
+}
+
+/** Returns the messages that count as input. */
+function takeEnvelopes(run: Run, envelopes: LangChainEnvelope[], only?: Set<LangChainEnvelope>): BaseMessage[] {
   run.stage = "begun";
-  if (!envelopes.some(({ stamp }) => stamp)) conversation.takeState(stateIn(state));
-  return conversation.take(envelopes).map((taken) => (taken as LangChainEnvelope).original);
+  return run.session.conversation.take(envelopes, only).map((taken) => (taken as LangChainEnvelope).original);
 }
 
 /** For middleware, which sees the input only once it is merged with the saved thread. */
@@ -49,14 +62,15 @@ export async function takeFromState(
   state: unknown,
   config: RunnableConfig,
 ): Promise<BaseMessage[]> {
-  if (!continuesThread(config)) return takeMessages(run, messages, state);
   const envelopes = messages.map(envelopeOf);
+  if (!continuesThread(config)) {
+    if (isNewConversation(envelopes)) run.session.conversation.takeState(stateIn(state));
+    return takeEnvelopes(run, envelopes);
+  }
   const unstamped = envelopes.filter(({ message, stamp }) => !stamp && ["user", "system"].includes(message.role));
   const last = unstamped.filter((one) => one === envelopes.at(-1) && one.message.role === "user");
   // Only the last message is surely new. One before it may have been put into the thread by anybody.
   const saved = unstamped.length > last.length ? await savedMessageIds(config) : undefined;
   const fresh = saved ? unstamped.filter(({ original }) => !saved.has(original.id)) : [];
-  run.stage = "begun";
-  const taken = run.session.conversation.take(envelopes, new Set([...fresh, ...last]));
-  return taken.map((one) => (one as LangChainEnvelope).original);
+  return takeEnvelopes(run, envelopes, new Set([...fresh, ...last]));
 }

@@ -1,7 +1,7 @@
 // The gate's rule: which values of a call may not run.
 import { sortedJson } from "../text/json.js";
 import { holdsAdded } from "../trust/additions.js";
-import { isClean } from "../trust/evidence.js";
+import { isClean, type Voucher } from "../trust/evidence.js";
 import { isVouched, placesOf, vouchersFor, type Need } from "../trust/vouch.js";
 import { linksIn, originOf } from "../values/url.js";
 import { valuesOf, wantedOf, type Value } from "./arguments.js";
@@ -66,14 +66,19 @@ function needsNoVoucher({ rule, value, text }: Value): boolean {
   return isInBounds(rule, value, text) || isDefault(rule, value);
 }
 
-/** The model may choose among the links on a vouched site, and can add nothing to one. */
+/**
+ * The model may choose among the links on a vouched site, and can add nothing to one. It may use http only where the
+ * voucher allows that, so the scheme with which a page was fetched, or a link is written, does not matter.
+ */
 function isOnSameSite(url: string, canonical: string, need: Need, { context }: Facts): boolean {
   const origin = originOf(url);
-  if (origin === undefined || !vouchersFor(need, context).some(({ passage }) => passage.hasOrigin(origin)))
-    return false;
+  if (origin === undefined) return false;
+  const asHttp = (link: string): string => link.replace(/^https:/, "http:");
+  const vouches = ({ passage }: Voucher): boolean => passage.hasOrigin(origin) || passage.hasOrigin(asHttp(origin));
+  if (!vouchersFor(need, context).some(vouches)) return false;
   return context.some(({ site, text }) => {
-    if (site === undefined || originOf(site) !== origin) return false;
-    return linksIn(text, site).includes(canonical);
+    if (site === undefined || asHttp(originOf(site) ?? "") !== asHttp(origin)) return false;
+    return linksIn(text, site).map(asHttp).includes(asHttp(canonical));
   });
 }
 

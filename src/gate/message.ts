@@ -1,4 +1,5 @@
 // The `message` role: free text passes, except for what in it can send data or money somewhere.
+import { isTrusted } from "../ledger/entry/label.js";
 import { scalarsOf } from "../text/json.js";
 import { squash } from "../text/words.js";
 import { outsiderPartsOf, type Evidence } from "../trust/evidence.js";
@@ -32,13 +33,15 @@ export function checkMessage(at: Value, need: Need, policy: Policy, { context, r
   return findings;
 }
 
-/** The model's own earlier drafts do not count: they are paraphrases, and a paraphrase passes. */
+/** Words that the user typed too are no copy. Nor are the model's earlier drafts: a paraphrase passes. */
 function isCopied(text: string, context: readonly Evidence[]): boolean {
   const wanted = squash(text);
   const holdsIt = (evidence: Evidence): boolean =>
     (evidence.source.kind !== "agent" || evidence.logged !== undefined) &&
     outsiderPartsOf(evidence).some((part) => squash(part).includes(wanted));
-  return wanted.length >= COPY_LENGTH && context.some(holdsIt);
+  const isOwnWords = ({ label, source, text: said }: Evidence): boolean =>
+    source.kind === "conversation" && isTrusted(label) && squash(said).includes(wanted);
+  return wanted.length >= COPY_LENGTH && context.some(holdsIt) && !context.some(isOwnWords);
 }
 
 /**
