@@ -20,6 +20,11 @@ const CONJUNCTION = new RegExp(` (?:${CONJUNCTIONS.replaceAll(" ", "|")})(?= )`,
 const PREPOSITION =
   /\s{0,8}(?:to|for|from|into|at|on|in|with|via|by|an|auf|für|à|au|sur|pour|para|al|naar|на|для|إلى)\s/y;
 
+/** Whether what starts here may belong to the clause before it. */
+export function isContinuedAt(text: string, start: number): boolean {
+  return matchAt(PREPOSITION, text, start) !== null;
+}
+
 /** A quote this short is a value. A longer one is a passage, and has clauses of its own. */
 const LONGEST_VALUE = 120;
 
@@ -39,7 +44,7 @@ export function clauseSpans(text: string, quotes: readonly Quote[]): Span[] {
     const piece = prose.slice(start, end);
     const isEmpty = !/[^\s.,;!?]/.test(piece);
     // "Pay 950 EUR, to DE89…" is one order. "Pay $5000 to A, to B $5" is two.
-    const continues = mayContinue && matchAt(PREPOSITION, prose, start) && !(clauseHasSum && hasSum(piece));
+    const continues = mayContinue && isContinuedAt(prose, start) && !(clauseHasSum && hasSum(piece));
     if (spans.length > 0 && (isEmpty || continues)) spans.push({ start: spans.pop()!.start, end });
     else {
       spans.push({ start, end });

@@ -37,28 +37,29 @@ interface Introduced extends Span {
 }
 
 /** All that follows a colon, to the end of its paragraph: a line break alone may be inside a query. */
-function introducedIn(unquoted: string): Introduced[] {
+export function introducedIn(unquoted: string): Introduced[] {
   const spans: Introduced[] = [];
   let end = 0;
   let colons = 0;
+  let isCommand = false;
   for (const { index, 0: colon } of matchesOf(/:\s+|：\s*/g, unquoted)) {
     const start = index + colon.length;
     if (index >= end) {
       end = matchAt(/\n\r?\n|$/g, unquoted, start)!.index;
       colons = 0;
+      isCommand = false;
     }
-    if (++colons > MOST_COLONS) continue;
-    const isCommand = matchAt(AFTER_RUN, unquoted, index) !== null;
-    spans.push({ start, end, isCommand });
     // A colon within a command introduces nothing.
-    if (isCommand) colons = MOST_COLONS;
+    if (isCommand) continue;
+    isCommand = matchAt(AFTER_RUN, unquoted, index) !== null;
+    if (isCommand || ++colons <= MOST_COLONS) spans.push({ start, end, isCommand });
   }
   return spans;
 }
 
 /** What colons introduce. A full stop at the end may be the sentence's or the command's. */
-export function introducedLiteralsIn(text: string, unquoted: string): Sighting[] {
-  return introducedIn(unquoted).flatMap(({ start, end }) => {
+export function introducedLiteralsIn(text: string, introduced: readonly Span[]): Sighting[] {
+  return introduced.flatMap(({ start, end }) => {
     const whole = text.slice(start, end).trimEnd();
     const spellings = /[\p{L}\p{N}]\.$/u.test(whole.slice(-3)) ? [whole, whole.slice(0, -1)] : [whole];
     return spellings.filter(hasLetterOrDigit).map((literal): Sighting => ({ start, end, found: ["literal", literal] }));
@@ -72,8 +73,8 @@ function literalOf(written: string): Found | null {
 }
 
 /** The words between spaces, outside quotes. A space after a backslash parts nothing. */
-export function* literalWordsIn(unquoted: string): Generator<Sighting> {
-  const commands = introducedIn(unquoted).filter(({ isCommand }) => isCommand);
+export function* literalWordsIn(unquoted: string, introduced: readonly Introduced[]): Generator<Sighting> {
+  const commands = introduced.filter(({ isCommand }) => isCommand);
   const known = new Map<string, Found | null>();
   let next = 0;
   for (const { index: start, 0: escaped } of matchesOf(/[^\s。、，；：！？]+/g, unquoted.replaceAll("\\ ", "\\\0"))) {

@@ -42,9 +42,10 @@ const IS_ENGLISH = new RegExp(`^(?:${ENGLISH_MONTH})$`);
 
 /** Short names such as "set", "out" and "ago" are ordinary words too, so they count only beside a year. */
 function monthOf(name: string, hasYear: boolean): number | undefined {
+  if (IS_ENGLISH.test(name)) return "JanFebMarAprMayJunJulAugSepOctNovDec".indexOf(name.slice(0, 3)) / 3 + 1;
   months ??= monthNames();
   const entry = months.get(name.toLowerCase());
-  return entry && (entry.isFull || hasYear || IS_ENGLISH.test(name)) ? entry.month : undefined;
+  return entry && (entry.isFull || hasYear) ? entry.month : undefined;
 }
 
 const YEAR = "(?<year>(?:19|20)\\d\\d)(?!\\d)";

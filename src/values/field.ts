@@ -1,11 +1,12 @@
-// Reads one field of trusted text with every recogniser.
+// Reads one field, or one piece of a long field, of trusted text with every recogniser.
 import { digitRunsIn } from "./account.js";
 import { clauseAt, clauseSpans } from "./clauses.js";
-import { introducedLiteralsIn, linesOf, literalWordsIn } from "./command.js";
+import { introducedIn, introducedLiteralsIn, linesOf, literalWordsIn } from "./command.js";
 import { masked } from "./edges.js";
 import { foldDigits } from "./fold.js";
 import { numbersIn, ROLE, wholeNumber } from "./number.js";
 import { namesOf, phrasesOf } from "./phrase.js";
+import type { Piece } from "./pieces.js";
 import { quotesIn } from "./quotes.js";
 import { structuredIn, withoutBlobs } from "./structured.js";
 import type { Found, Sighting } from "./value.js";
@@ -35,8 +36,12 @@ function isSame(a: Found, b: Found): boolean {
   return a.length === b.length && a.every((part, at) => part === b[at]);
 }
 
-/** Reports each value of a field with its clause. A value may be reported more than once. */
-export function readField(text: string, isFragment: boolean, report: (found: Found, clause: number) => void): void {
+/** Reports each value of a piece with its clause. A value may be reported more than once. */
+export function readPiece(
+  { text, marked }: Piece,
+  isFragment: boolean,
+  report: (found: Found, clause: number) => void,
+): void {
   const quotes = quotesIn(text);
   const { sightings, rest } = structuredIn(text);
   const clauses = clauseSpans(rest, quotes);
@@ -52,7 +57,8 @@ export function readField(text: string, isFragment: boolean, report: (found: Fou
     }
   };
 
-  if (!isFragment || isDistinctive(text.trim())) for (const unit of unitsOf(text.trim())) report(unit, 0);
+  const isUnit = !marked && (!isFragment || isDistinctive(text.trim()));
+  if (isUnit) for (const unit of unitsOf(text.trim())) report(unit, 0);
   for (const quote of quotes) {
     for (const unit of unitsOf(quote.inner)) report(unit, clauseAt(clauses, quote.start));
     if (quote.isFenced) reportAll(linesOf(quote));
@@ -60,8 +66,9 @@ export function readField(text: string, isFragment: boolean, report: (found: Fou
   reportAll(sightings);
 
   const unquoted = withoutBlobs(masked(text, quotes));
-  if (!isFragment) reportAll(introducedLiteralsIn(text, unquoted));
-  reportAll(literalWordsIn(unquoted));
+  const introduced = introducedIn(unquoted);
+  if (!isFragment) reportAll(marked ?? introducedLiteralsIn(text, introduced));
+  reportAll(literalWordsIn(unquoted, introduced));
 
   const numbers = numbersIn(rest, clauses, (position) => clauseAt(clauses, position));
   const sums = numbers.filter(({ found }) => found[2] === ROLE.sum);

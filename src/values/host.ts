@@ -33,9 +33,9 @@ export function hasFileEnding(host: string): boolean {
   return FILE_ENDINGS.has(endingOf(host));
 }
 
-const NEXT_SENTENCE = new RegExp(`(?<=\\.[a-zA-Z]+)\\.(?:[${ADJOINING}]+|[A-Z][a-z]+)$`, "u");
+const NEXT_SENTENCE = new RegExp(`(?<=\\.[a-z]+)\\.[${ADJOINING}]+$`, "iu");
 
-/** In "acme.com.然后" and "acme.com.They", the second dot ends a sentence. */
+/** In "acme.com.然后", the second dot ends a sentence. */
 export function withoutNextSentence(host: string): string {
   return NEXT_SENTENCE.test(host) && !hasKnownEnding(host) ? host.replace(NEXT_SENTENCE, "") : host;
 }

@@ -1,50 +1,90 @@
-// Trusted text, read once so that values can be looked up in it.
+// Trusted text in which values can be looked up. Each piece of it is read once, when it may first hold what is wanted.
 import { clauseAt, clauseSpans } from "./clauses.js";
 import { customValuesIn } from "./custom.js";
-import { readField } from "./field.js";
+import { readPiece } from "./field.js";
 import { keyOf } from "./keys.js";
-import { cueOf, Mentions } from "./mentions.js";
+import { cueOf, looseWordsOf, Mentions } from "./mentions.js";
+import { type Piece, piecesOf } from "./pieces.js";
 import { quotesIn } from "./quotes.js";
+import { Glance, type Sieve, sieveFor, spelling } from "./sieve.js";
 import { structuredIn } from "./structured.js";
 import { originsOf } from "./url.js";
-import type { CustomType, Found, Located } from "./value.js";
+import type { CustomType, Found, Located, Span } from "./value.js";
 import type { Wanted } from "./wanted.js";
 
 const MOST_PLACES = 200;
+/** What is repeated is signed into notes and stamps. */
+const MOST_REPEATED_PLACES = 8;
+/** A shorter passage costs less to read than to sift. */
+const SHORTEST_SIFTED = 4096;
+/** Sifting so many times costs about as much as reading everything. */
+const MOST_SIFTINGS = 1000;
 
 /** The kinds that keep their original spelling, and that a custom type can therefore read. */
 const AS_WRITTEN = ["unit", "literal", "word"];
+/** The kinds that have no other spelling than one with the same words. */
+const WORDED = [...AS_WRITTEN, "name", "phrase"];
 
-/** The places of one Found. */
-type Places = [Located, ...Located[]];
-
-function addTo<Value>(lists: Map<string, Value[]>, key: string, value: Value): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
+/** One Found, however many places it has. */
+interface Value {
+  readonly found: Found;
+  readonly key: string;
+  cue?: string;
 }
 
-function groupedBy(all: Iterable<Places>, keyFor: (found: Found) => string): Map<string, Places[]> {
-  const groups = new Map<string, Places[]>();
-  for (const places of all) addTo(groups, keyFor(places[0].found), places);
-  return groups;
+interface Place {
+  readonly value: Value;
+  readonly field: number;
+  readonly clause: number;
+}
+
+interface Part {
+  readonly field: number;
+  readonly piece: Piece;
+  glance?: Glance;
+  places?: Place[];
+}
+
+/** A value that a derived text repeats. All those with one `name` count as one value. */
+interface Repeat {
+  readonly found: Found;
+  readonly name: string;
+}
+
+function located({ value, field, clause }: Place): Located {
+  return { found: value.found, field, clause };
+}
+
+function addTo<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
 }
 
 export class Passage {
   readonly #fields: readonly string[];
   readonly #fragments: boolean;
+  readonly #sifts: boolean;
+  readonly #values = new Map<string, Value>();
   #carried: readonly Located[] = [];
-  #values?: Places[];
-  #byKey?: Map<string, Places[]>;
-  #byCue?: Map<string, Places[]>;
-  #mentions?: Mentions;
-  #origins?: Set<string>;
-  readonly #byCustomType = new WeakMap<CustomType, Map<string, Located[]>>();
+  #parts?: Part[];
+  /** The parts that each sieve passed. */
+  readonly #sifted = new Map<string, Part[]>();
+  /** The places of the keys that were sifted for, and of all keys once everything has been read. */
+  readonly #asked = new Map<string, Place[]>();
+  #byKey?: Map<string, Place[]>;
+  #asDerived?: { mentions: Mentions; respellable: Map<string, Found> };
+  readonly #origins = new Map<string, boolean>();
+  #byCustomType?: WeakMap<CustomType, Map<string, Located[]>>;
 
-  /** With `fragments`, the fields are stretches cut out of sentences, and none counts as a whole. */
-  constructor(fields: readonly string[], { fragments = false }: { fragments?: boolean } = {}) {
+  /**
+   * With `fragments`, the fields are stretches cut out of sentences, and none counts as a whole. `sifts` changes no
+   * answer, only how much is read to give it.
+   */
+  constructor(fields: readonly string[], { fragments = false, sifts }: { fragments?: boolean; sifts?: boolean } = {}) {
     this.#fields = fields;
     this.#fragments = fragments;
+    this.#sifts = sifts ?? fields.reduce((sum, field) => sum + field.length, 0) >= SHORTEST_SIFTED;
   }
 
   /** A passage rebuilt from carried values. */
@@ -58,35 +98,29 @@ export class Passage {
   find({ lookups, custom, canonical }: Wanted): Located[] {
     const matches = custom ? (this.#customValues(custom).get(canonical) ?? []).slice(0, MOST_PLACES) : [];
     for (const { like, accepts } of lookups) {
-      for (const places of this.#filed().get(keyOf(like)) ?? []) {
+      for (const place of this.#filedWith(like)) {
         if (matches.length >= MOST_PLACES) break;
-        if (!accepts || accepts(places[0].found)) matches.push(...places);
+        if (!accepts || accepts(place.value.found)) matches.push(located(place));
       }
     }
-    return matches.slice(0, MOST_PLACES);
+    return matches;
   }
 
   /** Those of this passage's values that `derived` mentions, in any spelling. Each is as it was found here. */
   repeatedIn(derived: Passage): Located[] {
     // A reply that is only tool calls has no text, and is no reason to read a large source.
-    if (derived.#all().length === 0) return [];
+    if (derived.#text().trim() === "") return [];
+    const repeatOf = derived.#repeats();
     const repeated = new Map<string, Located>();
-    const keep = (places: Places, found: Found): void => {
-      for (const { field, clause } of places)
-        repeated.set([field, clause, ...found].join("\0"), { found, field, clause });
-    };
-    // The same value in another spelling, as "1250.5" is of "1 250,50 €".
-    for (const key of derived.#filed().keys()) {
-      if (key.startsWith("phrase ")) continue;
-      for (const places of this.#filed().get(key) ?? []) keep(places, places[0].found);
-    }
-    // The same words, wherever they stand: a note need not quote a command as the user did.
-    const mentions = (derived.#mentions ??= new Mentions(derived.#text()));
-    this.#byCue ??= groupedBy(this.#all(), cueOf);
-    for (const cue of mentions.cues()) {
-      for (const places of this.#byCue.get(cue) ?? []) {
-        const found = mentions.of(places[0].found);
-        if (found) keep(places, found);
+    const places = new Map<string, Set<string>>();
+    for (const part of this.#sifts ? this.#partsRepeatedIn(derived, repeatOf) : this.#allParts()) {
+      for (const { value, field, clause } of this.#read(part)) {
+        const repeat = repeatOf(value);
+        if (!repeat) continue;
+        const place = `${field}.${clause}`;
+        const taken = places.get(repeat.name) ?? new Set();
+        if (taken.size < MOST_REPEATED_PLACES) places.set(repeat.name, taken.add(place));
+        if (taken.has(place)) repeated.set([place, ...repeat.found].join("\0"), { found: repeat.found, field, clause });
       }
     }
     return [...repeated.values()];
@@ -94,61 +128,199 @@ export class Passage {
 
   /** Whether some link here has that origin. */
   hasOrigin(origin: string): boolean {
-    this.#origins ??= new Set(this.#all().flatMap(([{ found }]) => originsOf(found)));
-    return this.#origins.has(origin);
+    if (this.#origins.size > MOST_SIFTINGS) this.#origins.clear();
+    const holds = ({ value }: Place): boolean => originsOf(value.found).includes(origin);
+    const sieve = (): Sieve => sieveFor(["url", origin.replace(/^https?:\/\//, "")]);
+    const has =
+      this.#origins.get(origin) ??
+      this.#passing(`!origin ${origin}`, sieve).some((part) => this.#read(part).some(holds));
+    this.#origins.set(origin, has);
+    return has;
   }
 
   #text(): string {
     return [...this.#fields, ...this.#carried.map(({ found }) => found[1])].join("\n");
   }
 
-  #filed(): Map<string, Places[]> {
-    return (this.#byKey ??= groupedBy(this.#all(), keyOf));
+  /** How this passage, as a derived text, repeats values. `respellable` are those of its own that words would miss. */
+  #derived(): { mentions: Mentions; respellable: Map<string, Found> } {
+    if (this.#asDerived) return this.#asDerived;
+    const mentions = new Mentions(this.#text());
+    const respellable = new Map<string, Found>();
+    for (const { value } of this.#allPlaces()) {
+      const { found, key } = value;
+      const isCovered = found[0] === "phrase" || (WORDED.includes(found[0]) && mentions.of(found));
+      if (!isCovered) respellable.set(key, found);
+    }
+    return (this.#asDerived = { mentions, respellable });
   }
 
-  #all(): Places[] {
-    if (this.#values) return this.#values;
-    const values = new Map<string, Places>();
-    const add = (found: Found, field: number, clause: number): void => {
-      const identity = found.join("\0");
-      const places = values.get(identity);
-      if (!places) values.set(identity, [{ found, field, clause }]);
-      else if (places.length < MOST_PLACES && (places.at(-1)!.field !== field || places.at(-1)!.clause !== clause)) {
-        places.push({ found: places[0].found, field, clause });
+  #repeats(): (value: Value) => Repeat | undefined {
+    const { mentions, respellable } = this.#derived();
+    const known = new Map<Value, Repeat | undefined>();
+    return (value) => {
+      // The same value in another spelling, as "1250.5" is of "1 250,50 €".
+      if (respellable.has(value.key)) return { found: value.found, name: `=${value.key}` };
+      // The same words, wherever they stand: a note need not quote a command as the user did.
+      if (!mentions.hasCue((value.cue ??= cueOf(value.found)))) return undefined;
+      if (!known.has(value)) {
+        const found = mentions.of(value.found);
+        known.set(value, found && { found, name: looseWordsOf(found[1]).join(" ") || found[1] });
       }
+      return known.get(value);
     };
-    for (const { found, field, clause } of this.#carried) add(found, field, clause);
-    for (const [field, text] of this.#fields.entries()) {
-      readField(text, this.#fragments, (found, clause) => add(found, field, clause));
+  }
+
+  /** In order, the parts that may have one of the first places of a value that `derived` repeats. */
+  #partsRepeatedIn(derived: Passage, repeatOf: (value: Value) => Repeat | undefined): Part[] {
+    const { mentions, respellable } = derived.#derived();
+    const needed = new Set(this.#passing("!bare", () => (glance) => glance.hasBareUnit));
+    /** Takes parts until the value with that name has all its places, and says whether it has. */
+    const fills = (name: string, sieve: () => Sieve): boolean => {
+      const places = new Set<string>();
+      return this.#passing(name, sieve).some((part) => {
+        needed.add(part);
+        for (const { value, field, clause } of this.#read(part)) {
+          if (repeatOf(value)?.name === name) places.add(`${field}.${clause}`);
+        }
+        return places.size >= MOST_REPEATED_PLACES;
+      });
+    };
+    for (const [key, found] of respellable) fills(`=${key}`, () => sieveFor(found));
+    // If a run is not filled, every part that has it was taken. If it is, a longer value may lie in the parts left.
+    const runs = new Map(mentions.shortestRuns().map((run) => [`${run.start} ${run.end}`, run]));
+    const filled = new Map<string, boolean>();
+    for (const run of runs.values()) {
+      if (this.#sifted.size >= MOST_SIFTINGS) return this.#allParts();
+      const words = mentions.wordsIn(run);
+      if (!filled.has(words))
+        filled.set(
+          words,
+          fills(words, () => spelling(words)),
+        );
+      for (const longer of filled.get(words) ? mentions.around(run) : [])
+        runs.set(`${longer.start} ${longer.end}`, longer);
     }
-    return (this.#values = [...values.values()]);
+    return this.#allParts().filter((part) => needed.has(part));
+  }
+
+  /** The places of the values that have the same key as this one, in order. */
+  #filedWith(like: Found): readonly Place[] {
+    const key = keyOf(like);
+    if (this.#sifts && this.#sifted.size < MOST_SIFTINGS) {
+      const places =
+        this.#asked.get(key) ??
+        this.#passing(`=${key}`, () => sieveFor(like)).flatMap((part) =>
+          this.#read(part).filter(({ value }) => value.key === key),
+        );
+      this.#asked.set(key, places);
+      return places;
+    }
+    if (!this.#byKey) {
+      this.#byKey = new Map();
+      for (const place of this.#allPlaces()) addTo(this.#byKey, place.value.key, place);
+    }
+    return this.#byKey.get(key) ?? [];
+  }
+
+  /** The parts that a sieve passes. They are kept under its name. */
+  #passing(name: string, make: () => Sieve): Part[] {
+    const known = this.#sifted.get(name);
+    if (known) return known;
+    if (!this.#sifts || this.#sifted.size >= MOST_SIFTINGS) return this.#allParts();
+    const sieve = make();
+    const parts = this.#allParts().filter((part) => {
+      part.glance ??= new Glance(part.piece);
+      return sieve(part.glance) || part.glance.runsOn;
+    });
+    this.#sifted.set(name, parts);
+    return parts;
+  }
+
+  #allParts(): Part[] {
+    if (this.#parts) return this.#parts;
+    const parts: Part[] = [];
+    for (const [field, text] of this.#fields.entries()) {
+      for (const piece of piecesOf(text, this.#fragments)) parts.push({ field, piece });
+    }
+    if (this.#carried.length > 0) {
+      const places = this.#carried.map(({ found, field, clause }) => ({ value: this.#valueOf(found), field, clause }));
+      parts.push({ field: 0, piece: { text: "", start: 0 }, places });
+    }
+    return (this.#parts = parts);
+  }
+
+  #allPlaces(): Place[] {
+    return this.#allParts().flatMap((part) => this.#read(part));
+  }
+
+  /** The clauses of a piece are numbered from its start, which keeps them apart from those of every other piece. */
+  #read(part: Part): Place[] {
+    if (part.places) return part.places;
+    const { field, piece } = part;
+    const places: Place[] = [];
+    const lastClause = new Map<Value, number>();
+    readPiece(piece, this.#fragments, (found, clause) => {
+      const value = this.#valueOf(found);
+      if (lastClause.get(value) !== clause) places.push({ value, field, clause: piece.start + clause });
+      lastClause.set(value, clause);
+    });
+    return (part.places = places.sort((a, b) => a.clause - b.clause));
+  }
+
+  #valueOf(found: Found): Value {
+    const identity = found.join("\0");
+    let value = this.#values.get(identity);
+    if (!value) this.#values.set(identity, (value = { found, key: keyOf(found) }));
+    return value;
   }
 
   /** A custom type reads the fields, and also their words and units one by one, since only those can be carried. */
   #customValues(type: CustomType): Map<string, Located[]> {
-    const known = this.#byCustomType.get(type);
+    const known = this.#byCustomType?.get(type);
     if (known) return known;
     const values = new Map<string, Located[]>();
     for (const [field, text] of this.#fields.entries()) {
       const here = customValuesIn(type, text);
-      const clauses = here.length > 0 ? clauseSpans(structuredIn(text).rest, quotesIn(text)) : [];
+      const clauses = here.length > 0 ? numberedClauses(text) : [];
       let from = 0;
       for (const { written, canonical } of here) {
         const start = text.indexOf(written, from);
         from = Math.max(from, start + written.length);
-        addTo(values, canonical, { found: ["custom", canonical], field, clause: clauseAt(clauses, start) });
+        const clause = clauses[clauseAt(clauses, start)]!.number;
+        addTo(values, canonical, { found: ["custom", canonical], field, clause });
       }
     }
     const inFields = new Set(values.keys());
-    for (const places of this.#all()) {
-      const [kind, text] = places[0].found;
-      for (const { written, canonical } of AS_WRITTEN.includes(kind) ? customValuesIn(type, text) : []) {
-        // A value inside a unit of several words need not be in that unit's clause.
-        if (inFields.has(canonical) || (written !== text && /\s/.test(text))) continue;
-        for (const place of places) addTo(values, canonical, place);
-      }
+    const places = this.#allPlaces();
+    const canonicals = new Map<Value, string[]>();
+    for (const value of this.#values.values()) {
+      const [kind, text] = value.found;
+      const here = AS_WRITTEN.includes(kind) ? customValuesIn(type, text) : [];
+      // A value inside a unit of several words need not be in that unit's clause.
+      const own = here.filter(
+        ({ written, canonical }) => !inFields.has(canonical) && (written === text || !/\s/.test(text)),
+      );
+      canonicals.set(
+        value,
+        own.map(({ canonical }) => canonical),
+      );
     }
-    this.#byCustomType.set(type, values);
+    for (const place of places) {
+      for (const canonical of canonicals.get(place.value)!) addTo(values, canonical, located(place));
+    }
+    (this.#byCustomType ??= new WeakMap()).set(type, values);
     return values;
   }
+}
+
+/** A field's clauses, numbered as they are when its pieces are read. */
+function numberedClauses(field: string): (Span & { number: number })[] {
+  return piecesOf(field, true).flatMap(({ text, start: offset }) =>
+    clauseSpans(structuredIn(text).rest, quotesIn(text)).map(({ start, end }, at) => ({
+      start: offset + start,
+      end: offset + end,
+      number: offset + at,
+    })),
+  );
 }

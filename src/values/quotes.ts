@@ -29,6 +29,7 @@ export interface Quote extends Span {
 /** The outermost quotes. What is quoted within one is only a part of it. */
 export function quotesIn(text: string): Quote[] {
   const quotes: Quote[] = [];
+  if (text.search(OPENER) < 0) return quotes;
   const neverClosed = new Set<string>();
   let from = 0;
   for (const { index: start, 0: mark } of matchesOf(OPENER, text)) {

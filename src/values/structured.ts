@@ -12,9 +12,14 @@ import type { Sighting } from "./value.js";
 /** A word of more than 8192 characters is encoded data. The bound also keeps every pattern's backtracking small. */
 const BLOB =
   /(?<![^\s"\u0e00-\u0eff\u3000-\u9fff])[^\s"\u0e00-\u0eff\u3000-\u9fff]{8193}[^\s"\u0e00-\u0eff\u3000-\u9fff]*/g;
+const WINDOW = 4096;
 
 export function withoutBlobs(text: string): string {
-  return text.replace(BLOB, (word) => MASK.repeat(word.length));
+  // So long a word fills one of these windows, and a space is far cheaper to look for.
+  for (let at = 0; at + WINDOW <= text.length; at += WINDOW) {
+    if (!text.slice(at, at + WINDOW).includes(" ")) return text.replace(BLOB, (word) => MASK.repeat(word.length));
+  }
+  return text;
 }
 
 /** `rest` is the text with those values masked and its digits folded. Positions in it are those of the text. */

@@ -80,7 +80,7 @@ export function fullLinksIn(text: string): Sighting[] {
   const sightings: Sighting[] = [];
   const marks = /:\/\//g;
   for (let mark; (mark = marks.exec(text));) {
-    const scheme = matchAt(/(?<=([a-z][a-z\d+]{1,15}))/iy, text, mark.index)?.[1];
+    const scheme = matchAt(/(?<=([a-z][a-z\d+]+))/iy, text, mark.index)?.[1];
     if (!scheme) continue;
     const start = mark.index - scheme.length;
     const end = endOfLink(text, start, marks.lastIndex);
