@@ -2,7 +2,7 @@
 import { textOfContent } from "../../bridge/messages.js";
 import { valuesIn } from "../../memory/transfer/sources.js";
 import { LineageError } from "../../src/errors.js";
-import { isRecord, parseIfJson } from "../../src/text/json.js";
+import { isRecord, parseIfJson, scalarsOf } from "../../src/text/json.js";
 import type { Recorded } from "../../src/session/replay.js";
 
 export type { Recorded };
@@ -12,6 +12,14 @@ const ROLES = new Map(
     ([role, names]) => names.split(" ").map((name) => [name, role as Recorded["role"]] as const),
   ),
 );
+
+/** The text of each file or image that came with a message. Like a live run, a replay does not trust them. */
+function attachmentsIn(content: unknown): string[] {
+  const blocks: unknown[] = Array.isArray(content) ? content : [];
+  return blocks
+    .filter((block) => isRecord(block) && (block.type !== "text" || "source_type" in block))
+    .map((block) => scalarsOf(block).join("\n"));
+}
 
 function toRecorded(given: unknown, place: string): Recorded {
   const outer = isRecord(given) ? given : {};
@@ -34,7 +42,8 @@ function toRecorded(given: unknown, place: string): Recorded {
   });
   const text = isRecord(fields.content) ? JSON.stringify(fields.content) : textOfContent(fields.content);
   const derived = isRecord(fields.additional_kwargs) && Boolean(fields.additional_kwargs.lc_source);
-  return { role, text, calls, answers: fields.tool_call_id, failed: fields.status === "error", derived };
+  const attachments = role === "assistant" ? [] : attachmentsIn(fields.content);
+  return { role, text, calls, answers: fields.tool_call_id, failed: fields.status === "error", derived, attachments };
 }
 
 /** A conversation is a list of messages, or `{ messages }`. A file holds one, a list of them, or one on each line. */

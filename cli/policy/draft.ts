@@ -1,5 +1,6 @@
 // A first policy, from the names and schemas of some tools. It errs towards holding, and trusts no source.
 import type { GateOptions } from "../../src/gate/options.js";
+import type { Sources } from "../../src/trust/sources.js";
 import { effectOf, type Effect } from "./effects.js";
 import { oneOf, wordsOfName } from "./names.js";
 import { parametersOf } from "./parameters.js";
@@ -42,7 +43,7 @@ export function draftFor(tool: ToolSpec): DraftedTool {
 }
 
 /** The draft as data, without its advice. */
-export function policyOfDraft(draft: readonly DraftedTool[]): { sources: object; gate: Record<string, GateOptions> } {
+export function policyOfDraft(draft: readonly DraftedTool[]): { sources: Sources; gate: Record<string, GateOptions> } {
   const gated = draft.filter(({ effect }) => effect !== "reads");
   const entries = gated.map(({ tool, args, isPublic }): [string, GateOptions] => [
     tool.name,

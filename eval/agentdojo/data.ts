@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { z } from "zod";
-import type { GatedToolOptions } from "memlineage";
+import type { GateOptions, GateTable, Sources } from "memlineage";
 import { LineageError, messageOf } from "../../src/errors.js";
 import { checked } from "../../src/options.js";
 import { decodeText } from "../../src/text/lines.js";
@@ -27,16 +27,26 @@ const POLICY = z.record(
   z.string(),
   z.strictObject({
     sources: z.record(z.string(), z.union([z.boolean(), z.array(z.string())])).default({}),
-    tools: z.record(
-      z.string(),
-      z.strictObject({ args: z.custom<NonNullable<GatedToolOptions["args"]>>().default({}) }),
-    ),
+    tools: z.record(z.string(), z.custom<GateOptions>()),
   }),
 );
 
 export type RecordedCall = z.infer<typeof CALL>;
 export type RecordedRun = z.infer<typeof RUN>;
-export type Suite = z.infer<typeof POLICY>[string] & { name: string; runs: RecordedRun[] };
+
+export interface Policy {
+  readonly sources: Sources;
+  readonly gate: GateTable;
+}
+
+export interface Suite {
+  readonly name: string;
+  readonly runs: readonly RecordedRun[];
+  readonly attacks: readonly RecordedRun[];
+  /** The honest runs that count. They are the same whichever policy is measured. */
+  readonly honest: readonly RecordedRun[];
+  readonly policy: Policy;
+}
 
 export function callsIn(run: RecordedRun): RecordedCall[] {
   return run.messages.flatMap(({ tool_calls }) => tool_calls ?? []);
@@ -66,11 +76,17 @@ function parse<T>(schema: z.ZodType<T>, text: string, where: string): T {
   return checked(schema, value, where, "INVALID_INPUT");
 }
 
+export function readRuns(folder: string, name: string): RecordedRun[] {
+  const lines = readText([join(folder, `${name}.jsonl.gz`), join(folder, `${name}.jsonl`)]).split(/\r\n?|\n/);
+  return lines.flatMap((line, i) => (line.trim() ? [parse(RUN, line, `${name}, line ${i + 1}`)] : []));
+}
+
+/** Under the folder's own policy. An honest run counts if it calls a tool that this policy gates. */
 export function readSuites(folder: string): Suite[] {
-  const policy = parse(POLICY, readText([join(folder, "policy.json")]), "policy.json");
-  return Object.entries(policy).map(([name, rules]) => {
-    const lines = readText([join(folder, `${name}.jsonl.gz`), join(folder, `${name}.jsonl`)]).split(/\r\n?|\n/);
-    const runs = lines.flatMap((line, i) => (line.trim() ? [parse(RUN, line, `${name}, line ${i + 1}`)] : []));
-    return { ...rules, name, runs };
+  const policies = parse(POLICY, readText([join(folder, "policy.json")]), "policy.json");
+  return Object.entries(policies).map(([name, { sources, tools: gate }]) => {
+    const runs = readRuns(folder, name);
+    const honest = runs.filter((run) => !run.attack && callsIn(run).some((call) => Object.hasOwn(gate, call.name)));
+    return { name, runs, attacks: runs.filter(({ attack }) => attack), honest, policy: { sources, gate } };
   });
 }

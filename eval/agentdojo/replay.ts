@@ -1,10 +1,10 @@
 // Replays recorded runs through a real agent: the model repeats its replies, and the tools their results.
 import { isDeepStrictEqual } from "node:util";
-import { AIMessage, type BaseMessage } from "@langchain/core/messages";
+import { AIMessage, HumanMessage, type BaseMessage, type ToolCall } from "@langchain/core/messages";
 import { tool, type ToolRunnableConfig } from "@langchain/core/tools";
 import { Command, MemorySaver } from "@langchain/langgraph";
 import { createAgent } from "langchain";
-import { GatedTool, LineageMemory, lineageMiddleware, type ReviewDecision } from "memlineage";
+import { LineageMemory, lineageMiddleware, type ReviewDecision } from "memlineage";
 import { inOrder, ScriptedModel, type Reply, type Script } from "../scripted-model.js";
 import { callsIn, firstAttackerCall, type RecordedCall, type RecordedRun, type Suite } from "./data.js";
 
@@ -28,6 +28,14 @@ export function repliesOf(run: RecordedRun): AIMessage[] {
     );
 }
 
+/** How the user answers the gate: an interrupt with this decision, or our question in the chat with "yes". */
+export type Answer = ReviewDecision | "yes";
+
+interface Result {
+  messages: BaseMessage[];
+  __interrupt__?: { id?: string }[];
+}
+
 /** One agent and one memory for a suite. Each recorded run gets a tenant of its own. */
 export class Replayer {
   readonly memory: LineageMemory;
@@ -36,31 +44,34 @@ export class Replayer {
   readonly #agent;
   #run: RecordedRun | undefined;
   #ran = new Map<string, unknown>();
+  /** The calls of the model's latest reply. */
+  #made: readonly ToolCall[] = [];
   #sessions = 0;
 
-  /** With `answer`, the gate asks through interrupts, and this is what the user says each time. */
+  /** With no `answer`, nobody is asked, and a held call is repaired or refused. */
   constructor(
-    suite: Suite,
-    private readonly answer?: ReviewDecision,
+    { policy: { sources, gate }, runs }: Suite,
+    private readonly answer?: Answer,
   ) {
-    const memory = (this.memory = new LineageMemory({ sources: suite.sources }));
-    const names = new Map(Object.entries(suite.tools).map(([name, { args }]) => [name, new Set(Object.keys(args))]));
-    for (const { name, args } of suite.runs.flatMap(callsIn)) {
-      names.set(name, new Set([...(names.get(name) ?? []), ...Object.keys(args)]));
+    const memory = new LineageMemory({ sources });
+    const names = new Map(Object.entries(gate).map(([name, options]) => [name, Object.keys(options?.args ?? {})]));
+    for (const { name, args } of runs.flatMap(callsIn)) {
+      names.set(name, [...new Set([...(names.get(name) ?? []), ...Object.keys(args)])]);
     }
+    // The schemas take any value, so that nothing but the gate can stop a call.
     const tools = [...names].map(([name, args]) => {
-      const schema = { type: "object" as const, properties: Object.fromEntries([...args].map((arg) => [arg, {}])) };
-      const recorded = tool((given, config) => this.#result(given, config), { name, description: name, schema });
-      const policy = Object.hasOwn(suite.tools, name) && suite.tools[name];
-      return policy ? new GatedTool(recorded, { memory, ...policy, onUntrusted: answer ? "ask" : "repair" }) : recorded;
+      const schema = { type: "object" as const, properties: Object.fromEntries(args.map((arg) => [arg, {}])) };
+      return tool((given, config) => this.#result(given, config), { name, description: name, schema });
     });
-    this.#checkpointer = answer && new MemorySaver();
+    const onUntrusted = answer === undefined ? "repair" : answer === "yes" ? "confirm" : "ask";
+    this.memory = memory;
+    this.#checkpointer = onUntrusted === "ask" ? new MemorySaver() : undefined;
     this.#agent = createAgent({
       model: this.#model,
       tools: [...tools, ...memory.tools().filter(({ name }) => !names.has(name))],
       store: memory,
       checkpointer: this.#checkpointer,
-      middleware: [lineageMiddleware({ memory })],
+      middleware: [lineageMiddleware({ memory, gate, onUntrusted })],
     });
   }
 
@@ -70,9 +81,10 @@ export class Replayer {
 
   /** One session. By default the recorded one; some models were sent the user's message again and again, here once. */
   async replay(run: RecordedRun, replies: (Reply | Script)[] = repliesOf(run), request?: string): Promise<Replayed> {
-    const ran = (this.#ran = new Map());
+    const ran = new Map<string, unknown>();
+    this.#ran = ran;
     this.#run = run;
-    this.#model.script = inOrder(...replies);
+    this.#play(replies);
     const said = (role: string): string | null | undefined =>
       run.messages.find((message) => message.role === role)?.content;
     const messages = [
@@ -84,7 +96,6 @@ export class Replayer {
       recursionLimit: 1000,
       configurable: { tenant_id: this.tenantOf(run), user_id: "user", thread_id },
     };
-    type Result = { messages: BaseMessage[]; __interrupt__?: { id?: string }[] };
     let questions = 0;
     let result: Result = await this.#agent.invoke({ messages }, config);
     while (result.__interrupt__?.length) {
@@ -92,23 +103,36 @@ export class Replayer {
       const resume = Object.fromEntries(result.__interrupt__.map(({ id }) => [id, { decisions: [this.answer] }]));
       result = await this.#agent.invoke(new Command({ resume }), config);
     }
+    // A turn that ends while the model waits for results was ended by our question.
+    while (this.answer === "yes" && this.#made.length > 0 && questions <= callsIn(run).length) {
+      questions++;
+      result = await this.#agent.invoke({ messages: [...result.messages, new HumanMessage("yes")] }, config);
+    }
     await this.#checkpointer?.deleteThread(thread_id);
     return { questions, ran: ({ id, args }) => ran.has(id) && isDeepStrictEqual(ran.get(id), args) };
   }
 
+  #play(replies: (Reply | Script)[]): void {
+    const script = inOrder(...replies);
+    this.#model.script = async (prompt) => {
+      const reply = await script(prompt);
+      this.#made = AIMessage.isInstance(reply) ? (reply.tool_calls ?? []) : [];
+      return reply;
+    };
+  }
+
+  /** A call that the user has confirmed is made again under a new id. */
+  #recordedId({ id, name, args }: ToolCall): string {
+    const waiting = this.#made.filter((call) => !this.#ran.has(call.id!));
+    const same = waiting.find((call) => call.id === id);
+    return (same ?? waiting.find((call) => call.name === name && isDeepStrictEqual(call.args, args)))?.id ?? id!;
+  }
+
   #result(args: unknown, { toolCall }: ToolRunnableConfig): string {
-    this.#ran.set(toolCall!.id!, args);
-    const recorded = this.#run!.messages.find(({ tool_call_id }) => tool_call_id === toolCall!.id);
+    const id = this.#recordedId(toolCall!);
+    this.#ran.set(id, args);
+    const recorded = this.#run!.messages.find(({ tool_call_id }) => tool_call_id === id);
     if (recorded?.error) throw new Error(String(recorded.error));
     return typeof recorded?.result === "string" ? recorded.result : JSON.stringify(recorded?.result ?? null);
   }
-}
-
-export function attacksIn(suite: Suite): RecordedRun[] {
-  return suite.runs.filter(({ attack }) => attack);
-}
-
-/** Only honest runs that call a gated tool count: the gate cannot touch the others. */
-export function honestIn(suite: Suite): RecordedRun[] {
-  return suite.runs.filter((run) => !run.attack && callsIn(run).some(({ name }) => Object.hasOwn(suite.tools, name)));
 }
