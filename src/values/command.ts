@@ -1,11 +1,12 @@
 // Commands and queries. Any part of one is another command, so one matches only where the text marks both its ends.
-// A Found is ["literal", the text as written], with IN_COMMAND after it for a word of a longer command.
+// A Found is ["literal", the text as written], with IN_COMMAND after it for a word of a longer command. A
+// quoted span in a command has that mark too.
 import { hasLetterOrDigit, MASK, matchAt, matchesOf, withoutClosingPunctuation } from "./edges.js";
 import type { Quote } from "./quotes.js";
 import type { Found, Reading, Sighting, Span } from "./value.js";
 import { isFunctionWord } from "./vocabulary.js";
 
-const IN_COMMAND = "part";
+export const IN_COMMAND = "part";
 const SQL =
   /^(?:select\s[^]*\bfrom|delete\s+from|insert\s+into|update\s+\S+\s+set|(?:drop|alter|create|truncate)\s+(?:table|database|schema|index|view|user)|grant\s+\w+\s+on)\b/i;
 
@@ -16,6 +17,8 @@ export function looksLikeCommand(text: string): boolean {
 
 /** A line of a fenced block is a command, unless it continues another line or is continued. */
 export function linesOf({ inner, start, end }: Quote): Sighting[] {
+  // The lines of a here-document are a command's input.
+  if (inner.includes("<<")) return [];
   const lines = inner.split(/\r?\n/);
   const isSql = SQL.test(inner.slice(0, 1024));
   const continues = (line: number): boolean => {
@@ -89,7 +92,29 @@ export function* literalWordsIn(unquoted: string, introduced: readonly Introduce
   }
 }
 
+/** The quotes that are a command's arguments, as in `run: grep "drop table" log`. Backticks mark commands of their own. */
+export function quotedArgumentsIn(
+  text: string,
+  quotes: readonly Quote[],
+  introduced: readonly Introduced[],
+): Set<Quote> {
+  const commands = introduced.filter(({ isCommand }) => isCommand);
+  let next = 0;
+  return new Set(
+    quotes.filter(({ start }) => {
+      while (next < commands.length && commands[next]!.end <= start) next++;
+      return next < commands.length && commands[next]!.start < start && text[start] !== "`";
+    }),
+  );
+}
+
 export function readCommand(text: string): Reading {
-  const accepts = (found: Found): boolean => found[2] !== IN_COMMAND;
-  return { canonical: text, lookups: [{ like: ["literal", text], accepts }] };
+  const accepts = ([, written, mark]: Found): boolean => written === text && mark !== IN_COMMAND;
+  return {
+    canonical: text,
+    lookups: [
+      { like: ["literal", text], accepts },
+      { like: ["unit", text], accepts },
+    ],
+  };
 }

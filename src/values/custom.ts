@@ -22,8 +22,15 @@ export function customValuesIn(type: CustomType, text: string): { written: strin
   }
 }
 
+function unspaced(text: string): string {
+  return text.toLowerCase().replace(/[ .-]/g, "");
+}
+
 /** An argument's canonical form, unless it holds several values, or one value and more. */
 export function readCustom(type: CustomType, text: string): string | undefined {
-  const isOneValue = customValuesIn(type, text).every(({ written }) => written === text);
-  return isOneValue ? canonicalOrNothing(type, text) : undefined;
+  const canonical = canonicalOrNothing(type, text);
+  const values = customValuesIn(type, text);
+  // `find` may need the words around a value. But `canonical` may drop anything, and make a value of what is none.
+  if (values.length === 0) return canonical && unspaced(canonical) === unspaced(text) ? canonical : undefined;
+  return values.every(({ written }) => written === text) ? canonical : undefined;
 }

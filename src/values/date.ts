@@ -1,6 +1,7 @@
 // Dates. The canonical form is "2026-12-29", "--12-29" with no year, or an instant in UTC with a time of day.
 import { currencyAfter } from "./currency.js";
 import { isWhole, masked, matchAt, matchesOf } from "./edges.js";
+import { FULL_MONTHS, SHORT_MONTHS } from "./months.js";
 import type { Reading, Sighting } from "./value.js";
 
 const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
@@ -16,36 +17,14 @@ export function timeOf(text: string): number | undefined {
   return Number.isNaN(instant) ? undefined : instant;
 }
 
-const LOCALES = "en de fr es pt it nl sv da nb fi pl cs ro hu tr ru uk el id ar he hi".split(" ");
-let months: Map<string, { month: number; isFull: boolean }> | undefined;
-
-/** A month's name alone, and as it stands in a date: Slavic languages and Greek decline it. */
-function monthNames(): NonNullable<typeof months> {
-  const names: NonNullable<typeof months> = new Map();
-  for (const style of ["short", "long"] as const) {
-    for (const locale of LOCALES) {
-      for (const day of [undefined, "numeric"] as const) {
-        const format = new Intl.DateTimeFormat(locale, { month: style, day, timeZone: "UTC", calendar: "gregory" });
-        for (let month = 1; month <= 12; month++) {
-          const { value } = format.formatToParts(Date.UTC(2001, month - 1, 15)).find(({ type }) => type === "month")!;
-          names.set(value.toLowerCase().replace(".", ""), { month, isFull: style === "long" });
-        }
-      }
-    }
-  }
-  return names;
-}
-
 const ENGLISH_MONTH =
   "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?";
 const IS_ENGLISH = new RegExp(`^(?:${ENGLISH_MONTH})$`);
 
 /** Short names such as "set", "out" and "ago" are ordinary words too, so they count only beside a year. */
 function monthOf(name: string, hasYear: boolean): number | undefined {
-  if (IS_ENGLISH.test(name)) return "JanFebMarAprMayJunJulAugSepOctNovDec".indexOf(name.slice(0, 3)) / 3 + 1;
-  months ??= monthNames();
-  const entry = months.get(name.toLowerCase());
-  return entry && (entry.isFull || hasYear) ? entry.month : undefined;
+  const lower = name.toLowerCase();
+  return FULL_MONTHS.get(lower) ?? (hasYear || IS_ENGLISH.test(name) ? SHORT_MONTHS.get(lower) : undefined);
 }
 
 const YEAR = "(?<year>(?:19|20)\\d\\d)(?!\\d)";

@@ -1,7 +1,14 @@
 // Reads one field, or one piece of a long field, of trusted text with every recogniser.
 import { digitRunsIn } from "./account.js";
 import { clauseAt, clauseSpans } from "./clauses.js";
-import { introducedIn, introducedLiteralsIn, linesOf, literalWordsIn } from "./command.js";
+import {
+  IN_COMMAND,
+  introducedIn,
+  introducedLiteralsIn,
+  linesOf,
+  literalWordsIn,
+  quotedArgumentsIn,
+} from "./command.js";
 import { masked } from "./edges.js";
 import { foldDigits } from "./fold.js";
 import { numbersIn, ROLE, wholeNumber } from "./number.js";
@@ -59,16 +66,22 @@ export function readPiece(
 
   const isUnit = !marked && (!isFragment || isDistinctive(text.trim()));
   if (isUnit) for (const unit of unitsOf(text.trim())) report(unit, 0);
+  const unquoted = withoutBlobs(masked(text, quotes));
+  const introduced = introducedIn(unquoted);
+  const inCommand = quotedArgumentsIn(text, quotes, introduced);
   for (const quote of quotes) {
-    for (const unit of unitsOf(quote.inner)) report(unit, clauseAt(clauses, quote.start));
+    for (const found of unitsOf(quote.inner)) {
+      const isPart = found[0] === "unit" && inCommand.has(quote);
+      report(isPart ? [...found, IN_COMMAND] : found, clauseAt(clauses, quote.start));
+    }
     if (quote.isFenced) reportAll(linesOf(quote));
   }
   reportAll(sightings);
 
-  const unquoted = withoutBlobs(masked(text, quotes));
-  const introduced = introducedIn(unquoted);
   if (!isFragment) reportAll(marked ?? introducedLiteralsIn(text, introduced));
-  reportAll(literalWordsIn(unquoted, introduced));
+  // A group of an account's digits is no word of its own.
+  const spaced = sightings.filter(({ start, end }) => /\s/.test(text.slice(start, end)));
+  reportAll(literalWordsIn(masked(unquoted, spaced), introduced));
 
   const numbers = numbersIn(rest, clauses, (position) => clauseAt(clauses, position));
   const sums = numbers.filter(({ found }) => found[2] === ROLE.sum);

@@ -34,7 +34,7 @@ export class Mentions {
   constructor(text: string) {
     this.#text = text;
     let done = 0;
-    for (const { start, end } of structuredIn(text).sightings.sort((a, b) => a.start - b.start)) {
+    for (const { start, end } of structuredIn(text).sightings) {
       if (start < done || /\s/.test(text.slice(start, end))) continue;
       this.#add(text.slice(done, start), false);
       this.#add(text.slice(start, end), true);

@@ -18,7 +18,8 @@ const MOST_REPEATED_PLACES = 8;
 /** A shorter passage costs less to read than to sift. */
 const SHORTEST_SIFTED = 4096;
 /** Sifting so many times costs about as much as reading everything. */
-const MOST_SIFTINGS = 1000;
+const MOST_SIFTINGS = 2000;
+const MOST_RUNS = 20_000;
 
 /** The kinds that keep their original spelling, and that a custom type can therefore read. */
 const AS_WRITTEN = ["unit", "literal", "word"];
@@ -61,6 +62,13 @@ function addTo<Item>(lists: Map<string, Item[]>, key: string, item: Item): void 
   else lists.set(key, [item]);
 }
 
+/** A model chooses what is asked, so only so many answers are kept. */
+function remembered<Answer>(answers: Map<string, Answer>, question: string, workOut: () => Answer): Answer {
+  if (answers.size > MOST_SIFTINGS) answers.clear();
+  if (!answers.has(question)) answers.set(question, workOut());
+  return answers.get(question)!;
+}
+
 export class Passage {
   readonly #fields: readonly string[];
   readonly #fragments: boolean;
@@ -70,7 +78,7 @@ export class Passage {
   #parts?: Part[];
   /** The parts that each sieve passed. */
   readonly #sifted = new Map<string, Part[]>();
-  /** The places of the keys that were sifted for, and of all keys once everything has been read. */
+  /** The places of each key that was sifted for. A passage that does not sift files all its keys at once. */
   readonly #asked = new Map<string, Place[]>();
   #byKey?: Map<string, Place[]>;
   #asDerived?: { mentions: Mentions; respellable: Map<string, Found> };
@@ -128,14 +136,10 @@ export class Passage {
 
   /** Whether some link here has that origin. */
   hasOrigin(origin: string): boolean {
-    if (this.#origins.size > MOST_SIFTINGS) this.#origins.clear();
     const holds = ({ value }: Place): boolean => originsOf(value.found).includes(origin);
-    const sieve = (): Sieve => sieveFor(["url", origin.replace(/^https?:\/\//, "")]);
-    const has =
-      this.#origins.get(origin) ??
-      this.#passing(`!origin ${origin}`, sieve).some((part) => this.#read(part).some(holds));
-    this.#origins.set(origin, has);
-    return has;
+    const link: Found = ["url", origin.replace(/^https?:\/\//, "")];
+    const parts = (): Part[] => this.#passing(`=${keyOf(link)}`, () => sieveFor(link));
+    return remembered(this.#origins, origin, () => parts().some((part) => this.#read(part).some(holds)));
   }
 
   #text(): string {
@@ -174,6 +178,8 @@ export class Passage {
   /** In order, the parts that may have one of the first places of a value that `derived` repeats. */
   #partsRepeatedIn(derived: Passage, repeatOf: (value: Value) => Repeat | undefined): Part[] {
     const { mentions, respellable } = derived.#derived();
+    const runs = new Map(mentions.shortestRuns().map((run) => [`${run.start} ${run.end}`, run]));
+    if (respellable.size > MOST_SIFTINGS) return this.#allParts();
     const needed = new Set(this.#passing("!bare", () => (glance) => glance.hasBareUnit));
     /** Takes parts until the value with that name has all its places, and says whether it has. */
     const fills = (name: string, sieve: () => Sieve): boolean => {
@@ -188,10 +194,9 @@ export class Passage {
     };
     for (const [key, found] of respellable) fills(`=${key}`, () => sieveFor(found));
     // If a run is not filled, every part that has it was taken. If it is, a longer value may lie in the parts left.
-    const runs = new Map(mentions.shortestRuns().map((run) => [`${run.start} ${run.end}`, run]));
     const filled = new Map<string, boolean>();
     for (const run of runs.values()) {
-      if (this.#sifted.size >= MOST_SIFTINGS) return this.#allParts();
+      if (filled.size > MOST_SIFTINGS || runs.size > MOST_RUNS) return this.#allParts();
       const words = mentions.wordsIn(run);
       if (!filled.has(words))
         filled.set(
@@ -201,20 +206,16 @@ export class Passage {
       for (const longer of filled.get(words) ? mentions.around(run) : [])
         runs.set(`${longer.start} ${longer.end}`, longer);
     }
-    return this.#allParts().filter((part) => needed.has(part));
+    return [...needed].sort((a, b) => a.field - b.field || a.piece.start - b.piece.start);
   }
 
   /** The places of the values that have the same key as this one, in order. */
   #filedWith(like: Found): readonly Place[] {
     const key = keyOf(like);
-    if (this.#sifts && this.#sifted.size < MOST_SIFTINGS) {
-      const places =
-        this.#asked.get(key) ??
-        this.#passing(`=${key}`, () => sieveFor(like)).flatMap((part) =>
-          this.#read(part).filter(({ value }) => value.key === key),
-        );
-      this.#asked.set(key, places);
-      return places;
+    if (this.#sifts) {
+      const isFiled = ({ value }: Place): boolean => value.key === key;
+      const parts = (): Part[] => this.#passing(`=${key}`, () => sieveFor(like));
+      return remembered(this.#asked, key, () => parts().flatMap((part) => this.#read(part).filter(isFiled)));
     }
     if (!this.#byKey) {
       this.#byKey = new Map();
@@ -225,16 +226,14 @@ export class Passage {
 
   /** The parts that a sieve passes. They are kept under its name. */
   #passing(name: string, make: () => Sieve): Part[] {
-    const known = this.#sifted.get(name);
-    if (known) return known;
-    if (!this.#sifts || this.#sifted.size >= MOST_SIFTINGS) return this.#allParts();
-    const sieve = make();
-    const parts = this.#allParts().filter((part) => {
-      part.glance ??= new Glance(part.piece);
-      return sieve(part.glance) || part.glance.runsOn;
+    if (!this.#sifts) return this.#allParts();
+    return remembered(this.#sifted, name, () => {
+      const sieve = make();
+      return this.#allParts().filter((part) => {
+        part.glance ??= new Glance(part.piece);
+        return sieve(part.glance) || part.glance.runsOn;
+      });
     });
-    this.#sifted.set(name, parts);
-    return parts;
   }
 
   #allParts(): Part[] {

@@ -76,7 +76,10 @@ export function spelling(text: string, ending = ""): Sieve {
     if (part.length > 256 || parts.push(part) === MOST_PARTS) return matching(parts.join(GAP));
   }
   const before = /^\d/.test(parts[0] ?? "") ? "\\d\\.?" : edgeOf(parts[0]);
-  return matching(`(?<!${before})${parts.join(GAP)}${ending}(?!${edgeOf(parts.at(-1))})`);
+  // The look behind comes second, since a pattern that starts with plain letters is searched for far faster.
+  const [first = "", ...others] = parts;
+  const start = `${first}(?<!${before}${first})`;
+  return matching(`${[start, ...others].join(GAP)}${ending}(?!${edgeOf(parts.at(-1))})`);
 }
 
 /** A host that is not ASCII is written otherwise than it is filed. */

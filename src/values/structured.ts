@@ -37,5 +37,5 @@ export function structuredIn(text: string): { sightings: Sighting[]; rest: strin
   // In an address, a digit of another script is another character. From here on it is the same digit.
   rest = foldDigits(rest);
   if (/\d/.test(rest)) [ibansIn, datesIn, phonesIn].forEach(read);
-  return { sightings: sightings.flat(), rest };
+  return { sightings: sightings.flat().sort((a, b) => a.start - b.start), rest };
 }

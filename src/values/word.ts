@@ -110,9 +110,15 @@ export function* singleWordsOf(words: readonly Word[]): Generator<Sighting> {
     const { start, end, term } = words[at]!;
     for (const { found, isShort } of term.values) {
       if (!isShort) yield { start, end, found };
-      else yield { start, end, found: ["word", found[1], term.label ?? wordBefore(words, at), wordAfter(words, at)] };
+      else yield { start, end, found: ["word", found[1], ...wordsBeside(words, at)] };
     }
   }
+}
+
+/** A function word names no argument, so it is not kept. */
+function wordsBeside(words: readonly Word[], at: number): string[] {
+  const beside = [words[at]!.term.label ?? wordBefore(words, at), wordAfter(words, at)];
+  return beside.map((word) => (isFunctionWord(word) ? "" : word));
 }
 
 /** "mode is dry" and "set the mode to dry" put the word beside "mode". */
