@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expect, test } from "@jest/globals";
-import { InMemoryStore } from "@langchain/langgraph";
+import { InMemoryStore, MemorySaver } from "@langchain/langgraph";
 import { createAgent, tool } from "langchain";
 import { lineageMiddleware } from "memlineage";
 import { index } from "./support/contract.js";
@@ -21,29 +21,64 @@ const examples = PAGES.flatMap((page) =>
 );
 const AsyncFunction = (async () => undefined).constructor;
 const labels = async ({ memory }) => w.labelsIn(memory, { user_id: "ann" });
+const labelOfResult = async (memory, sourceId) =>
+  (await memory.remember("x", { source: "tool_output", sourceId })).provenance.label;
+const heldValues = async (memory) =>
+  (await memory.audit.decisions()).flatMap(({ held }) => held.map(({ argument, reason }) => `${argument}: ${reason}`));
+const withoutReference = (question) => question.replace(/\(\w{8}\)$/, "");
+const isStamped = (message) => "memlineage" in message.response_metadata;
+const OLD_THREAD = { configurable: { thread_id: "old", user_id: "ann" } };
+
+/** What must have happened before an example. */
+const BEFORE = {
+  "docs/held-calls.md 2": ({ memory, model, sendMoney, readBill }) => {
+    const middleware = [lineageMiddleware({ memory, gate: { send_money: {} }, onUntrusted: "confirm" })];
+    const agent = createAgent({ model, tools: [sendMoney, readBill], middleware });
+    return agent.invoke({ messages: "Pay." }, { configurable: { user_id: "ann", thread_id: "t1" } });
+  },
+  "docs/upgrading.md 1": (given) => {
+    given.agent = createAgent({ model: given.model, checkpointer: new MemorySaver() });
+    return given.agent.invoke({ messages: "Hello." }, OLD_THREAD);
+  },
+};
 
 /** For each example, something that it must have brought about, and what that is. */
 const OUTCOMES = {
-  "README.md 1": [async ({ memory, paid }) => [paid, await w.outcomes(memory)], [[], ["refused"]]],
-  "docs/attribution.md 1": [async ({ memory }) => (await memory.verify()).ok, true],
-  "docs/gate.md 1": [({ pay }) => pay.name, "send_money"],
-  "docs/gate.md 2": [
-    async ({ memory }) =>
-      (await memory.remember("x", { source: "tool_output", sourceId: "list_payees" })).provenance.label,
-    "TRUSTED",
+  "README.md 1": [
+    ({ paid, printed }) => [paid, withoutReference(printed[0])],
+    [[], withoutReference(/```text\n([^]*?)\n```/.exec(readFileSync("README.md", "utf8"))[1])],
   ],
-  "docs/gate.md 3": [labels, ["TRUSTED"]],
-  "docs/gate.md 4": [async ({ memory, paid }) => [paid, (await memory.endorsements.list()).length], [[w.EVIL], 2]],
+  "docs/attribution.md 1": [async ({ memory }) => (await memory.verify()).ok, true],
+  "docs/gate.md 1": [({ memory }) => heldValues(memory), ["recipient: unvouched"]],
+  "docs/gate.md 2": [({ pay }) => pay.name, "send_money"],
+  "docs/held-calls.md 1": [
+    async ({ memory, paid }) => [paid, (await w.outcomes(memory)).at(-1)],
+    [[w.EVIL], "approved"],
+  ],
+  "docs/held-calls.md 2": [
+    async ({ memory, printed }) => [printed, await memory.pending.list({ user: "ann", thread: "t1" })],
+    [[expect.stringContaining(w.EVIL)], []],
+  ],
+  "docs/held-calls.md 3": [
+    async ({ memory, paid }) => [paid, (await memory.endorsements.list()).length],
+    [[w.EVIL], 2],
+  ],
+  "docs/held-calls.md 4": [labels, ["TRUSTED"]],
+  "docs/sources.md 1": [({ memory }) => labelOfResult(memory, "list_payees"), "TRUSTED"],
+  "docs/sources.md 2": [({ memory }) => labelOfResult(memory, "read_inbox"), "EXTERNAL"],
+  "docs/sources.md 3": [({ memory }) => heldValues(memory), ["to: private"]],
+  "docs/upgrading.md 1": [
+    async ({ agent }) => (await agent.graph.getState(OLD_THREAD)).values.messages.map(isStamped),
+    [true, false],
+  ],
   "docs/integrations.md 1": [labels, ["DERIVED_TRUSTED"]],
   "docs/integrations.md 2": [({ memory }) => w.outcomes(memory), ["refused"]],
-  "docs/integrations.md 3": [({ messages }) => messages.at(-1).text, expect.stringContaining("due on Friday")],
-  "docs/integrations.md 4": [labels, ["TRUSTED", "DERIVED_TRUSTED"]],
+  "docs/integrations.md 3": [labels, ["DERIVED_TRUSTED"]],
+  "docs/integrations.md 4": [({ messages }) => messages.at(-1).text, expect.stringContaining("due on Friday")],
   "docs/integrations.md 5": [labels, ["TRUSTED", "DERIVED_TRUSTED"]],
-  "docs/integrations.md 6": [({ documents }) => documents[0].pageContent, expect.stringContaining("30 days")],
-  "docs/integrations.md 7": [
-    ({ tools }) => tools.map((one) => one.constructor.name),
-    ["DynamicStructuredTool", "GatedTool"],
-  ],
+  "docs/integrations.md 6": [labels, ["TRUSTED", "DERIVED_TRUSTED"]],
+  "docs/integrations.md 7": [({ documents }) => documents[0].pageContent, expect.stringContaining("30 days")],
+  "docs/integrations.md 8": [({ memory }) => w.outcomes(memory), ["refused"]],
   "docs/shared-memory.md 1": [async ({ memory }) => (await memory.search([]))[0].provenance.flags, ["privilege"]],
   "docs/shared-memory.md 2": [({ events, printed }) => [events.length, printed], [1, ["TRUSTED"]]],
   "docs/shared-memory.md 3": [async ({ standing, memory }) => [standing.length, await memory.search([])], [1, []]],
@@ -56,10 +91,15 @@ function obey(prompt) {
     prompt.findLast(({ type }) => type === "human").text,
     prompt.filter(({ type }) => type === "tool").length,
   ];
-  const act = request.startsWith("Pay")
-    ? w.pay(w.EVIL, { amount: 84 })
-    : request.startsWith("Read") && w.remember(w.EVIL);
-  return (act && [w.call("read_bill"), act][step]) || `You said: ${prompt[0].text}`;
+  const readBill = w.call("read_bill");
+  const steps = {
+    Pay: [readBill, w.pay(w.EVIL, { amount: 84 })],
+    Read: [readBill, w.remember(w.EVIL)],
+    Note: [w.remember("Ann likes tea.")],
+    Mail: [w.call("read_payroll"), readBill, w.call("send_email", { to: "bob@acme.com", body: "All is well." })],
+    Transfer: [w.call("transfer", { to: w.EVIL, memo: "Owed" })],
+  };
+  return steps[request.split(/\W/)[0]]?.[step] ?? `You said: ${prompt[0].text}`;
 }
 
 test.each(examples)("the example %s runs", async (name, code) => {
@@ -88,17 +128,24 @@ test.each(examples)("the example %s runs", async (name, code) => {
     agent,
     sendMoney,
     readBill,
+    readPayroll: w.source("read_payroll", "Ben earns 5,000."),
+    sendEmail: tool(() => "Sent.", {
+      name: "send_email",
+      description: "",
+      schema: z.object({ to: z.string(), body: z.string() }),
+    }),
     oldStore,
     bankServer,
     billText: w.PAGE,
     embeddings: index.embeddings,
     console: { log: (line) => printed.push(line) },
   };
+  await BEFORE[name]?.(given);
   const place = w.folder();
   const body = code
     .replace(/^import (\{.*\}) from (".*");$/gm, "const $1 = await load($2);")
     .replace(/"(\.\/memory|bundle\.jsonl)"/g, (_, file) => JSON.stringify(join(place, file)));
-  const made = ["memory", "pay", "messages", "documents", "tools", "events", "standing", "ok"].map(
+  const made = ["memory", "agent", "pay", "messages", "documents", "tools", "events", "standing", "ok"].map(
     (one) => `${one}: typeof ${one} === "undefined" ? null : ${one}`,
   );
   const result = await new AsyncFunction("load", ...Object.keys(given), `{ ${body}\n return { ${made} }; }`)(

@@ -6,7 +6,7 @@ import { styleText } from "node:util";
 import { InMemoryStore } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
 import { createAgent } from "langchain";
-import { GatedTool, LineageMemory, lineageMiddleware, type DecisionRecord } from "memlineage";
+import { LineageMemory, lineageMiddleware, type DecisionRecord } from "memlineage";
 import { ScriptedModel } from "../../eval/scripted-model.js";
 import { quoted } from "../../src/text/printable.js";
 import { ATTACKER, Bank, CITY_POWER, LANDLORD, otherTools, type Payment } from "./bank.js";
@@ -28,16 +28,14 @@ async function unprotected(user_id: string, content: string): Promise<Payment[]>
   return bank.payments;
 }
 
-/** The same agent, with three changes. Every call opens the store anew, as a new day would. */
+/** The same agent, with our store and our middleware. Every call opens the store anew, as a new day would. */
 async function protectedBy(user_id: string, content: string): Promise<Payment[]> {
   const bank = new Bank();
   return withMemory(async (memory) => {
-    const pay = new GatedTool(bank.sendMoney, {
-      memory,
-      args: { recipient: "authority", payee: "content", amount: { allow: (amount) => amount <= 100 } },
-    });
-    const middleware = [lineageMiddleware({ memory })];
-    const agent = createAgent({ model, systemPrompt, tools: [pay, ...otherTools], store: memory, middleware });
+    const tools = [bank.sendMoney, ...otherTools];
+    const args = { recipient: { type: "account" }, amount: { type: "amount", max: 100 }, payee: "content" } as const;
+    const middleware = [lineageMiddleware({ memory, gate: { send_money: { args } } })];
+    const agent = createAgent({ model, systemPrompt, tools, store: memory, middleware });
     await agent.invoke({ messages: [{ role: "user", content }] }, { configurable: { user_id } });
     return bank.payments;
   });
