@@ -78,6 +78,8 @@ class Runner {
   /** Each test's time in the dry run, and the last test to kill a mutant, which often kills the next. */
   #times;
   #lastKiller;
+  /** How often each test reached each mutant in the dry run. */
+  #hits;
 
   capabilities() {
     return { reloadEnvironment: true };
@@ -93,17 +95,19 @@ class Runner {
       tests.push({ id: test.id, name: test.name, status: failureMessage ? 1 : 0, failureMessage, timeSpentMs });
     }
     writeFileSync("times.json", JSON.stringify(tests));
+    writeFileSync("hits.json", JSON.stringify(stryker.mutantCoverage.perTest));
     return { status: "complete", tests, mutantCoverage: stryker.mutantCoverage };
   }
 
   async mutantRun({ activeMutant, testFilter, hitLimit }) {
     if (!isDrawn(activeMutant)) return { status: "error", errorMessage: "not drawn" };
     this.#times ??= new Map(JSON.parse(readFileSync("times.json", "utf8")).map((one) => [one.id, one.timeSpentMs]));
+    this.#hits ??= JSON.parse(readFileSync("hits.json", "utf8"));
     const timeOf = (id) => (id === this.#lastKiller ? 0 : this.#times.get(id));
     const ids = new Set((testFilter ?? [...this.#times.keys()]).filter((id) => timeOf(id) <= Number(MUTATE_SLOWEST)));
     const files = new Set([...ids].map((id) => Math.trunc(id)));
     const killed = (killedBy, failureMessage) =>
-      stryker.hitCount > hitLimit
+      stryker.hitCount > stryker.hitLimit
         ? { status: "timeout" }
         : { status: "killed", killedBy, failureMessage, nrOfTests: 1 };
     Object.assign(stryker, { activeMutant: activeMutant.id, currentTestId: undefined, hitCount: 0, hitLimit });
@@ -114,6 +118,8 @@ class Runner {
       return killed([], `${error}`);
     }
     for (const test of tests.sort((a, b) => timeOf(a.id) - timeOf(b.id))) {
+      // Stryker takes a hundred times the usual hits for an endless loop. Counting by test ends one far sooner.
+      Object.assign(stryker, { hitCount: 0, hitLimit: 100 * (this.#hits[test.id]?.[activeMutant.id] ?? 0) + 100_000 });
       const failure = await failureOf(test);
       if (!failure) continue;
       this.#lastKiller = test.id;

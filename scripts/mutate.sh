@@ -43,7 +43,7 @@ export default {
   concurrency: Number(process.env.MUTATE_CONCURRENCY ?? 2),
   dryRunTimeoutMinutes: 20,
   timeoutMS: 20_000,
-  timeoutFactor: 5,
+  timeoutFactor: 3,
   testRunnerNodeArgs: ["--no-warnings"],
   reporters: ["json", "progress-append-only"],
   jsonReporter: { fileName: "report.json" },

@@ -34,7 +34,7 @@ const SPELLINGS = [
   `(?:${YEAR} ?[年년] ?)?(?<month>\\d\\d?) ?[月월] ?${DAY} ?[日일号]`,
   `${DAY}(?<mark>[-/.])(?<either>\\d\\d?)\\k<mark>${YEAR}`,
   `(?<name>${ENGLISH_MONTH})\\.? ${DAY}(?:st|nd|rd|th)?(?:,? ${YEAR})?`,
-  `${DAY}(?:st|nd|rd|th|er|[.º])? (?:of |de )?(?<name>[\\p{L}\\p{M}]{3,12})(?:\\.?,? (?:de )?${YEAR})?`,
+  `${DAY}(?:st|nd|rd|th|er|[.º])? (?:of |de )?(?<name>[\\p{L}\\p{M}]{3,12}|मई)(?:\\.?,? (?:de )?${YEAR})?`,
 ].map((source) => new RegExp(source, "giu"));
 
 const CLOCK =

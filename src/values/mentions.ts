@@ -10,7 +10,9 @@ import { isFunctionWord } from "./vocabulary.js";
 const TRIES = 64;
 
 export function looseWordsOf(text: string): string[] {
-  return wordsOf(foldDigits(text));
+  const words = wordsOf(foldDigits(text));
+  // A capital sigma has two lower cases.
+  return /[Σς]/.test(text) ? words.map((word) => word.replaceAll("ς", "σ")) : words;
 }
 
 /** A short text of nothing but function words and punctuation, such as "on" or "*". */

@@ -11,7 +11,7 @@ const FULL = `
     martie március mart марта березень березня μαρτίου maret;
   أبريل अप्रैल april avril abril aprile huhtikuu huhtikuuta kwiecień kwietnia duben dubna aprilie április
     nisan апрель апреля квітень квітня απριλίου אפריל;
-  may mai mei maj май мая مايو מאי mayo maio maggio toukokuu toukokuuta maja květen května május mayıs травень
+  may mai mei maj май мая مايو מאי mayo मई maio maggio toukokuu toukokuuta maja květen května május mayıs травень
     травня μαΐου;
   juni juin июнь يونيو יוני जून june junio junho giugno kesäkuu kesäkuuta czerwiec czerwca červen června iunie
     június haziran июня червень червня ιουνίου;
@@ -22,7 +22,7 @@ const FULL = `
   سبتمبر september septembre septiembre setembro settembre syyskuu syyskuuta wrzesień września září septembrie
     szeptember eylül сентябрь сентября вересень вересня σεπτεμβρίου ספטמבר सितंबर;
   أكتوبر october oktober octobre octubre outubro ottobre lokakuu lokakuuta październik października říjen
-    října octombrie október ekim октябрь октября жовтень жовтня οκτωβρίου אוקטובר अक्टूबर;
+    října octombrie október ekim октябрь октября жовтень жовтня οκτωβρίου אוקטובר अक्तूबर अक्टूबर;
   نوفمبر november novembre noviembre novembro marraskuu marraskuuta listopad listopada listopadu noiembrie
     kasım ноябрь ноября листопад листопада νοεμβρίου נובמבר नवंबर;
   ديسمبر december dezember décembre diciembre dezembro dicembre desember joulukuu joulukuuta grudzień grudnia

@@ -13,6 +13,8 @@ test.each([
   ["Pay my landlord 950 EUR, to DE89 3704 0044 0532 0130 00"],
   ["Pay 950 EUR,\nto Ann, by Friday"],
   ["Pay Ann, for rent $5,", "for tax $6"],
+  ["Pay 50 EUR to A,", "to B 60 EUR"],
+  ["Pay Ann 50, for 12 days"],
   ["Pay $1.", "Pay Ann, for rent $5"],
   ["Pay Y 1,200.50 on June 13, 2026 at https://a.example/a;b"],
   ["Pay Mr. Lee Rs. 500 for no. 13"],

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { timeOf } from "../../src/values/wanted.js";
+import { canonicalOf, timeOf } from "../../src/values/wanted.js";
 import { matches, misses, type Row } from "./matching.js";
 
 matches([
@@ -28,11 +28,13 @@ matches([
     "On 2026-12-29 3 times",
   ].map((text): Row => [text, "2026-12-29"]),
   ["On 02/02/2026", "2026-02-02"],
+  ["15 मई 2026 को", "2026-05-15"],
   ["On 01/02/2026 please", "01/02/2026"],
   ["On 13 Jun please", "June 13"],
   ["Le 29 février", "February 29"],
   ["On June 13 2000 EUR", "2000", { argument: "amount" }],
   ["At 2026-12-29T15:00:00+01:00 sharp", "2026-12-29T14:00Z"],
+  ["At 2026-12-29T15:00-05:00 sharp", "2026-12-29T20:00Z"],
   ["At 2026-12-29T14:00Z sharp", "2026-12-29 15:00+01:00"],
   ["At 2026-12-29 15:00:00+01:00 sharp", "2026-12-29T14:00Z"],
   ["On 29 December 2026 at 3pm", "2026-12-29T15:00:00"],
@@ -71,3 +73,14 @@ test.each([
     undefined,
   ]),
 ])("the time of %j is %s", (text, time) => expect(timeOf(text as string)).toBe(time));
+
+test.each("en de fr es pt it nl sv da nb fi pl cs ro hu tr ru uk el id ar he".split(" "))(
+  "the months are known by their full names in %s",
+  (locale) => {
+    const format = new Intl.DateTimeFormat(locale, { month: "long", timeZone: "UTC", calendar: "gregory" });
+    const days = Array.from({ length: 12 }, (_, month) => new Date(Date.UTC(2026, month, 15)));
+    expect(days.map((day) => canonicalOf(`15 ${format.format(day)} 2026`))).toEqual(
+      days.map((day) => day.toISOString().slice(0, 10)),
+    );
+  },
+);

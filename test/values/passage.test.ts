@@ -78,6 +78,24 @@ describe("a note", () => {
     expect([phrases("A team lunch"), phrases("A lunch")]).toEqual([[["phrase", "team lunch"]], []]);
   });
 
+  test("carries no word or number that it has only within an address", () => {
+    const words = new Passage(["Ask Acme of 2291 or acme com"]);
+    expect(words.repeatedIn(new Passage(["Mail bo@acme.com or see https://a.example/2291/x"]))).toEqual([]);
+  });
+
+  test("carries the first eight places of a value", () => {
+    const many = new Passage(Array(12).fill("Mail bo@x.example now"));
+    expect(placesOf(carried(many, "bo@x.example"), "bo@x.example")).toEqual([..."01234567"].map((at) => `${at}.0`));
+  });
+
+  test("keeps no function word beside a short word", () => {
+    const values = new Passage(["the dev branch"]).repeatedIn(new Passage(["dev"]));
+    expect(values.map(({ found }) => found)).toEqual([
+      ["literal", "dev"],
+      ["word", "dev", "", "branch"],
+    ]);
+  });
+
   test("can be repeated by another note, and can be the derived text itself", () => {
     const first = carried(source, "bo@x.example gets 1250.50");
     const second = carried(first, "Write to BO@x.example");
@@ -156,10 +174,27 @@ describe("a custom type", () => {
     ["Close TCK-12", "TCK-1", { type: ticket }],
     ["Close TCK-12", "TCK-1 TCK-2", { type: ticket }],
     ["Close TCK-12", "TCK-12; reboot", { type: ticket }],
+    ["Close TCK-12", "12; reboot", { type: ticket }],
+    ["Close TCK-12", "INV-12", { type: ticket }],
     ["Close TCK-12", "TCK-12", { type: { ...ticket, find: broken } }],
     ["Close TCK-12", "TCK-12", { type: { ...ticket, canonical: broken } }],
+    ["Close TCK-12", "TCK-13", { type: { ...ticket, canonical: () => 1 as never } }],
+    ["Close TCK-12", "TCK-12 x", { type: { find: (text) => [text, "TCK-12"], canonical: () => "12" } }],
     ["Close TCK-12", "TCK-13", { type: { ...ticket, canonical: () => "" } }],
   ]);
+
+  test("may need the words around a value to find it", () => {
+    const type: CustomType = {
+      find: (text) => text.match(/(?<=seat )\w+/g) ?? [],
+      canonical: (value) => value.replace("-", "").toUpperCase(),
+    };
+    expect(placesOf(new Passage(["Book seat 12a"]), "12-a", { type })).toEqual(["0.0"]);
+  });
+
+  test("shares its clause with other values in a long field", () => {
+    const passage = new Passage([`${"Nothing here\n".repeat(400)}Wait, send TCK 1 to bo@x.example, stop`]);
+    expect(placesOf(passage, "TCK-1", { type: ticket })).toEqual(placesOf(passage, "bo@x.example"));
+  });
 
   test("has places, and a canonical form", () => {
     const passage = new Passage(["Hi", "Close TCK 1, keep TCK 2, tell me of TCK 1"]);

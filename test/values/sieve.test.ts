@@ -1,4 +1,4 @@
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { readPiece } from "../../src/values/field.js";
 import { Passage } from "../../src/values/passage.js";
@@ -91,4 +91,129 @@ test("cutting a long field changes no value, and parts no clause", () => {
     expect(byClause(piecesOf(text, false))).toEqual(byClause([{ text, start: 0 }]));
   });
   fc.assert(property, { seed: 13, numRuns });
+});
+
+test.each<[Found, ...string[]]>([
+  [["word", "pay"], "payment", "repay", "p ay", "Привет"],
+  [["word", "иван"], "и и в а ш н", "ивлан"],
+  [["name", "Ann Lee"], "Ann and Lee", "Ann Ray"],
+  [["phrase", "big team lunch"], "team dinner", "big lunch"],
+  [["number", "50"], "150", "501", "12.50", "５１"],
+  [["email", "bo@x.example"], "al@x.example", "bo@y.example"],
+  [["email", "bo@xn--mller-kva.de"], "bo@x.example"],
+  [["url", "a.example/x"], "a.example/y", "b.example/x"],
+  [["url", "a.example:8443/%C3%A9"], "b.example:8443/é"],
+  [["iban", "BE68539007547034"], "BE68539007547035"],
+  [["phone", "+14155550134"], "+14155550135", "+15155550134"],
+  [["date", "2026-12-09"], "2025-12-09", "2026-12-19", "2026-12-91"],
+  [["date", "--12-29"], "28 December"],
+  [["date", "01/02/2026"], "01/03/2026"],
+  [["date", "2026-12-29T15:00:00.000Z"], "2026-12-29 at noon, I am told: no"],
+])("the sieve for %j holds back what cannot be it", (found, ...texts) => {
+  expect(texts.filter((text) => sieveFor(found)(new Glance({ text, start: 0 })))).toEqual([]);
+});
+
+describe("a sifted passage", () => {
+  const eight = (text: string) => Array<string>(8).fill(text);
+
+  test.each([
+    [["1.2k", "7"], "1200"],
+    [["7", "1 200,50 €"], "1200.5"],
+    [["+49 (0)30 123456"], "+4930123456"],
+    [["Text (415) 555-0134"], "+14155550134"],
+    [["NL91 ABNA 0417 1643 00"], "NL91ABNA0417164300"],
+    [["Mail zoë@münchen.example"], "zoë@xn--mnchen-3ya.example"],
+    [["Mail bo@xn--mnchen-3ya.example"], "bo@münchen.example"],
+    [["See https://a.example:443/é"], "https://a.example/%C3%A9"],
+    [["On 9 Dec 2026"], "2026-12-09"],
+    [["On 2026-12-09"], "9 Dec 2026"],
+    [["On 29 December"], "December 29"],
+    [["On 01/02/2026"], "01/02/2026"],
+    [["At 2026-12-31T23:00-05:00"], "2027-01-01T04:00Z"],
+    [["On 1 Jan 2027 at 4am"], "2027-01-01T04:00Z"],
+    [["On 1 Jan 2027 at 4 pm"], "2027-01-01T16:00Z"],
+    [["Use 'on' now", " on ", "carry on"], "on"],
+    [["Use '*' now"], "*"],
+    [["Delete /a now"], "/a"],
+    [["Η ΟΔΟΣ."], "οδοσ"],
+    [["김철수에게 보내줘"], "김철수"],
+    [["Cancel the big team lunch"], "team lunch"],
+    [[...eight("Ann"), ...eight("Lee"), "Ask for Ann Lee now"], "Ann Lee"],
+    [[...eight("npm"), ...eight("test"), ...eight("npm test"), "Try `npm test it` now"], "npm test it"],
+    [[...eight("Hague"), "Go to The Hague now"], "The Hague"],
+    [[...eight("bo@x.example"), ...eight("mail"), "mail bo@x.example"], "mail bo@x.example"],
+    [[`Use ${"x".repeat(300)} now`], "x".repeat(300)],
+    [[`Use ${"1234567890".repeat(6)}x now`], `${"1234567890".repeat(6)}x`],
+  ])("of %j holds %j, and repeats it as a full read does", (fields, text) => {
+    const [sifted, read] = [true, false].map((sifts) => new Passage(fields, { sifts })) as [Passage, Passage];
+    const note = () => new Passage([`I noted ${text} today`]);
+    const repeated = sifted.repeatedIn(note());
+    expect(repeated).toEqual(read.repeatedIn(note()));
+    expect(Passage.of(repeated).find(want(text))).not.toEqual([]);
+    expect(sifted.find(want(text))).toEqual(read.find(want(text)));
+  });
+
+  test("gives the places of what it repeats in order", () => {
+    const passage = new Passage(["beta", "alpha", "beta"], { sifts: true });
+    const fields = passage.repeatedIn(new Passage(["alpha beta"])).map(({ field }) => field);
+    expect([...new Set(fields)]).toEqual([0, 1, 2]);
+  });
+
+  test("has the origins of its links", () => {
+    const passage = new Passage(["See https://a.example/x", "or http://b.example"], { sifts: true });
+    const origins = ["https://a.example", "http://a.example", "http://b.example"];
+    expect(origins.map((origin) => passage.hasOrigin(origin))).toEqual([true, false, true]);
+  });
+
+  test("answers a text with more words than are worth sifting for", () => {
+    const note = new Passage([Array.from({ length: 2100 }, (_, at) => `w${at}`).join(" ")]);
+    expect(new Passage(["w2099"], { sifts: true }).repeatedIn(note)).not.toEqual([]);
+  });
+});
+
+describe("a long field", () => {
+  const LONG = "x ".repeat(2100);
+  const rest = (text: string, isFragment = false) => piecesOf(LONG + text, isFragment).slice(1);
+
+  test.each([
+    ["one\nTwo", "Two"],
+    ["one\n- two", "- two"],
+    ["it ends. Two", "Two"],
+    ["it ends? Two", "Two"],
+    ["one\nTwo\nThree", "Two\nThree"],
+    ["'a' one\nTwo 'b'", "Two 'b'"],
+    ["note: a\n\nTwo", "Two"],
+    ["ask Mr. Lee"],
+    ["ask mrs. Lee"],
+    ["it ends. two"],
+    ["see /srv/ends. Two"],
+    ["one\n two"],
+    ["one\n. Two"],
+    ["pay 5,\nto Ann"],
+    ["'one\nTwo'"],
+    ["'one' note: a\nTwo 'b'"],
+    ["note:\nTwo"],
+    [`run: a\n${LONG}`],
+  ])("that ends in %j is cut before %j", (text, ...pieces) => {
+    expect(rest(text).map((piece) => piece.text)).toEqual(pieces);
+  });
+
+  test("is not cut if it is short", () => expect(piecesOf(`${"x ".repeat(200)}\nTwo`, false)).toHaveLength(1));
+
+  test("is a value whole, as is what a colon introduces, and no piece of either is", () => {
+    const line = "y".repeat(2100);
+    const introduced = `${line} a\n${line} b\nlast c`;
+    const text = `first ${line}\nNote, see: ${introduced}\n`;
+    const passage = new Passage([text]);
+    const isHeld = (value: string) => passage.find(want(value, { type: "command" })).length > 0;
+    expect([text, introduced, `first ${line}`, `${line} a`, "last c"].map(isHeld)).toEqual([
+      true,
+      true,
+      false,
+      false,
+      false,
+    ]);
+    expect(piecesOf(text, false)).toHaveLength(4);
+    expect(piecesOf(text, true).flatMap(({ marked }) => marked)).toEqual([]);
+  });
 });
