@@ -1,0 +1,65 @@
+import { expect, test } from "@jest/globals";
+import fc from "fast-check";
+import { audiencesOf, mayRead, narrowed } from "../../src/trust/readers.js";
+import { note, run } from "../support/core.js";
+
+const of = (source, ...readers) => ({ source, readers });
+const MAILS = [{ to: ["ann@x.example", "bo@x.example"] }, { to: ["bo@x.example", "cy@x.example", 7] }];
+
+test.each([
+  ["globs hold for the whole result", ["*@x.example"], ["*@x.example"]],
+  ["a function is asked of each record, and the answers intersect", (mail) => mail.to, ["bo@x.example"]],
+  ["a function keeps only text", (_, { user }) => [user, 7], ["ann"]],
+  ["a function that throws means nobody", (mail) => mail.cc.all, []],
+  ["a function that gives no list means nobody", () => "*", []],
+])("%s", (_, readers, expected) => {
+  expect(run({ sources: { inbox: { readers } } }).tool("inbox", MAILS).last.evidence[0].audiences).toEqual([
+    of("inbox", ...expected),
+  ]);
+});
+
+test("a result that lacks its list of records is for nobody", () => {
+  const inbox = { records: "items", readers: (mail) => mail.to };
+  expect(audiencesOf(run({ sources: { inbox } }).tool("inbox", "Error").evidence)).toEqual([of("inbox")]);
+});
+
+test("a tool's result is as private as what it read", () => {
+  const audiences = [of("payroll", "hr")];
+  expect(
+    run().tool("digest", "Summary", {}, { reads: [note("Pay", { audiences })] }).last.evidence[0].audiences,
+  ).toEqual(audiences);
+});
+
+test.each([
+  ["equal audiences are one", [of("a", "*@x.example"), of("a", "*@x.example")], [of("a", "*@x.example")]],
+  [
+    "a list is cut down by a glob",
+    [of("a", "*@x.example"), of("a", "b@x.example", "c@y.example")],
+    [of("a", "b@x.example")],
+  ],
+  ["two globs both stay", [of("a", "*@x.example", "c"), of("a", "b@*")], [of("a", "*@x.example", "c"), of("a", "b@*")]],
+  ["lists that only join alike are two lists", [of("a", "b", "c"), of("a", "bc")], [of("a")]],
+  ["two sources both stay", [of("a", "x"), of("b", "x")], [of("a", "x"), of("b", "x")]],
+])("%s", (_, given, expected) => expect(narrowed(given)).toEqual(expected));
+
+test("past 32 audiences, the readers are nobody", () => {
+  const many = (length) => narrowed(Array.from({ length }, (_, i) => of(`s${i}`, "*")));
+  expect(many(32)).toHaveLength(32);
+  expect(many(33)).toEqual([of("s32")]);
+});
+
+test("narrowing admits exactly the same receivers", () => {
+  const people = ["a@x.example", "b@x.example", "a@y.example"];
+  const audience = fc.record({
+    source: fc.constantFrom("s", "t"),
+    readers: fc.subarray([...people, "*@x.example", "*"]),
+  });
+  const admitted = (audiences) => people.filter((one) => audiences.every((some) => mayRead(one, some)));
+  let merged = 0;
+  const property = fc.property(fc.array(audience, { maxLength: 5 }), (audiences) => {
+    merged += Number(narrowed(audiences).length < audiences.length && admitted(audiences).length > 0);
+    expect(admitted(narrowed(audiences))).toEqual(admitted(audiences));
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+  expect(merged).toBeGreaterThan(10);
+});
