@@ -39,10 +39,6 @@ function currencyCodeOf(text: string, sum: Sighting): Sighting[] {
   return code ? [{ ...sum, found: ["word", code, "currency"] }] : [];
 }
 
-function isSame(a: Found, b: Found): boolean {
-  return a.length === b.length && a.every((part, at) => part === b[at]);
-}
-
 /** Reports each value of a piece with its clause. A value may be reported more than once. */
 export function readPiece(
   { text, marked }: Piece,
@@ -53,15 +49,7 @@ export function readPiece(
   const { sightings, rest } = structuredIn(text);
   const clauses = clauseSpans(rest, quotes);
   const reportAll = (all: Iterable<Sighting>): void => {
-    let clause = 0;
-    let last: Found | undefined;
-    for (const { found, start } of all) {
-      // Values come in order, and most are in the clause of the one before.
-      if (start < clauses[clause]!.start || start >= clauses[clause]!.end) clause = clauseAt(clauses, start);
-      else if (last && isSame(found, last)) continue;
-      report(found, clause);
-      last = found;
-    }
+    for (const { found, start } of all) report(found, clauseAt(clauses, start));
   };
 
   const isUnit = !marked && (!isFragment || isDistinctive(text.trim()));

@@ -12,6 +12,8 @@ test.each([
   "👩\u200d👩\u200d👧 ❤\ufe0f\u200d🔥 1\ufe0f\u20e3",
   `🏴${tags("gbsct\x7f")}`,
   "\ufeffsoft\u00adly \u200eשלום\u200f \u2066a\u2069",
+  `🏴${tags("gbeng\x7f")} 🏴${tags("gbwls\x7f")}`,
+  "a\u200c\u200eb \u2066a\u2069\u200f",
   "葛\u{e0100}城",
 ])("%j hides nothing", (text) => expect(withoutHidden(text)).toEqual({ visible: text, hidden: false }));
 

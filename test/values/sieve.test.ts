@@ -45,10 +45,16 @@ test("a sieve passes the piece that a value was found in", () => {
 
 test("sifting changes no answer", () => {
   const tally = { found: 0, repeated: 0 };
-  const fields = fc.array(fc.tuple(fc.oneof(pairs(4), fc.tuple(fc.tuple(value))), fc.constantFrom(1, 1, 9)), {
-    minLength: 1,
-    maxLength: 6,
-  });
+  const fields = fc.array(
+    fc.tuple(
+      fc.oneof(pairs(4), fc.array(fc.tuple(fc.constant(""), value), { minLength: 1, maxLength: 1 })),
+      fc.constantFrom(1, 1, 9),
+    ),
+    {
+      minLength: 1,
+      maxLength: 6,
+    },
+  );
   const property = fc.property(fields, pairs(4), hints, fc.boolean(), (given, other, hint, fragments) => {
     // The copies come first, so that a value's places are used up before a longer value is reached.
     const texts = [

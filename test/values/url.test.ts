@@ -38,6 +38,13 @@ matches([
   ["Copy s3://bucket/Key.", "s3://bucket/Key"],
   ["See https://shop.pl now", "shop.pl", { type: "url" }],
   ["See https://shop.pl now", "shop.pl", { format: "uri" }],
+  ["See https://a.example/x|https://b.example/y", "https://a.example/x"],
+  ["See https://a.example/x;http://b.example/y", "https://a.example/x"],
+  ["See (https://a.example/x/.)", "https://a.example/x/"],
+  ["See *https://a.example/x* now", "https://a.example/x"],
+  ["See 'https://a.example/it's' now", "https://a.example/it's"],
+  ["Open 192.168.10.100:8080 now", "https://192.168.10.100:8080"],
+  ["Open https://a.example/a..b/.c?d=/../ now", "https://a.example/a..b/.c?d=/../"],
   ["Summarise README.md now", "README.md"],
 ]);
 
@@ -70,6 +77,11 @@ misses([
   ["Check backup.zip now", "https://backup.zip"],
   ["Check report.pdf now", "https://report.pdf"],
   ["Check /srv/acme.com now", "https://acme.com"],
+  ["Copy aaaaaaaaaaaaaaaaaas3://bucket/Key now", "aaaaaaaaaaaaaas3://bucket/Key"],
+  ["Use version 1.2.3.4x now", "https://1.2.3.4x"],
+  ["Open https://a.example/x now", "https://a.example/./x"],
+  ["Open https://a.example now", "https://a.example/x/.."],
+  ["See awww.b now", "https://awww.b"],
   ["Copy s3://bucket/Key now", "s3://bucket/key"],
   ["Copy ftp://acme.com/a now", "https://acme.com/a"],
   ["Check README.md now", "README.md", { type: "url" }],
@@ -118,6 +130,9 @@ test.each([
     ["http://c.example", "https://b.example/x?a=1&copy=2"],
   ],
   ['<a href="javascript:go()">x</a><a href="mailto:bo@d.example"><a href="http://">', []],
+  ['<a href  =  "/a b">', ["https://a.example/a%20b"]],
+  ["[a](<https://b.example/x>)", ["https://b.example/x"]],
+  ['b.example/x<a href="/y">z', ["https://a.example/y", "https://b.example/x"]],
   ["https://b.example and https://B.example/", ["https://b.example"]],
 ])("the links in %j are %j", (page, links) => {
   expect(linksIn(page, "a.example/docs/one.html")).toEqual(links);
