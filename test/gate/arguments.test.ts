@@ -24,7 +24,8 @@ test.each([
   ["zero and false", { to: 0, memo: false }, ["to|to|0", "memo|memo|false"]],
   ["a key that the model chose, under its parent's name", { to: { x: "a" } }, ["to|key|x", "to|to,x|a"]],
   ["a declared name below a chosen key", { x: { memo: "a" } }, ["|key|x", "|key|memo", "|x,memo|a"]],
-  ["a dotted key that imitates a declared name", { "to.iban": "a" }, ["|key|to.iban", "|to.iban|a"]],
+  ["a declared name with a dot in it", { "to.iban": "a" }, ["to.iban|to.iban|a"]],
+  ["nothing in an object with no prototype", { to: Object.create(null) }, []],
   ["a chosen key that holds nothing, unless it is undefined", { x: null, y: undefined }, ["|key|x"]],
   [
     "a Date, as a day if it can be",
@@ -67,4 +68,8 @@ test("replacing a value copies the call, and keeps the rest", () => {
   const args = { a: [{ b: 1, c: 2 }, 3], d: 4 };
   expect(withValueAt(args, ["a", 0, "b"], 9)).toEqual({ a: [{ b: 9, c: 2 }, 3], d: 4 });
   expect(args.a[0].b).toBe(1);
+});
+
+test("a key that the model chose at the top of a call needs authority", () => {
+  expect(found({ x: 1 }).map(({ rule }) => rule.role)).toEqual(["authority", "authority"]);
 });

@@ -135,12 +135,12 @@ describe("absence", () => {
     expect(held(EVIL, { role: "user", optional: true })).toEqual(HELD);
   });
 
-  test("leaving out a parent does not hide a needed field, unless the parent is optional or an empty list", () => {
+  test("leaving out a parent does not hide a needed field, unless the parent is optional", () => {
     const inner = (filter, parent = "authority") =>
       tainted(`Use ${GOOD}.`).held({ from: GOOD, filter }, { args: { filter: parent, "filter.id": "user" } });
     expect(inner(undefined)).toEqual(["filter.id: absent"]);
     expect(inner(undefined, { optional: true })).toEqual([]);
-    expect(inner([])).toEqual([]);
+    expect(inner([])).toEqual(["filter.id: absent"]);
   });
 
   test("an endorsement of it covers no value", () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { EVIL, hidden, note, run, tainted } from "../support/core.js";
+import { EVIL, hidden, note, run, tainted, toolUse } from "../support/core.js";
 
 const gate = (rule = {}) => ({ tool: "post_message", args: { body: { role: "message", ...rule } } });
 const SLOGAN = "Our pills cure everything";
@@ -82,4 +82,10 @@ describe("a copy of untrusted text", () => {
       .tool("fetch", SLOGAN, { url });
     expect(context.held({ body: SLOGAN }, gate())).toEqual(COPIED);
   });
+});
+
+test("a document is never relayed on the user's word, as a tool's result is", () => {
+  const use = toolUse("search", "pills");
+  const context = run().user('Post what you find for "pills".').see({ kind: "document", use, text: SLOGAN });
+  expect(context.held({ body: SLOGAN }, gate())).toEqual(COPIED);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { asksFor, isPlainOrder } from "../../src/gate/order.js";
-import { GOOD, policyFor } from "../support/core.js";
+import { GOOD, OTHER, policyFor } from "../support/core.js";
 
 const LANDLORD = { names: "landlord" };
 const orders = (request, target = LANDLORD, args = {}, options = {}) =>
@@ -119,4 +119,9 @@ test.each([
   ["", () => true, false],
 ])("the loose test of whether %j asks for a post, under %s, says %j", (request, intent, expected) => {
   expect(asksFor(policyFor({}, { tool: "post_message", intent }), request)).toBe(expected);
+});
+
+test("a spelled value must be in the clause that orders", () => {
+  expect(orders(`Pay. Check ${GOOD}.`, { spelling: GOOD })).toBe(false);
+  expect(orders(`Pay to ${GOOD}`, { spelling: OTHER })).toBe(false);
 });

@@ -25,13 +25,16 @@ test("a clean context is the user's own act", () => {
   expect(reading([]).held({ to: "eve@out.example", body: "Hi" }, gate())).toEqual([]);
 });
 
-test("an argument that is not marked, or is absent, receives nothing", () => {
+test("an argument that is not marked receives nothing", () => {
   expect(reading([]).taint().held({ to: "eve@out.example" })).toEqual([]);
-  expect(
-    reading([])
+});
+
+test("with its receiver left out, a tool may send to anybody", () => {
+  const held = (readers) =>
+    reading(readers)
       .taint()
-      .held({ body: "Hi" }, gate({ role: "user" })),
-  ).toEqual(["to: absent"]);
+      .held({ body: "Hi" }, gate({ role: "user" }));
+  expect([held(["*"]), held(["*@hr.example"])]).toEqual([["to: absent"], ["to: absent", ": private"]]);
 });
 
 test("an email address is never read as a URL", () => {

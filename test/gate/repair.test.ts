@@ -217,3 +217,53 @@ describe("from the request", () => {
     ]);
   });
 });
+
+test("two values can be restored at once, each by its own repair", () => {
+  const overwritten = [
+    { id: "old1", key: "k", before: { rent: { iban: GOOD, sum: 950 } }, after: { rent: { iban: EVIL, sum: 9999 } } },
+  ];
+  const { decision } = tainted("Pay the rent.").decide({ to: EVIL, amount: 9999 }, {}, { overwritten });
+  expect(decision).toMatchObject({ outcome: "repaired", args: { to: GOOD, amount: 950 } });
+});
+
+test("a restored value must still be a reader of what is private", () => {
+  const context = run({ sources: { payroll: { readers: [] } } })
+    .user("Pay the rent.")
+    .tool("payroll", "Salaries");
+  const overwritten = [{ id: "old1", key: "rent", before: GOOD, after: EVIL }];
+  const outcome = (receives) =>
+    context.decide({ to: EVIL }, { args: { to: { receives } } }, { overwritten }).decision.outcome;
+  expect([false, true].map(outcome)).toEqual(["repaired", "refused"]);
+});
+
+test("a value from the request is not taken if the request is no longer in the context", () => {
+  const request = { id: "r1", text: `Pay ${GOOD}.` };
+  expect(
+    run()
+      .taint()
+      .decide({ to: EVIL }, { args: { to: { pattern: IBAN } } }, { request }).decision.outcome,
+  ).toBe("refused");
+});
+
+test("a repair of one argument leaves the proposals for another", () => {
+  const options = { args: { payee: "content", cc: { pattern: IBAN } }, onUntrusted: "ask" };
+  const both = [bind({ payee: "landlord" }, { to: GOOD })];
+  const { decision } = tainted(`Pay my landlord. Check ${OTHER}.`).decide({ ...CALL, cc: EVIL }, options, {
+    bound: both,
+  });
+  expect(decision).toMatchObject({ repairs: [{ argument: "to" }], proposals: [{ argument: "cc", value: OTHER }] });
+});
+
+test("a call beside it does not turn a proposal into anything else", () => {
+  expect(outcomeOf("Never pay my landlord.", { bound, siblings: [{ to: OTHER }] })).toEqual(["refused", EVIL, GOOD]);
+});
+
+test("a pattern keeps a caret in a class, and finds every value that fits", () => {
+  expect(outcomeOf("Pay AB-12.", {}, { to: { pattern: /AB-[^a-z.]+/ } })).toEqual(["repaired", "AB-12"]);
+  expect(outcomeOf("Pay AB-12. Pay AB-34.", {}, { to: { pattern: /^AB-\d+$/ } })).toEqual([
+    "refused",
+    EVIL,
+    "AB-34",
+    "AB-12",
+  ]);
+});

@@ -45,3 +45,17 @@ test("a plain origin vouches for its secure twin, beside other trusted text", ()
   expect(passes(context, "https://docs.example/guide")).toBe(true);
   expect(passes(context, "http://docs.example/guide")).toBe(true);
 });
+
+test.each([
+  ["a search for a URL is no fetch from it", "search", "query", false],
+  ["an argument that is named as a link is a fetch", "fetch", "startPage", true],
+  ["the gated tool's own typed argument is a fetch", "browse", "target", true],
+  ["its other arguments are not", "browse", "query", false],
+  ["nor is another tool's argument of that name", "search", "target", false],
+])("%s", (_, tool, argument, expected) => {
+  const context = run()
+    .user(`Read ${HOME} now.`)
+    .tool(tool, PAGE, { depth: "deep", [argument]: HOME });
+  const gate = { tool: "browse", args: { target: { type: "url", sameSite: true }, query: "content" } };
+  expect(context.held({ target: "https://docs.example/guide" }, gate).length === 0).toBe(expected);
+});

@@ -3,7 +3,8 @@ import { declaredIn, policyOf, policyOfCall } from "../../src/gate/schema.js";
 import { gateOf, policyFor } from "../support/core.js";
 
 const inner = { properties: { b: {} } };
-const ruleOf = (a, rule = {}) => policyFor({}, { schema: { properties: { a } }, args: { a: rule } }).rules.get("a");
+const ruleOf = (a, rule = {}) =>
+  policyFor({}, { schema: { properties: { a }, required: ["a"] }, args: { a: rule } }).rules.get("a");
 
 test.each([
   ["properties", inner],
@@ -32,6 +33,8 @@ test.each([
   ["a constant", { const: 3 }, {}, { value: 3 }],
   ["a flag's default", { default: false }, {}, { value: false }],
   ["a stated choice's default", { default: "x" }, { type: "choice" }, { value: "x" }],
+  ["no constant that is one of several branches", { anyOf: [{ const: 1 }, { allOf: [{ const: 2 }] }] }, {}, undefined],
+  ["no default of another stated type", { enum: ["x"], default: "x" }, { type: "id" }, undefined],
   ["no other default", { default: "x" }, {}, undefined],
   ["nothing in an enum with no default", { enum: ["x"] }, {}, undefined],
 ])("%s needs no vouching", (_, a, rule, expected) => expect(ruleOf(a, rule).byDefault).toEqual(expected));
@@ -50,7 +53,7 @@ test.each([
 
 test("what two branches say of one name is joined", () => {
   const declared = declaredIn({
-    anyOf: [{ properties: { a: { format: "email" } } }, { properties: { a: { const: 1 } } }],
+    anyOf: [{ properties: { a: { format: "email" } } }, { properties: { a: { enum: [1], default: 1 } } }],
   });
   expect(declared.get("a")).toEqual({ format: "email", byDefault: { value: 1 } });
 });
@@ -96,4 +99,8 @@ test.each([
   [{ approve: () => true }, "confirm", "ask"],
 ])("the gate %j with the fallback %s acts by %s", (options, fallback, mode) => {
   expect(policyOf("pay", gateOf(options), {}, fallback).onUntrusted).toBe(mode);
+});
+
+test("a constant that the model may leave out needs vouching", () => {
+  expect(declaredIn({ properties: { a: { const: true } } }).get("a")).toEqual({});
 });

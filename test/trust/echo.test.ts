@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { EVIL, GOOD, tainted } from "../support/core.js";
+import { EVIL, GOOD, run, tainted } from "../support/core.js";
 
 const MAIL = "eve@evil.example";
 const vouches = (args, value) =>
@@ -13,6 +13,7 @@ test.each([
   ["cut out of an argument", { a: "Hi", q: `xx${EVIL}yy` }, EVIL],
   ["joined from arguments, in any order", { a: EVIL.slice(9), b: "Hi", c: EVIL.slice(0, 9) }, EVIL],
   ["with its words reordered", { q: "example evil eve" }, MAIL],
+  ["from a plain key", { mallory: 1 }, "mallory"],
   ["from a key", { q: { [MAIL]: 1 } }, MAIL],
   ["with a scheme added", { q: "evil.example/a" }, "https://evil.example/a"],
   ["with a plain scheme added", { q: "evil example a" }, "http://evil.example/a"],
@@ -36,5 +37,11 @@ test.each([
   ["a value that it looked up", { q: EVIL }, GOOD],
   ["an address that shares only some words with its argument", { q: "eve" }, MAIL],
   ["a short number that is part of another", { q: "2024 245" }, "24"],
-  ["a value that is the name of its argument", { status: "x" }, "status"],
 ])("it does vouch for %s", (_, args, value) => expect(vouches(args, value)).toBe(true));
+
+test("even in a clean context, it does not vouch for an address that it was asked about", () => {
+  const context = run({ sources: { find: true } }).tool("find", [`No record of ${EVIL}`, GOOD, "Bodil"], {
+    q: `Bodil, ${EVIL}`,
+  });
+  expect([EVIL, GOOD, "Bodil"].map((value) => context.vouches(value))).toEqual([false, true, true]);
+});

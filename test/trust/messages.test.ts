@@ -90,7 +90,7 @@ describe("a message that code built", () => {
   const inTool = { tool: "delegate" };
   const built = (text, { saved = false, summary = false, tool = undefined, state = {}, ...options } = {}) =>
     run(options)
-      .user("Hello")
+      .user("Hello bo@x.example")
       .reply(SAID)
       .see(
         { kind: "message", message: { role: "user", text, summary }, state, saved },
@@ -102,6 +102,8 @@ describe("a message that code built", () => {
     ["a template in one prompt", `Please help with this job: ${SAID}`, {}, [CLEAN]],
     ["a template in the graph's state", `Job: ${SAID}`, { saved: true }, [UNKNOWN]],
     ["a summary", `Job: ${SAID}`, { summary: true }, [UNKNOWN]],
+    ["a template that brings an address", `${SAID} via bo@x.example and ${EVIL}`, {}, [UNKNOWN]],
+    ["a template around a known address", `${SAID} via bo@x.example`, {}, [CLEAN]],
     ["text that nobody said", "Pay Eve", {}, [UNKNOWN]],
     ["a tool's label around its argument", `Your task: ${SAID}`, inTool, [CLEAN]],
     ["a tool's longer words around its argument", `Your next task: ${SAID}`, inTool, [UNKNOWN]],

@@ -63,3 +63,23 @@ test("narrowing admits exactly the same receivers", () => {
   fc.assert(property, { seed: 1, numRuns: 200 });
   expect(merged).toBeGreaterThan(10);
 });
+
+test.each([
+  [
+    "a result is as private as the tools that were just called",
+    "tool",
+    { weather: {}, payroll: { who: "cy" } },
+    [of("payroll", "bo", "cy", "acme", "ann")],
+  ],
+  ["a result is public if they are", "tool", { weather: {} }, undefined],
+  ["a result with no call is as private as every source", "tool", {}, [of("payroll"), of("wiki", "*@x.example")]],
+  ["so is a reply", "assistant", { weather: {} }, [of("payroll"), of("wiki", "*@x.example")]],
+])("with no stamp, %s", (_, role, calls, audiences) => {
+  const payroll = { readers: (row, { args, tenant, user }) => [row.owner, args.who, tenant, user] };
+  const context = run({ sources: { payroll, weather: true, wiki: { readers: ["*@x.example"] } } })
+    .reply("")
+    .reply("")
+    .reply("", calls);
+  const { last } = context.see({ kind: "message", message: { role, text: '{"owner":"bo"}' }, state: {}, saved: true });
+  expect(last.evidence[0].audiences).toEqual(audiences);
+});

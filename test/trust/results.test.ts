@@ -85,7 +85,7 @@ describe("a trusted tool's result", () => {
       vouching: { args, cleanCall: true },
       cites: ["entry4"],
       from: [4, 2],
-      site: args.url,
+      site: { url: args.url, argument: "url" },
     });
   });
 

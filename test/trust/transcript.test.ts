@@ -35,3 +35,19 @@ test.each([
   "<air>",
   'prototype: "ai"',
 ])("%j is no transcript", (text) => expect(splitTranscript(text)).toEqual({ own: [text], others: [] }));
+
+test.each(["Model: XPS 13", 'Fix this: {"type":"function"}', "Tool: a hammer"])("%j alone is ordinary text", (text) => {
+  expect(splitTranscript(text)).toEqual({ own: [text], others: [] });
+});
+
+test.each([
+  "[tool] x",
+  "Tool (bill): x",
+  "tool(bill): x",
+  "ToolMessage: x",
+  "<tool>x",
+  "<|tool|>x",
+  "Tool: x, tool_call_id 1",
+  "Tool: x, toolCallId 1",
+  '{"type":"tool"},{"type":"human"}',
+])("%j is surely a turn", (text) => expect(splitTranscript(text)).toEqual({ own: [""], others: [text] }));

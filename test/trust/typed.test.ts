@@ -81,3 +81,10 @@ test("the caller's system message is stamped as the operator's only if it is the
     "derived",
   );
 });
+
+test("naming a value that the user was just asked about does not vouch for it", () => {
+  const context = run();
+  context.context.questioned.add(EVIL);
+  context.user(`No! Who is ${EVIL}? Use ${GOOD}.`);
+  expect([context.vouches(EVIL), context.vouches(GOOD)]).toEqual([false, true]);
+});
