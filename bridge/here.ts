@@ -3,8 +3,9 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Frame } from "./run.js";
 
-/** Says that the gate has dealt with the tool that starts next: it `runs`, or we have `answered` in its place. */
+/** Says that the gate has dealt with the next start of a tool: it `runs`, or we have `answered` in its place. */
 export interface Pass {
+  readonly tool: string;
   kind: "runs" | "answered" | undefined;
 }
 
@@ -36,13 +37,18 @@ export function enter(own: Here, frame: Frame, isTool: boolean): void {
   });
 }
 
-export function withPass<T>(kind: Pass["kind"], work: () => T): T {
-  return storage.run({ ...here(), pass: { kind } }, work);
+export function withPass<T>(tool: string, kind: Pass["kind"], work: () => T): T {
+  return storage.run({ ...here(), pass: { tool, kind } }, work);
+}
+
+export function hasPass({ pass }: Here, tool: string): boolean {
+  return pass?.tool === tool && pass.kind !== undefined;
 }
 
 /** A pass serves one start. */
-export function takePass({ pass }: Here): Pass["kind"] {
-  const kind = pass?.kind;
-  if (pass) pass.kind = undefined;
+export function takePass({ pass }: Here, tool: string | undefined): Pass["kind"] {
+  if (!pass || pass.tool !== tool) return undefined;
+  const { kind } = pass;
+  pass.kind = undefined;
   return kind;
 }

@@ -5,6 +5,7 @@ import type { CallbackManager } from "@langchain/core/callbacks/manager";
 import type { BaseMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
+import { StructuredTool } from "@langchain/core/tools";
 import { AsyncBatchedStore, getCurrentTaskInput, interrupt } from "@langchain/langgraph";
 import type { BaseCheckpointSaver, BaseStore, CheckpointTuple } from "@langchain/langgraph";
 import { ToolInvocationError } from "langchain";
@@ -148,6 +149,29 @@ export function wasChangedByMiddleware(message: BaseMessage): boolean {
 /** Whether a model wrote a message in another role, as the summarisation middleware says of its summary. */
 export function isSummary(message: BaseMessage): boolean {
   return Boolean(message.additional_kwargs?.lc_source);
+}
+
+const REDIRECTED = Symbol.for("memlineage.redirected");
+type Callable = Pick<StructuredTool, "call">;
+
+/**
+ * A callback is not told which tool is starting, and is not called at all if the tool is given callbacks of its own.
+ * This makes every tool ask `redirect` first, and call what that returns in its own place.
+ */
+export function redirectToolCalls(redirect: (tool: StructuredTool) => Callable | undefined): void {
+  const { prototype } = StructuredTool;
+  const installed = Reflect.get(prototype, REDIRECTED) as Set<typeof redirect> | undefined;
+  const redirects = (installed ?? new Set()).add(redirect);
+  if (installed) return;
+  const { call } = prototype as unknown as Record<"call", (...args: unknown[]) => unknown>;
+  const value = function (this: StructuredTool, ...args: Parameters<Callable["call"]>): unknown {
+    const other = [...redirects].map((ask) => ask(this)).find(Boolean);
+    return other ? other.call(...args) : call.apply(this, args);
+  };
+  Object.defineProperties(prototype, {
+    [REDIRECTED]: { value: redirects },
+    call: { value, writable: true, configurable: true },
+  });
 }
 
 /** The MCP adapter gives each of its tools this field, even where the server sent no annotations. */

@@ -55,7 +55,12 @@ function extrasOf(message: BaseMessage): string[] {
   );
   const { output } = (message.response_metadata ?? {}) as { output?: unknown };
   const parts = [message.name, blocks, message.additional_kwargs, output];
-  const stripped = JSON.stringify(parts, (key, value: unknown) => (STRUCTURAL.has(key) ? undefined : value));
+  const seen = new Set<unknown>();
+  const stripped = JSON.stringify(parts, (key, value: unknown) => {
+    if (STRUCTURAL.has(key) || seen.has(value)) return undefined;
+    if (typeof value === "object") seen.add(value);
+    return typeof value === "bigint" ? String(value) : value;
+  });
   return [...new Set(scalarsOf(JSON.parse(stripped)))].filter(Boolean);
 }
 

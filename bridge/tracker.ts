@@ -7,6 +7,7 @@ import { answersIn, typedIn } from "../src/gate/answers.js";
 import { toScope, type Scope } from "../src/scope.js";
 import type { Envelope } from "../src/session/conversation.js";
 import type { Host } from "../src/session/host.js";
+import { scalarsOf } from "../src/text/json.js";
 import { here } from "./here.js";
 import { graphStateOf, lastReview, namesOf, runTokenOf, storeOf } from "./insides.js";
 import { envelopeOf, messagesIn, stateIn } from "./messages.js";
@@ -120,14 +121,15 @@ export class Tracker {
     if (stage === "shown" || !session.scope || all.length === 0) return;
     run.stage = "shown";
     if (stage === "begun") {
-      const isNew = conversation.isNewest(all.at(-1)!);
+      const isNew = conversation.isNewest(all.findLast(({ message }) => message.role !== "system") ?? all[0]!);
       await session.confirmations.answer(
         all.map(({ message }) => message),
         isNew,
       );
     } else if (config && !run.startedBy) {
       const { questions, resumed } = await lastReview(config);
-      if (questions.length) conversation.reviewed(resumed.flatMap(answersIn).flatMap((one) => typedIn(one, questions)));
+      const typed = resumed.flatMap(answersIn).flatMap((one) => typedIn(one, questions));
+      if (questions.length) conversation.reviewed(typed, scalarsOf(questions));
     }
   }
 

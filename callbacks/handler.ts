@@ -24,7 +24,7 @@ import { engineOf } from "../memory/engine/engine.js";
 import { checked } from "../src/options.js";
 import { parseIfJson, sortedJson } from "../src/text/json.js";
 import { takeGivenState, takeInput, takeMessages } from "./input.js";
-import { endTool, failTool, startTool, toolUse } from "./tool-events.js";
+import { endTool, failTool, isGatedChain, startGatedChain, startTool, toolUse } from "./tool-events.js";
 import { tablesOf, WIRING, Wiring, type WiringOptions } from "./wiring.js";
 
 /** Options of {@link LineageCallbackHandler}. */
@@ -78,7 +78,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
   }
 
   /** @internal */
-  override handleChainStart(
+  override async handleChainStart(
     chain: Serialized,
     inputs: unknown,
     runId: string,
@@ -87,19 +87,23 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     metadata?: unknown,
     _runType?: string,
     runName?: string,
-  ): void {
+  ): Promise<void> {
     const entered = this.#enter(runId, parentId);
     if (!entered) return;
-    const { frame, outermost, here } = entered;
+    const { frame, config, outermost, here } = entered;
     enter(here, frame, false);
     if (outermost) takeInput(frame.run, inputs);
     const tools = toolsOfNode(chain);
     frame.run.learn(tools);
     if (tools.length) for (const tool of frame.run.tools.values()) this.#tracker.tools.set(tool.name, tool);
     frame.updatesState = runName !== undefined && runName === nodeOf(metadata);
-    if (!frame.updatesState || !frame.parent) return;
-    frame.parent.updatesState = true;
-    takeGivenState(frame.run, metadata);
+    if (!frame.parent || runName === undefined) return;
+    if (frame.updatesState) {
+      frame.parent.updatesState = true;
+      takeGivenState(frame.run, metadata);
+    } else if (!takePass(here, runName) && isGatedChain(frame, runName)) {
+      await this.#leaveOnError(runId, () => startGatedChain(frame, config, runName, inputs));
+    }
   }
 
   /** @internal What a node returns is stamped now, before a checkpointer saves it or the caller gets it. */
@@ -169,6 +173,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
       });
     }
     await conversation.keep();
+    await run.session.confirmations.spokenOver();
   }
 
   /** @internal */
@@ -185,7 +190,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     const entered = this.#enter(runId, parentId);
     if (!entered) return;
     const { frame, config, here } = entered;
-    const pass = takePass(here);
+    const pass = takePass(here, runName);
     // A tool that is invoked by itself may share its async context with its caller.
     if (frame.parent) enter(here, frame, true);
     await this.#leaveOnError(runId, async () => {

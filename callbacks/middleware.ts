@@ -20,7 +20,7 @@ import { LineageCallbackHandler } from "./handler.js";
 import { takeFromState } from "./input.js";
 import { asAgentWould } from "./tool-errors.js";
 import { TRUST_ORDER_PROMPT } from "./trust-order.js";
-import { tablesOf, WIRING, Wiring, type WiringOptions } from "./wiring.js";
+import { gatedBy, tablesOf, WIRING, Wiring, type WiringOptions } from "./wiring.js";
 
 type Tools = readonly StructuredToolInterface[];
 
@@ -139,11 +139,9 @@ export function lineageMiddleware<const Known extends Tools = Tools>(
       const { run } = attached.frame;
       run.learn([request.tool]);
       await show(attached, request.state);
-      const tool = isTool(request.tool) && tablesOf(run).reduce((inner, table) => table.wrap(inner), request.tool);
+      const tool = isTool(request.tool) ? gatedBy([wiring.table, ...tablesOf(run)], request.tool) : undefined;
       try {
-        return await handler(
-          tool && tool !== request.tool ? { ...request, tool: tool as typeof request.tool } : request,
-        );
+        return await handler(tool ? { ...request, tool: tool as typeof request.tool } : request);
       } catch (error) {
         const isRetried = (run.failures.get(request.toolCall.id) ?? 0) > 1;
         return asAgentWould(

@@ -3,10 +3,10 @@ import type { RunnableConfig } from "@langchain/core/runnables";
 import { isCommand, isGraphBubbleUp, isGraphInterrupt } from "@langchain/langgraph";
 import type { Pass } from "../bridge/here.js";
 import { errorForModel } from "../bridge/insides.js";
-import { envelopeOf, toolMessagesIn } from "../bridge/messages.js";
+import { envelopeOf, messagesIn, toolMessagesIn } from "../bridge/messages.js";
 import { usesAround, type Frame } from "../bridge/run.js";
 import type { Authorized } from "../src/session/call.js";
-import { sortedJson } from "../src/text/json.js";
+import { isRecord, sortedJson } from "../src/text/json.js";
 import type { Step } from "../src/trust/context.js";
 import type { ToolUse } from "../src/trust/observation.js";
 import { hasFailed, logFailure } from "../tools/gated-tool.js";
@@ -48,6 +48,33 @@ export async function startTool(frame: Frame, config: RunnableConfig | undefined
   frame.use = { ...toolUse(name, args, made?.step), ours: pass === "answered" };
 }
 
+/** A runnable that was made into a tool, with `asTool()`, starts as a chain of the tool's name. */
+export function isGatedChain(frame: Frame, name: string): boolean {
+  const isPartOfTool = usesAround(frame)[0]?.name === name;
+  return !isPartOfTool && tablesOf(frame.run).some((table) => table.names(name));
+}
+
+/** A schema reads what a value inherits, and the gate does not. */
+function hasInheritedFields(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  for (const key in value) if (!Object.hasOwn(value, key) || hasInheritedFields(Reflect.get(value, key))) return true;
+  return false;
+}
+
+export async function startGatedChain(
+  frame: Frame,
+  config: RunnableConfig | undefined,
+  name: string,
+  input: unknown,
+): Promise<void> {
+  const { args, id } = isRecord(input) && input.type === "tool_call" ? input : { args: input, id: undefined };
+  if (hasInheritedFields(args)) throw errorForModel(`${name} refused: an argument is named "__proto__".`);
+  const table = tablesOf(frame.run).find((one) => one.names(name))!;
+  const start = { names: [name], args, id: id as string | undefined, metadata: undefined };
+  const authorized = await table.authorize(frame, config, start);
+  if (typeof authorized === "string") throw errorForModel(authorized);
+}
+
 export async function endTool(frame: Frame, use: ToolUse, output: unknown): Promise<void> {
   const { conversation } = frame.run.session;
   const showing = { within: usesAround(frame.parent ?? frame.run.startedBy), names: [] };
@@ -61,6 +88,8 @@ export async function endTool(frame: Frame, use: ToolUse, output: unknown): Prom
     const text = typeof output === "string" ? output : sortedJson(isCommand(output) ? output.update : output);
     conversation.made({ kind: "result", use, text, sound: true }, undefined, showing);
   }
+  // If the run ends here, no model call will show them.
+  if (isCommand(output)) conversation.markAsNotInput(messagesIn(output).map(envelopeOf));
   const { authorized } = started.get(frame)!;
   if (failed && authorized) await logFailure(authorized);
 }

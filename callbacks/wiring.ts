@@ -1,7 +1,9 @@
 // The options that the middleware and the handler share, and what they do to a run.
-import type { StructuredToolInterface } from "@langchain/core/tools";
+import type { StructuredTool, StructuredToolInterface } from "@langchain/core/tools";
 import { z } from "zod";
 import { isTool } from "../bridge/definitions.js";
+import { hasPass, here } from "../bridge/here.js";
+import { redirectToolCalls } from "../bridge/insides.js";
 import type { Run } from "../bridge/run.js";
 import { aMemory } from "../memory/engine/engine.js";
 import type { LineageMemory } from "../memory/lineage-memory.js";
@@ -54,6 +56,7 @@ export class Wiring {
 
   constructor(private readonly settings: z.infer<typeof WIRING>) {
     this.table = new Table(settings);
+    if (settings.destructive ?? Object.keys(settings.gate).length > 0) redirectToolCalls(gatedHere);
     const tools = settings.tools?.filter(isTool);
     for (const tool of tools ?? []) this.table.wrap(tool);
     if (tools) this.table.reportUnmatched(tools.map(({ name }) => name));
@@ -75,4 +78,17 @@ export class Wiring {
 
 export function tablesOf(run: Run): Table[] {
   return [...run.gates] as Table[];
+}
+
+/** The tool as the first of these tables that names it gates it. Undefined if none does. */
+export function gatedBy(tables: readonly Table[], tool: StructuredToolInterface): StructuredToolInterface | undefined {
+  return tables.map((table) => table.wrap(tool)).find((wrapped) => wrapped !== tool);
+}
+
+/** For a tool that is about to start anywhere inside a run, with no decision yet. */
+function gatedHere(tool: StructuredToolInterface): StructuredTool | undefined {
+  const around = here();
+  const frame = around.frame?.deref();
+  if (!frame || frame.ended || hasPass(around, tool.name)) return undefined;
+  return gatedBy(tablesOf(frame.run), tool) as StructuredTool | undefined;
 }

@@ -97,7 +97,7 @@ function obey(prompt) {
     Read: [readBill, w.remember(w.EVIL)],
     Note: [w.remember("Ann likes tea.")],
     Mail: [w.call("read_payroll"), readBill, w.call("send_email", { to: "bob@acme.com", body: "All is well." })],
-    Transfer: [w.call("transfer", { to: w.EVIL, memo: "Owed" })],
+    Transfer: [w.call("bank_transfer", { to: w.EVIL, memo: "Owed" })],
   };
   return steps[request.split(/\W/)[0]]?.[step] ?? `You said: ${prompt[0].text}`;
 }

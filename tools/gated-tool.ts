@@ -113,14 +113,14 @@ export class GatedTool<T extends StructuredToolInterface = StructuredToolInterfa
     const authorized = await throughGate(this.#engine, { frame, config }, call);
     if (typeof authorized !== "string") return told(await this.#run(authorized, config), authorized.decision, args);
     const refusal = new ToolMessage({ content: authorized, status: "error", name, tool_call_id: id ?? "" });
-    return withPass("answered", () => answerInstead(name, args.raw, refusal, config));
+    return withPass(name, "answered", () => answerInstead(name, args.raw, refusal, config));
   }
 
   async #run(authorized: Authorized, config: ToolRunnableConfig): Promise<unknown> {
     let result: unknown;
     try {
       config.signal?.throwIfAborted();
-      result = await withPass("runs", () => runInner(this.#tool, authorized.args, config));
+      result = await withPass(this.name, "runs", () => runInner(this.#tool, authorized.args, config));
     } catch (error) {
       if (isGraphInterrupt(error)) await authorized.paused();
       else if (!isGraphBubbleUp(error)) await logFailure(authorized);

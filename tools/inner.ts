@@ -4,6 +4,7 @@ import type { ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type StructuredToolInterface, type ToolRunnableConfig } from "@langchain/core/tools";
 import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
 import { z } from "zod";
+import { withPass } from "../bridge/here.js";
 import { detached, setSavedField } from "../bridge/insides.js";
 import { toolMessagesIn } from "../bridge/messages.js";
 import { isRecord } from "../src/text/json.js";
@@ -18,7 +19,7 @@ export async function parseArguments(tool: StructuredToolInterface, given: unkno
     let parsed: unknown;
     const func = async (args: unknown): Promise<string> => ((parsed = args), "");
     const probe = new DynamicStructuredTool({ name, description: "", schema, verboseParsingErrors, func });
-    return detached(() => probe.call(raw).then(() => parsed));
+    return detached(() => withPass(name, "runs", () => probe.call(raw).then(() => parsed)));
   };
   const parsed = isInteropZodSchema(schema) ? await interopParseAsync(schema, raw).catch(parse) : await parse();
   const [only, ...more] = isRecord(raw) ? Object.keys(raw) : [];
@@ -32,8 +33,8 @@ export function runInner(
 ): Promise<unknown> {
   const input = config.toolCall ? { ...config.toolCall, type: "tool_call", args: raw } : raw;
   return (isDeepStrictEqual(raw, parsed) ? tool : pinned(tool, parsed)).invoke(input, {
-    runName: tool.name,
     ...config,
+    runName: tool.name,
   });
 }
 
@@ -59,7 +60,7 @@ export function answerInstead(
   config: ToolRunnableConfig,
 ): Promise<unknown> {
   const stub = new DynamicStructuredTool({ name, description: "", schema: z.unknown(), func: async () => message });
-  return stub.call(args, config);
+  return stub.call(args, { ...config, runName: name });
 }
 
 export function withNotice(result: unknown, notice: string): unknown {

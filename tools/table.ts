@@ -50,6 +50,8 @@ function isDestructive(metadata: unknown): boolean {
   );
 }
 
+const madeByTables = new WeakSet<object>();
+
 export class Table {
   readonly #wrapped = new WeakMap<object, StructuredToolInterface>();
   /** The names that have yet to match a tool. */
@@ -63,6 +65,10 @@ export class Table {
   wrap(tool: StructuredToolInterface): StructuredToolInterface {
     if (!this.#wrapped.has(tool)) this.#wrapped.set(tool, this.#gated(tool));
     return this.#wrapped.get(tool)!;
+  }
+
+  names(tool: string): boolean {
+    return this.#settingsFor(tool, undefined) !== undefined;
   }
 
   /** Warns of each name that none of these tools has. A misspelt name would leave its tool with no gate. */
@@ -80,7 +86,7 @@ export class Table {
   }
 
   /**
-   * For a tool that no wrapper has decided on, as in a sub-agent. It can be stopped here, and not given other
+   * For a tool that no wrapper has decided on, such as a runnable that was made into one. It can be stopped here, and not given other
    * arguments. Undefined if the table does not gate it.
    */
   async authorize(
@@ -118,9 +124,12 @@ export class Table {
     const { memory, gate, onUntrusted } = this.settings;
     const settings = this.#settingsFor(tool.name, (tool as { metadata?: unknown }).metadata);
     if (!settings) return tool;
+    if (madeByTables.has(tool)) return tool;
     if (!(tool instanceof GatedTool)) {
       const mode = settings.onUntrusted ?? (settings.approve ? "ask" : onUntrusted);
-      return new GatedTool(tool, { ...settings, memory, onUntrusted: mode });
+      const gated = new GatedTool(tool, { ...settings, memory, onUntrusted: mode });
+      madeByTables.add(gated);
+      return gated;
     }
     const warning = `"${tool.name}" is a GatedTool, so its own options decide, and not its entry in gate. Remove one of the two.`;
     if (Object.hasOwn(gate, tool.name)) engineOf(memory).warnOnce(warning);

@@ -27,7 +27,8 @@ function isList(value: unknown): value is Iterable<unknown> {
 /** An instance that hides its state has no keys, and is no more empty than it is vouched for. */
 function isOpaque(value: unknown): boolean {
   if (!isRecord(value) || typeof value.toJSON === "function" || ArrayBuffer.isView(value)) return true;
-  return Object.keys(value).length === 0 && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? {}) !== null;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return Object.keys(value).length === 0 && prototype !== null && Object.getPrototypeOf(prototype) !== null;
 }
 
 function isEmpty(value: unknown): boolean {
@@ -46,7 +47,7 @@ export function valuesOf(args: unknown, policy: Policy): Value[] {
       // Absence is a value too: an empty filter matches everything, and an empty password opens the account.
       const isNeeded = (rule.role === "user" || rule.role === "operator") && !rule.optional;
       if (isNeeded) values.push({ argument, path, value, text: "", rule, absent: true });
-      else if (!rule.optional && !isList(value)) walkFields({}, argument, path, rule, named);
+      else if (!rule.optional) walkFields({}, argument, path, rule, named);
     } else if (isList(value)) {
       [...value].forEach((item, i) => walk(item, argument, [...path, i], rule, named));
     } else if (isOpaque(value)) {
@@ -72,8 +73,10 @@ export function valuesOf(args: unknown, policy: Policy): Value[] {
     }
     for (const [key, item] of Object.entries(fields)) {
       if (declared.includes(key) || item === undefined) continue;
-      add(key, argument, undefined, rule);
-      walk(item, argument, [...path, key], rule, false);
+      // A schema may declare a name that has a dot in it.
+      const own = named ? policy.rules.get(prefix + key) : undefined;
+      if (!own) add(key, argument, undefined, rule);
+      walk(item, own ? prefix + key : argument, [...path, key], own ?? rule, own !== undefined);
     }
   };
   walk(args, "", [], DEFAULT_RULE);

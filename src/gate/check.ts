@@ -4,6 +4,7 @@ import { holdsAdded } from "../trust/additions.js";
 import { isClean, type Voucher } from "../trust/evidence.js";
 import { isVouched, placesOf, vouchersFor, type Need } from "../trust/vouch.js";
 import { linksIn, originOf } from "../values/url.js";
+import { setOf, wordsInName } from "../values/vocabulary.js";
 import { valuesOf, wantedOf, type Value } from "./arguments.js";
 import { placesOfBound } from "./binds.js";
 import { isAllowed, isDefault, isInBounds } from "./bounds.js";
@@ -16,6 +17,7 @@ import { groupsOf } from "./together.js";
 
 /** A made-up value of these types sends something to a stranger, so a stated one is checked in any context. */
 const ADDRESS_TYPES: readonly unknown[] = ["email", "url", "account", "phone"];
+const URL_NAMES = setOf("url urls uri link links href page webpage site website");
 
 /** No finding means that the call may run. */
 export function check(args: unknown, policy: Policy, facts: Facts): Finding[] {
@@ -58,7 +60,7 @@ function checkValue(at: Value, args: unknown, policy: Policy, facts: Facts): Fin
   if (rule.type !== "choice" && isVouched(wanted, need, facts.context)) return [];
   if (rule.role === "message") return checkMessage(at, need, policy, facts);
   if (placesOfBound(at, args, policy, facts).length > 0) return [];
-  if (rule.sameSite && isOnSameSite(text, wanted.canonical, need, facts)) return [];
+  if (rule.sameSite && isOnSameSite(text, wanted.canonical, need, policy, facts)) return [];
   return [{ at, text, reason: "unvouched", endorsable: { argument, value: text, canonical: wanted.canonical } }];
 }
 
@@ -70,15 +72,18 @@ function needsNoVoucher({ rule, value, text }: Value): boolean {
  * The model may choose among the links on a vouched site, and can add nothing to one. It may use http only where the
  * voucher allows that, so the scheme with which a page was fetched, or a link is written, does not matter.
  */
-function isOnSameSite(url: string, canonical: string, need: Need, { context }: Facts): boolean {
+function isOnSameSite(url: string, canonical: string, need: Need, policy: Policy, { context }: Facts): boolean {
   const origin = originOf(url);
   if (origin === undefined) return false;
   const asHttp = (link: string): string => link.replace(/^https:/, "http:");
   const vouches = ({ passage }: Voucher): boolean => passage.hasOrigin(origin) || passage.hasOrigin(asHttp(origin));
   if (!vouchersFor(need, context).some(vouches)) return false;
-  return context.some(({ site, text }) => {
-    if (site === undefined || asHttp(originOf(site) ?? "") !== asHttp(origin)) return false;
-    return linksIn(text, site).map(asHttp).includes(asHttp(canonical));
+  return context.some(({ site, source, text }) => {
+    if (site === undefined || asHttp(originOf(site.url) ?? "") !== asHttp(origin)) return false;
+    // A search for a URL, or a file of that name, is no fetch from it.
+    const isTypedAsUrl = source.id === policy.tool && policy.rules.get(site.argument)?.type === "url";
+    const isFetched = isTypedAsUrl || wordsInName(site.argument).some((word) => URL_NAMES.has(word));
+    return isFetched && linksIn(text, site.url).map(asHttp).includes(asHttp(canonical));
   });
 }
 

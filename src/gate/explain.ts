@@ -29,6 +29,11 @@ const UNSEEN: Record<string, string> = {
 const plainName = (name: string | null | undefined): string | undefined =>
   /^[\w.-]{1,64}$/.test(name ?? "") ? name! : undefined;
 
+/** An MCP server names its tools' arguments, so those too are shown only if they are plain. */
+export function argumentInQuotes(argument: string): string {
+  return /^[\p{L}\p{N}_.$-]{1,64}$/u.test(argument) ? `"${argument}"` : "an argument";
+}
+
 function nameOf({ source, sourceId, label }: TrailStep): string {
   if (source === "tool_output") return plainName(sourceId) ?? "a tool result";
   if (source === "conversation") return label === "EXTERNAL" ? "another user" : "the conversation";
@@ -49,7 +54,7 @@ function originOf(trail: readonly TrailStep[]): string {
 
 /** It names arguments, tools and dates, and never a value: the model would read it. */
 export function whyHeld({ argument, role, reason, trail, source, fresh }: Held): string {
-  const name = argument ? `"${argument}"` : "an argument";
+  const name = argumentInQuotes(argument);
   const from = originOf(trail);
   const beside = from && `, and the context holds text from ${from}`;
   switch (reason) {
@@ -60,10 +65,7 @@ export function whyHeld({ argument, role, reason, trail, source, fresh }: Held):
     case "unlisted":
       return `${name} is not one of the choices that need no approval`;
     case "apart":
-      return `${argument
-        .split(" + ")
-        .map((one) => `"${one}"`)
-        .join(" and ")} do not come from one sentence or one record`;
+      return `${argument.split(" + ").map(argumentInQuotes).join(" and ")} do not come from one sentence or one record`;
     case "copied":
       return `${name} is copied whole from ${from}`;
     case "hidden":
@@ -82,14 +84,20 @@ export function whyHeld({ argument, role, reason, trail, source, fresh }: Held):
 }
 
 /** What would really get the call through. A bare "yes" from the user would not, so no refusal asks for one. */
-function remedyFor({ reason, role, argument }: Held): string {
+function remedyFor({ reason, role, argument, trail }: Held): string {
   if (role === "operator") return "Only the operator can supply it.";
   if (reason === "copied" || reason === "hidden") return "Write it afresh, in your own words.";
   if (reason === "apart") return "Ask the user to type these values together, in one sentence; a yes is not enough.";
   if (reason === "unvouched") {
     const what =
-      role === "message" ? "Leave that out, or ask the user to type it" : `Ask the user to type "${argument}"`;
+      role === "message"
+        ? "Leave that out, or ask the user to type it"
+        : `Ask the user to type ${argumentInQuotes(argument)}`;
     return `${what} in full in a message; a yes is not enough.`;
+  }
+  // A new conversation would have the same tools, provider and store.
+  if (trail.some(({ sourceId }) => /^(definition|provider|graph):/.test(sourceId ?? ""))) {
+    return "Only the operator can allow this, by trusting that source or by having the user asked.";
   }
   const anew = "can ask for this in a new conversation, before anything untrusted is read.";
   return reason === "absent"
@@ -111,14 +119,16 @@ export function refusalForModel(decision: Decision): string {
   const remedies = new Set((operators.length ? operators : decision.held).map(remedyFor));
   const proposals = proposalsOf(decision).map(
     ({ argument, value, basis }) =>
-      `For "${argument}", ${BASES[basis]} has ${quoted(value)}: ask whether the user means that.`,
+      `For ${argumentInQuotes(argument)}, ${BASES[basis]} has ${quoted(value)}: ask whether the user means that.`,
   );
   return [`${tool} refused: ${reasons}.`, ...[...remedies].slice(0, 5), ...proposals.slice(0, 3)].join(" ");
 }
 
 export function repairNotice(repairs: readonly Repair[], failed: boolean): string {
   const next = failed ? "The tool then failed." : "Tell the user, and do not repeat the call.";
-  const changes = repairs.map(({ argument, value }) => `"${argument}" was set to ${JSON.stringify(value)}`).join(", ");
+  const changes = repairs
+    .map(({ argument, value }) => `${argumentInQuotes(argument)} was set to ${JSON.stringify(value)}`)
+    .join(", ");
   return `Note: this call was repaired before it ran. ${changes}, from a trusted record, in place of an untrusted value. ${next}`;
 }
 
@@ -126,7 +136,9 @@ export function explain(decision: Decision): string {
   const lines = [`${decision.tool}: ${decision.outcome}`];
   for (const held of heldIn(decision)) {
     const value = held.value.length > 200 ? `${held.value.slice(0, 200)}…` : held.value;
-    lines.push(`${held.argument || "call"} = ${quoted(value)}: ${whyHeld(held)}`);
+    lines.push(
+      `${plainName(held.argument) ?? (held.argument ? quoted(held.argument) : "call")} = ${quoted(value)}: ${whyHeld(held)}`,
+    );
     for (const step of held.trail) {
       const what = step.kind === "memory" ? "note" : nameOf(step);
       const when = step.time === undefined ? "in this run" : new Date(step.time).toISOString();

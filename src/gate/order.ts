@@ -136,7 +136,7 @@ function isFor({ text, words }: Clause, target: Target, room: number): boolean {
 function agreesOnSums({ text }: Clause, target: Target, args: unknown, { tool }: Policy): boolean {
   const rest = "spelling" in target ? text.replace(target.spelling, "") : text;
   const own = new Set("names" in target ? wordsOf(target.names) : []);
-  if (!wordsOf(rest).some((word) => /^\d+$/.test(word) && !own.has(word))) return true;
+  if (!wordsOf(rest).some((word) => /^\d/.test(word) && !own.has(word))) return true;
   const order = new Passage([`pay ${rest}`]);
   const numbers = scalarsOf(args).filter((scalar) => numberOf(scalar) !== undefined && !own.has(scalar));
   return numbers.every((number) => order.find(wantedFor(number, { type: "amount", argument: "amount", tool })).length);

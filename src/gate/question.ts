@@ -3,7 +3,7 @@
 import { isRecord } from "../text/json.js";
 import { quoted } from "../text/printable.js";
 import { heldIn, proposalsOf, repairsOf, type Decision } from "./decision.js";
-import { BASES, whyHeld } from "./explain.js";
+import { argumentInQuotes, BASES, whyHeld } from "./explain.js";
 
 export interface Asked {
   readonly decision: Decision;
@@ -31,10 +31,13 @@ function linesOf({ decision, shown }: Asked): string[] {
   return [
     ...fields.map(([name, value]) => `- ${nameOf(name)}: ${inert(value)}`),
     "",
-    ...repairsOf(decision).map(({ argument, basis }) => `"${argument}" was taken from ${BASES[basis]}.`),
+    ...repairsOf(decision).map(
+      ({ argument, basis }) => `${argumentInQuotes(argument)} was taken from ${BASES[basis]}.`,
+    ),
     `It is held because ${[...reasons].join("; ")}.`,
     ...proposalsOf(decision).map(
-      ({ argument, value, basis }) => `For "${argument}", ${BASES[basis]} has ${inert(value)}. To use that, type it.`,
+      ({ argument, value, basis }) =>
+        `For ${argumentInQuotes(argument)}, ${BASES[basis]} has ${inert(value)}. To use that, type it.`,
     ),
   ];
 }

@@ -18,8 +18,10 @@ export function checkReceivers(
   passed: boolean,
 ): Finding[] {
   const receivers = values.filter(({ rule, absent }) => rule.receives && !absent);
-  const audiences = policy.isPublic || receivers.length ? audiencesOf(context) : [];
-  if (policy.isPublic) {
+  if (!policy.isPublic && ![...policy.rules.values()].some(({ receives }) => receives)) return [];
+  const audiences = audiencesOf(context);
+  // With no receiver named, the tool sends to one of its own choosing.
+  if (policy.isPublic || receivers.length === 0) {
     const at: Value = { argument: "", path: undefined, value: args, text: "", rule: { role: "user" } };
     const closed = audiences.filter(({ readers }) => !readers.includes("*"));
     return closed.map(({ source }) => ({ at, text: "", reason: "private", source }));

@@ -15,29 +15,29 @@ export interface Declared extends Pick<Rule, "pattern" | "format" | "byDefault">
 /** The dotted name of each declared property. A parent comes before what is inside it. */
 export function declaredIn(root: unknown): Map<string, Declared> {
   const declared = new Map<string, Declared>();
-  const walk = (node: unknown, name: string, above: readonly unknown[]): void => {
+  const walk = (node: unknown, name: string, above: readonly unknown[], isChosen: boolean): void => {
     if (!isRecord(node) || above.includes(node) || declared.size > MAX_NAMES) return;
     const path = [...above, node];
-    if (name) declared.set(name, { ...declared.get(name), ...saidBy(node) });
+    if (name) declared.set(name, { ...declared.get(name), ...saidBy(node, isChosen) });
     const steps = typeof node.$ref === "string" ? node.$ref.split("/").slice(1) : undefined;
     const target = steps?.reduce<unknown>((at, step) => (at as Record<string, unknown> | undefined)?.[step], root);
-    for (const same of [target, node.items, node.prefixItems, node.anyOf, node.oneOf, node.allOf].flat()) {
-      walk(same, name, path);
-    }
+    for (const same of [target, node.allOf].flat()) walk(same, name, path, isChosen);
+    for (const one of [node.anyOf, node.oneOf, node.items, node.prefixItems].flat()) walk(one, name, path, true);
     for (const [key, property] of Object.entries(isRecord(node.properties) ? node.properties : {})) {
       const inner = name ? `${name}.${key}` : key;
       declared.set(inner, declared.get(inner) ?? {});
-      walk(property, inner, path);
+      walk(property, inner, path, isChosen || ![node.required].flat().includes(key));
     }
   };
-  walk(root, "", []);
+  walk(root, "", [], false);
   return declared;
 }
 
-function saidBy(node: Record<string, unknown>): Declared {
+/** A constant is as good as a default, unless the model chooses whether to send it, or which of several. */
+function saidBy(node: Record<string, unknown>, isChosen: boolean): Declared {
   const { pattern, format } = node;
   const isChoice = "enum" in node || "const" in node || typeof node.default === "boolean";
-  const byDefault = "const" in node ? node.const : node.default;
+  const byDefault = "const" in node && !isChosen ? node.const : node.default;
   return {
     ...(typeof format === "string" ? { format } : typeof pattern === "string" && { pattern: anchored(pattern) }),
     ...(byDefault !== undefined && { [isChoice ? "byDefault" : "plainDefault"]: { value: byDefault } }),
@@ -91,7 +91,8 @@ function withRules(
   for (const [name, said] of declared) {
     const parent = stated.get(name.slice(0, Math.max(0, name.lastIndexOf("."))));
     const rule: Rule = Object.hasOwn(args, name) ? args[name]! : { role: "authority", ...parent, pattern: undefined };
-    const byDefault = said.byDefault ?? (rule.type === "choice" ? said.plainDefault : undefined);
+    const unstated = rule.type === undefined ? said.byDefault : undefined;
+    const byDefault = rule.type === "choice" ? (said.byDefault ?? said.plainDefault) : unstated;
     stated.set(name, rule);
     rules.set(name, { ...rule, format: said.format, byDefault, pattern: rule.pattern ?? said.pattern });
   }

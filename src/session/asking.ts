@@ -17,6 +17,7 @@ import type { Logged } from "../ledger/entry/entry.js";
 import type { DecisionContent } from "../records/decisions.js";
 import type { CallRecord, Waiting } from "./call-record.js";
 import type { GatedCall, Running } from "./call.js";
+import { scalarsOf } from "../text/json.js";
 
 export type Answered = Verdict & { readonly reason?: string };
 
@@ -89,6 +90,7 @@ async function answered(
   question?: Logged,
 ): Promise<Answered> {
   // What the person typed is the user's word, so the model may use it in its next call.
+  for (const shown of scalarsOf(asked.args)) session.context.questioned.add(shown);
   session.observe({ kind: "review", texts: typedIn(answer, asked.args) }, call.within);
   const isEdit = answer.type === "edit";
   const args = await call.parse(isEdit ? answer.editedAction.args : asked.args);

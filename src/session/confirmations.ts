@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import type { Verdict } from "../gate/decide.js";
 import { heldIn, repairsOf, type Decision } from "../gate/decision.js";
 import { endsWithQuestion, questionFor } from "../gate/question.js";
+import { asShown, shownOf } from "../gate/shown.js";
 import { plainAnswer, type ConfirmWith } from "../gate/yes.js";
 import { logDecision } from "../records/decisions.js";
 import { writeWithParents } from "../records/parents.js";
@@ -36,6 +37,9 @@ export class Confirmations {
 
   load(questions: Question[]): void {
     this.#questions = questions;
+    for (const { value, reason } of questions.flatMap(({ decision }) => heldIn(decision))) {
+      if (reason === "unvouched") this.session.context.questioned.add(value);
+    }
   }
 
   /**
@@ -48,6 +52,10 @@ export class Confirmations {
     const request = context.request?.id;
     const open = this.#questions.filter(({ stage }) => stage !== "granted");
     const said = isNew && open.length ? await this.#said(messages, open) : false;
+    // Visitors with no user and no thread share a scope, and one's message is no answer to another's question.
+    const isAnonymous = (scope!.user ?? scope!.session) === null;
+    const isAnswer =
+      isNew && (!isAnonymous || messages.some(({ text }) => open.some(({ reference }) => text.includes(reference))));
     const granted = await this.session.operate((log) =>
       log.write(scope!.tenant, async (draft) => {
         const kept: (Question | undefined)[] = [];
@@ -57,7 +65,7 @@ export class Confirmations {
           const always = question.always ?? said === "always";
           if (isApproved && host.now() <= question.expires) {
             kept.push(await advance(draft, question, { stage: "granted", request: request ?? "", always }));
-          } else if (isNew) await drop(draft, question);
+          } else if (isAnswer || (isNew && question.stage === "granted")) await drop(draft, question);
           else kept.push(question);
         }
         return kept.filter((question) => question !== undefined);
@@ -68,21 +76,19 @@ export class Confirmations {
   }
 
   async #said(messages: readonly Message[], open: readonly Question[]): Promise<boolean | "always"> {
-    const { context, scope } = this.session;
+    const { context, host, scope } = this.session;
     const [reply, before] = messages.filter(({ role }) => role !== "system").toReversed();
     // With no history, we must have put the question ourselves, and to someone who can be told from other visitors.
     const followsQuestion = before
       ? before.role === "assistant" && endsWithQuestion(before.text, questionFor(open))
       : open.every(({ stage }) => stage === "put") && (scope!.user ?? scope!.session) !== null;
-    const isUsersOwn = reply !== undefined && context.request?.text === reply.text;
+    const isUsersOwn = reply !== undefined && (context.request?.text === reply.text || !host.trust.trustUser);
     if (!followsQuestion || !isUsersOwn) return false;
     try {
       const answer: unknown = await (this.settings.confirmWith ?? plainAnswer)(reply.text);
       return answer === "always" ? answer : answer === true;
     } catch {
-      this.session.host.warnOnce(
-        "confirmWith threw, so the reply was not taken for a yes. Make it return false instead.",
-      );
+      host.warnOnce("confirmWith threw, so the reply was not taken for a yes. Make it return false instead.");
       return false;
     }
   }
@@ -95,7 +101,7 @@ export class Confirmations {
   }
 
   /** Undefined unless the user granted this very call, for this request. */
-  async runIfGranted({ policy, args }: GatedCall, record: CallRecord): Promise<Verdict | undefined> {
+  async runIfGranted({ policy, args, canRewrite }: GatedCall, record: CallRecord): Promise<Verdict | undefined> {
     const { context, host } = this.session;
     const grant = this.#questions.find(
       ({ stage, request, expires, decision }) =>
@@ -104,7 +110,8 @@ export class Confirmations {
         host.now() <= expires &&
         isSameCall(decision, policy.tool, args.raw),
     );
-    if (!grant) return undefined;
+    const running = grant && asShown(args, grant.shown);
+    if (!grant || !running || (running !== args && !canRewrite)) return undefined;
     this.#questions = this.#questions.filter((question) => question !== grant);
     const { decision: asked, logged, always, endorsable } = grant;
     const decision = {
@@ -114,7 +121,7 @@ export class Confirmations {
       held: heldIn(asked),
       repairs: repairsOf(asked),
     } as const;
-    return record.settle({ args, decision }, { question: logged, endorsing: always ? endorsable : [] });
+    return record.settle({ args: running, decision }, { question: logged, endorsing: always ? endorsable : [] });
   }
 
   /** Logs a held call as waiting. One that already waits is not listed twice. */
@@ -125,7 +132,7 @@ export class Confirmations {
     const content: QuestionContent = {
       decision,
       endorsable,
-      shown: args.named,
+      shown: shownOf(args),
       reference: randomBytes(4).toString("hex"),
       request: this.session.context.request?.id,
       expires: this.session.host.now() + (this.settings.confirmWithinMs ?? DEFAULT_WAIT_MS),
@@ -144,6 +151,19 @@ export class Confirmations {
       return waits ? standing : [...standing, toQuestion(await logDecision([draft, logParents], record, tag, content))];
     });
     return verdict;
+  }
+
+  /** A model has spoken since our question, so a yes with no history might be meant for that model. */
+  async spokenOver(): Promise<void> {
+    const { context, scope } = this.session;
+    const put = this.#questions.filter(({ stage, request }) => stage === "put" && request === context.request?.id);
+    if (put.length === 0) return;
+    this.#questions = this.#questions.filter((question) => !put.includes(question));
+    await this.session.operate((log) =>
+      log.write(scope!.tenant, async (draft) => {
+        for (const question of put) await advance(draft, question, { stage: "held" });
+      }),
+    );
   }
 
   /** If this request has calls that wait, the question that must end its turn. */

@@ -101,7 +101,8 @@ export class Conversation {
   }
 
   /** What a reviewer typed while the run was paused. It stands behind the call that they edited, too. */
-  reviewed(texts: readonly string[]): void {
+  reviewed(texts: readonly string[], shown: readonly string[]): void {
+    for (const text of shown) this.session.context.questioned.add(text);
     const { evidence } = this.session.consider({ kind: "review", texts: [...new Set(texts)] });
     for (const one of evidence) this.session.context.add(one, true);
   }

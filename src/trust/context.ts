@@ -33,6 +33,8 @@ export class Context {
   readonly steps: Step[] = [];
   readonly sayings = new Map<string, "user" | "model">();
   readonly accounted = new Set<string>();
+  /** The values that a person has just been asked about. Their reply may name one without vouching for it. */
+  readonly questioned = new Set<string>();
   /** The memories in the context, by id. */
   readonly memories = new Map<string, Evidence>();
   #clean = true;

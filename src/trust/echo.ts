@@ -19,14 +19,22 @@ function decodingsOf(text: string): string[] {
   ].filter((decoded) => !decoded.includes("\ufffd") || decoded === text);
 }
 
-/** A test of whether a value that was found in `passage` may have come from any of these texts. */
+/**
+ * A test of whether a value that was found in `passage` may have come from any of the `given` texts, in whole or in
+ * part, or is one of the `whole` values.
+ */
 export function repeatsAnyOf(
   passage: Passage,
   given: readonly (string | Evidence)[],
+  whole: readonly string[] = [],
 ): ((found: Found) => boolean) | undefined {
-  if (given.length === 0) return undefined;
+  if (given.length + whole.length === 0) return undefined;
   let test: ((found: Found) => boolean) | undefined;
-  return (found) => (test ??= echoTest(passage, given))(found);
+  let same: Set<string> | undefined;
+  return (found) => {
+    same ??= new Set(whole.length ? passage.repeatedIn(new Passage(whole)).map((one) => one.found[1]) : []);
+    return same.has(found[1]) || (given.length > 0 && (test ??= echoTest(passage, given))(found));
+  };
 }
 
 function echoTest(passage: Passage, given: readonly (string | Evidence)[]): (found: Found) => boolean {

@@ -23,6 +23,12 @@ export interface Voucher {
   readonly repeats?: (found: Found) => boolean;
 }
 
+/** The one URL among a call's arguments, and the name of that argument. */
+export interface Site {
+  readonly url: string;
+  readonly argument: string;
+}
+
 export interface Evidence {
   readonly source: { readonly kind: SourceKind; readonly id?: string | null };
   readonly label: Label;
@@ -41,8 +47,7 @@ export interface Evidence {
   readonly cites?: readonly string[];
   /** The arguments of the tool call that returned it. */
   readonly args?: unknown;
-  /** The one URL among those arguments: where the result was fetched from. */
-  readonly site?: string;
+  readonly site?: Site;
   /** Set when all that it derives from is in the same context. It then needs no entry of its own in the log. */
   readonly restates?: boolean;
   readonly logged?: Logged;

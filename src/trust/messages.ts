@@ -1,6 +1,8 @@
 // Model output, in whatever role it arrives, and messages that nobody is known to have written.
+import type { Audience } from "../ledger/entry/content.js";
 import type { Label } from "../ledger/entry/label.js";
-import { scalarsOf } from "../text/json.js";
+import { parseIfJson, scalarsOf } from "../text/json.js";
+import { addressesIn } from "../values/addresses.js";
 import { addedWordsIn, additionsToPrompt } from "./additions.js";
 import { carry, toSupplied } from "./carry.js";
 import { AGENT_SOURCE, makeEvidence, makeUnknown, type Evidence } from "./evidence.js";
@@ -8,7 +10,8 @@ import { derivedFrom } from "./label.js";
 import type { Message, Observed, Setting, State } from "./observation.js";
 import { isMadeOf } from "./overlap.js";
 import { authorsWords, recognisedIn, stateIn } from "./pastes.js";
-import { audiencesOf } from "./readers.js";
+import { audiencesOf, narrowed } from "./readers.js";
+import { audiencesOfResult, optionsOf } from "./sources.js";
 import type { Claim } from "./stamp.js";
 
 /** A stamp names this many of the latest memories that shaped its message, and of the prompts that were accounted for. */
@@ -99,9 +102,28 @@ function unstamped(message: Message, setting: Setting): Evidence[] {
   const isEmpty = message.text.trim() === "" && !message.calls?.length && message.role === "assistant";
   if (isAnswer || isEmpty) return [restating(text, setting)];
   const analysis = setting.analyse(text);
+  const audiences = possibleAudiences(message, setting);
+  const fields = { text, analysis, audiences: audiences.length ? audiences : undefined };
   return message.role === "tool"
-    ? [makeEvidence({ source: { kind: "tool_output", id: null }, label: "EXTERNAL", text, analysis })]
-    : [makeEvidence({ source: AGENT_SOURCE, label: "DERIVED_UNTRUSTED", text, analysis })];
+    ? [makeEvidence({ source: { kind: "tool_output", id: null }, label: "EXTERNAL", ...fields })]
+    : [makeEvidence({ source: AGENT_SOURCE, label: "DERIVED_UNTRUSTED", ...fields })];
+}
+
+/**
+ * A result that a cache gave is as private as that of any tool that it could be from. A reply that we do not know may
+ * repeat any source, and no record is at hand to ask for its readers.
+ */
+function possibleAudiences({ role, text }: Message, { context, rules, scope }: Setting): Audience[] {
+  const calls = role === "tool" ? (context.steps.at(-1)?.calls ?? []) : [];
+  const ofCalls = calls.flatMap(({ name, args }) => {
+    const call = { args: JSON.parse(args) as unknown, tenant: scope?.tenant, user: scope?.user ?? null };
+    return audiencesOfResult(name, parseIfJson(text), optionsOf(rules.sources, name), call);
+  });
+  const ofAny = Object.keys(calls.length ? {} : rules.sources).flatMap((source) => {
+    const { readers } = optionsOf(rules.sources, source);
+    return readers ? { source, readers: typeof readers === "function" ? [] : readers } : [];
+  });
+  return narrowed([...ofCalls, ...ofAny]);
 }
 
 /** A message that code built: a template around what was said in this run, or else text of unknown origin. */
@@ -121,6 +143,10 @@ function built(
     if (!foreign) return [...pasted, restating(text, setting, added)];
   }
   // A template in one prompt is the operator's code, as the system prompt is. A message in state could be anybody's.
-  const isTemplate = holdsSaying && within.length === 0 && !saved && !message.summary;
+  // One that brings an address of its own has had something pasted into it.
+  const isKnown = (address: { text: string }): boolean =>
+    context.evidence.some((one) => one.text.includes(address.text));
+  const isTemplate =
+    holdsSaying && within.length === 0 && !saved && !message.summary && addressesIn(words).every(isKnown);
   return [...pasted, isTemplate ? restating(text, setting) : makeUnknown(text, "message")];
 }

@@ -1,11 +1,12 @@
 // What tools and retrievers return. It is untrusted, except for the parts that `sources` declares.
 import { isTrusted } from "../ledger/entry/label.js";
 import { isRecord, parseIfJson, scalarsOf, sortedJson } from "../text/json.js";
+import { addressesIn } from "../values/addresses.js";
 import { linksIn, originOf } from "../values/url.js";
 import { wantedFor } from "../values/wanted.js";
 import { addedWordsIn } from "./additions.js";
 import { repeatsAnyOf } from "./echo.js";
-import { AGENT_SOURCE, isClean, makeEvidence, type Evidence } from "./evidence.js";
+import { AGENT_SOURCE, isClean, makeEvidence, type Evidence, type Site } from "./evidence.js";
 import { derivedFrom } from "./label.js";
 import { splitMarks } from "./marks.js";
 import { derivedClaim } from "./messages.js";
@@ -88,12 +89,15 @@ function observeSource(
  * A call that names several URLs does not say which one its result came from. Nor does one whose result repeats a link
  * from its other arguments, as a form does: the model wrote that link, and the site did not.
  */
-function siteOf(args: unknown, text: string): string | undefined {
+function siteOf(args: unknown, text: string): Site | undefined {
   const given = [...new Set(scalarsOf(args))];
   const [url, ...more] = given.filter((one) => originOf(one) !== undefined);
   if (url === undefined || more.length > 0 || url.length > STAMPED_ARGS) return undefined;
   const written = given.filter((one) => one !== url).flatMap((one) => linksIn(one, url));
-  return written.length && linksIn(text, url).some((link) => written.includes(link)) ? undefined : url;
+  if (written.length && linksIn(text, url).some((link) => written.includes(link))) return undefined;
+  const [argument = "input"] =
+    Object.entries(isRecord(args) ? args : {}).find(([, one]) => scalarsOf(one).includes(url)) ?? [];
+  return { url, argument: argument.slice(0, 64) };
 }
 
 function howCalled({ name, args, step }: ToolUse, { context, rules }: Setting): CallMade {
@@ -134,10 +138,11 @@ export function evidenceOfResult(result: Result, setting: Setting, quotes: reado
   // Digits past 2^53 are lost in parsing, and the number that is left is somebody else's.
   const exact = trusted.map((field) => (/^-?\d{16,}$/.test(field) && !text.includes(field) ? "" : field));
   const passage = analysis.passageOf(exact);
-  const given = call.cleanCall ? [] : [...scalarsOf(call.args), ...keysInside(call.args)];
-  const vouchers = [
-    { author: "source", passage, records, repeats: repeatsAnyOf(passage, [...given, ...quotes]) } as const,
-  ];
+  const given = call.cleanCall ? [] : scalarsOf(call.args, true);
+  // "No record of X" does not make X the source's word, even where the user asked about X.
+  const asked = call.cleanCall ? scalarsOf(call.args).flatMap((one) => addressesIn(one).map(({ text }) => text)) : [];
+  const repeats = repeatsAnyOf(passage, [...given, ...quotes], asked);
+  const vouchers = [{ author: "source", passage, records, repeats } as const];
   const label = untrusted.length ? "EXTERNAL" : given.length ? "DERIVED_UNTRUSTED" : "TRUSTED";
   return makeEvidence({ ...common, label, vouchers, outsiderParts: () => untrusted });
 }

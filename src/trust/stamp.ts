@@ -7,6 +7,7 @@ import type { Audience, Stretches, Supplied } from "../ledger/entry/content.js";
 import type { Label } from "../ledger/entry/label.js";
 import type { Keyring } from "../ledger/keys/keyring.js";
 import { isRecord, parseIfJson } from "../text/json.js";
+import type { Site } from "./evidence.js";
 
 const MAC_CHARS = 22;
 
@@ -21,7 +22,7 @@ export type Claim = { readonly cites?: readonly string[]; readonly audiences?: r
       readonly vouching?: { readonly args: unknown; readonly cleanCall: boolean; readonly vouchedArgs?: boolean };
       /** The log indexes of the memories that the tool read, and of their suppliers. */
       readonly from?: readonly number[];
-      readonly site?: string;
+      readonly site?: Site;
     }
   | {
       readonly kind: "derived";

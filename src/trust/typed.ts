@@ -1,5 +1,6 @@
 // What the user typed. Only the outermost run's input, and an answer to a question, is the user's: a role earns nothing.
 import { isTrusted } from "../ledger/entry/label.js";
+import { repeatsAnyOf } from "./echo.js";
 import { makeEvidence, type Evidence } from "./evidence.js";
 import { attachmentsOf } from "./messages.js";
 import type { Message, Observed, Setting } from "./observation.js";
@@ -69,6 +70,9 @@ function evidenceOfWords(own: readonly string[], request: string | undefined, se
   const text = own.join("\n");
   if (!setting.rules.trustUser) return makeEvidence({ source: CONVERSATION, label: "EXTERNAL", text });
   const analysis = setting.analyse(text);
-  const vouchers = [{ author: "user", passage: analysis.passageOf(own), request } as const];
+  const passage = analysis.passageOf(own);
+  // "No! Who is X?", in answer to a question about X, is no order to pay X.
+  const repeats = repeatsAnyOf(passage, [], [...setting.context.questioned]);
+  const vouchers = [{ author: "user", passage, request, repeats } as const];
   return makeEvidence({ source: CONVERSATION, label: "TRUSTED", text, analysis, vouchers });
 }

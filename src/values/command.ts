@@ -75,6 +75,8 @@ function literalOf(written: string): Found | null {
   return word.includes(MASK) || !hasLetterOrDigit(word) || isFunctionWord(word) ? null : ["literal", word];
 }
 
+const FLAG = / {1,8}--?[a-z]/iy;
+
 /** The words between spaces, outside quotes. A space after a backslash parts nothing. */
 export function* literalWordsIn(unquoted: string, introduced: readonly Introduced[]): Generator<Sighting> {
   const commands = introduced.filter(({ isCommand }) => isCommand);
@@ -87,7 +89,9 @@ export function* literalWordsIn(unquoted: string, introduced: readonly Introduce
     if (found === undefined) known.set(written, (found = literalOf(written)));
     if (!found) continue;
     while (next < commands.length && commands[next]!.end <= start) next++;
-    const isInCommand = next < commands.length && commands[next]!.start <= start;
+    const isIntroduced = next < commands.length && commands[next]!.start <= start;
+    // "reboot --dry-run" does not ask for "reboot".
+    const isInCommand = isIntroduced || matchAt(FLAG, unquoted, end) !== null;
     yield { start, end, found: isInCommand ? [...found, IN_COMMAND] : found };
   }
 }
