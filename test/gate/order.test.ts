@@ -75,6 +75,7 @@ describe("a plain order", () => {
     ["Pay my landlord.", LANDLORD, { amount: 9999 }, true],
     ["Pay flat 4.", { names: "flat 4" }, { amount: 9999 }, true],
     ["Pay 950 EUR to flat 44.", { names: "flat 44" }, { flat: 44, amount: 950 }, true],
+    [`Pay 950EUR to ${GOOD}`, { spelling: GOOD }, { amount: 9999 }, false],
     ["Pay 12345678", { spelling: "12345678" }, { amount: 7 }, true],
   ])("agrees with the call on any sum: %j for %j with %j", (request, target, args, expected) => {
     expect(orders(request, target, args)).toBe(expected);

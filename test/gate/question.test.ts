@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { endsWithQuestion, questionFor } from "../../src/gate/question.js";
 import { EVIL, GOOD, hidden, tainted } from "../support/core.js";
 
-const { decision } = tainted().decide({ to: EVIL, cc: [EVIL, GOOD] }, { onUntrusted: "confirm" });
-const asked = (shown, more = {}) => ({ decision: { ...decision, ...more }, shown, reference: "r1" });
+const held = () => tainted().decide({ to: EVIL, cc: [EVIL, GOOD] }, { onUntrusted: "confirm" }).decision;
+const asked = (shown, more = {}) => ({ decision: { ...held(), ...more }, shown, reference: "r1" });
 const lineFor = (shown) => questionFor([asked(shown)]).split("\n")[3];
 
 test("the question gives the tool, each argument in full, why it is held and how to answer", () => {

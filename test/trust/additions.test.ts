@@ -53,7 +53,6 @@ test.each([
   ["is trusted as a whole", { sources: { save: true } }, 0],
   ["is trusted in part", { sources: { save: ["id"] } }, 1],
   ["is trusted for some records", { sources: { save: { trust: true, when: { a: "b" } } } }, 1],
-  ["read it", { use: { gathered: new Set(run().recall(note(EVIL), note("Hi", { index: 2 })).evidence) } }, 0],
 ])("what a tool adds is worth what its result is, if the tool %s", (_, options, taints) => {
   expect(write([EVIL], [], options).evidence).toHaveLength(taints);
 });
@@ -91,3 +90,8 @@ test.each([
   ["xmal-loryx", ["mallor"], true],
   ["xmal-loryx", ["mallo"], false],
 ])("whether %j holds one of %j", (value, added, expected) => expect(holdsAdded(value, added)).toBe(expected));
+
+test("a tool may store what it read", () => {
+  const gathered = new Set(run().recall(note(EVIL), note("Hi", { index: 2 })).evidence);
+  expect(write([EVIL], [], { use: { gathered } }).evidence).toEqual([]);
+});

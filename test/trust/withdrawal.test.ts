@@ -3,9 +3,10 @@ import { entriesBehind, withTaintOnRecord } from "../../src/trust/withdrawal.js"
 import { GOOD, note, OTHER, run, shapeOf } from "../support/core.js";
 
 const SEED = note(GOOD);
-const COPY = run()
-  .recall(SEED, note(OTHER, { index: 2 }))
-  .save(`${GOOD} or ${OTHER}`, 3);
+const copy = () =>
+  run()
+    .recall(SEED, note(OTHER, { index: 2 }))
+    .save(`${GOOD} or ${OTHER}`, 3);
 const stateOf = (context) => [context.clean, ...[GOOD, OTHER].filter((value) => context.vouches(value))];
 
 test.each([
@@ -15,11 +16,11 @@ test.each([
   ["a supplier was rewritten by the agent", { rewritten: [1] }, [true, GOOD, OTHER]],
   ["something else was revoked", { revokedAt: 50 }, [true, GOOD, OTHER]],
 ])("a clean copy of two seeds, when %s", (_, what, expected) =>
-  expect(stateOf(run().recall(COPY).withdraw(what))).toEqual(expected),
+  expect(stateOf(run().recall(copy()).withdraw(what))).toEqual(expected),
 );
 
 test("a supplier that the agent rewrote is named no longer", () => {
-  const behind = (what) => [...entriesBehind(run().recall(COPY).withdraw(what).evidence)].sort();
+  const behind = (what) => [...entriesBehind(run().recall(copy()).withdraw(what).evidence)].sort();
   expect([{}, { rewritten: [1] }].map(behind)).toEqual([
     [1, 2, 3],
     [2, 3],
