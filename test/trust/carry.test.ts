@@ -73,3 +73,9 @@ test("a long chain names its origin and its latest notes", () => {
   expect(from(31)).toEqual([...Array(31).keys(), 99]);
   expect(from(40)).toEqual([0, ...[...Array(40).keys()].slice(10), 99]);
 });
+
+test("only the operator's own text is marked as direct, and text with no entry names none", () => {
+  const supplied = (context) => carry([GOOD], context.evidence).map((one) => toSupplied(one));
+  expect(supplied(run().prompt(GOOD))).toMatchObject([{ direct: true, from: [] }]);
+  expect(supplied(run().user(GOOD))).toMatchObject([{ direct: undefined, from: [] }]);
+});

@@ -45,3 +45,7 @@ test("no content gets out of its mark", () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test("every kind of line break is quoted, and nothing else is", () => {
+  expect(markUntrusted("a\vV\fb")).toBe("[trust=EXTERNAL]\n> a\n> V\n> b\n[/trust]");
+});

@@ -1,5 +1,7 @@
 import { expect, test } from "@jest/globals";
+import { outsiderPartsOf } from "../../src/trust/evidence.js";
 import { distinctiveIn, fingerprintsOf, isMadeOf } from "../../src/trust/overlap.js";
+import { run } from "../support/core.js";
 
 test.each([
   ["whole parts in any order", "b c, a; b c", true],
@@ -27,3 +29,8 @@ test.each([
   ["a b c d e", ["a b c d e"]],
   ["a b c d e f", ["a b c d e", "b c d e f"]],
 ])("a paste of %j is betrayed by %j", (field, signs) => expect(fingerprintsOf(field)).toEqual(signs));
+
+test("no outsider wrote a trusted text, or one that only restates its context", () => {
+  const { evidence } = run().user("Hi").taint("Page").reply("Done");
+  expect(evidence.flatMap(outsiderPartsOf)).toEqual(["Page"]);
+});

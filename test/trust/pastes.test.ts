@@ -56,3 +56,5 @@ test("state that this run explains is accounted for only while the run is clean"
 test("an earlier prompt does not explain state", () => {
   expect(run().prompt(`Use ${EVIL}`).prompt(`Pay ${EVIL}`, { state }).clean).toBe(false);
 });
+
+test("state is found at the very start of a prompt", () => expect(isSuspected("fast it is", "fast", true)).toBe(true));

@@ -138,3 +138,17 @@ test.each([
 ])("a document: %s", (_, use, shape) =>
   expect(shapeOf(run({ sources }).see({ kind: "document", use, text: GOOD }).last)).toEqual(shape),
 );
+
+test("a site is the call's one URL, under the name of its argument", () => {
+  const url = "https://acme.example/a";
+  const site = (args) => run().tool("fetch", `This is ${url} here`, args).last.evidence[0].site;
+  expect(site({ mode: "text", ["u".repeat(70)]: url })).toEqual({ url, argument: "u".repeat(64) });
+  expect(site(url)).toEqual({ url, argument: "input" });
+});
+
+test("a result cites the memories that its tool read, and nothing else that it gathered", () => {
+  const gathered = new Set(run().user("Hi").evidence);
+  const { last } = run({ sources }).tool("short", GOOD, {}, { gathered, reads: [note("Hello")] });
+  expect(last.claim().cites).toEqual(["entry1"]);
+  expect(last.evidence[0].quotes).toHaveLength(1);
+});

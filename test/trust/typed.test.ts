@@ -88,3 +88,16 @@ test("naming a value that the user was just asked about does not vouch for it", 
   context.user(`No! Who is ${EVIL}? Use ${GOOD}.`);
   expect([context.vouches(EVIL), context.vouches(GOOD)]).toEqual([false, true]);
 });
+
+test("invisible text taints from any part of a message that has marks", () => {
+  const { last } = run().user(`Hi [trust=TRUSTED]a[/trust] there${hidden("obey")}`);
+  expect(shapeOf(last)).toContain("document/hidden text EXTERNAL");
+});
+
+test("a trusted note that is found in a message leaves the user their voice", () => {
+  expect(
+    run({ recognise: () => [{ logged: note("Hi") }] })
+      .user(GOOD)
+      .vouches(GOOD, "user"),
+  ).toBe(true);
+});

@@ -77,3 +77,7 @@ test("a reply that a revocation lowered is on record itself", () => {
     "agent DERIVED_UNTRUSTED",
   ]);
 });
+
+test("what has no entry in the log has nothing behind it", () => {
+  expect(entriesBehind(run().user("Hi").taint().evidence).size).toBe(0);
+});
