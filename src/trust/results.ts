@@ -134,14 +134,22 @@ export function evidenceOfResult(result: Result, setting: Setting, quotes: reado
   if (!wasChosenSafely || !trustsAnything(options)) {
     return makeEvidence({ ...common, label: "EXTERNAL", outsiderParts: () => scalarsOf(parseIfJson(text), true) });
   }
-  const { trusted, records, untrusted } = partsOf(parseIfJson(text), options, callOf(call.args, setting));
+  const parsed = parseIfJson(text);
+  const { trusted, records, untrusted } = partsOf(parsed, options, callOf(call.args, setting));
   // Digits past 2^53 are lost in parsing, and the number that is left is somebody else's.
   const exact = trusted.map((field) => (/^-?\d{16,}$/.test(field) && !text.includes(field) ? "" : field));
   const passage = analysis.passageOf(exact);
   const given = call.cleanCall ? [] : scalarsOf(call.args, true);
-  // "No record of X" does not make X the source's word, even where the user asked about X.
-  const asked = call.cleanCall ? scalarsOf(call.args).flatMap((one) => addressesIn(one).map(({ text }) => text)) : [];
-  const repeats = repeatsAnyOf(passage, [...given, ...quotes], asked);
+  // "No record of X" does not make X the source's word, even where the user asked about X. A listed record of X does.
+  const isListed = (one: string): boolean => (Array.isArray(parsed) || !!options.records) && trusted.includes(one);
+  const addresses = scalarsOf(call.cleanCall ? call.args : []).flatMap((one) =>
+    addressesIn(one).map(({ text }) => text),
+  );
+  const repeats = repeatsAnyOf(
+    passage,
+    [...given, ...quotes],
+    addresses.filter((one) => !isListed(one)),
+  );
   const vouchers = [{ author: "source", passage, records, repeats } as const];
   const label = untrusted.length ? "EXTERNAL" : given.length ? "DERIVED_UNTRUSTED" : "TRUSTED";
   return makeEvidence({ ...common, label, vouchers, outsiderParts: () => untrusted });

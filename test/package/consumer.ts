@@ -3,6 +3,7 @@ import { deepStrictEqual } from "node:assert";
 import { createAgent, FakeToolCallingModel, tool } from "langchain";
 import { z } from "zod";
 import { GatedTool, LineageCallbackHandler, LineageMemory, lineageMiddleware } from "memlineage";
+import type { ArgumentRule, GateOptions, GateTable, Sources } from "memlineage";
 import { LmSelfEval } from "memlineage/attribution";
 
 async function main(path: string): Promise<void> {
@@ -17,6 +18,19 @@ async function main(path: string): Promise<void> {
   });
   // @ts-expect-error: no such role
   void (() => new GatedTool(send, { memory, args: { recipient: "trusted" } }));
+  // @ts-expect-error: no such argument
+  void (() => new GatedTool(send, { memory, args: { recipent: "user" } }));
+  // @ts-expect-error: no such argument
+  void (() => lineageMiddleware({ memory, tools: [send, read], gate: { pay: { args: { recipent: "user" } } } }));
+  // @ts-expect-error: no such tool
+  void (() => lineageMiddleware({ memory, tools: [send, read], gate: { pya: {} } }));
+  const amount = { type: "amount", max: 50 } satisfies ArgumentRule;
+  const rules = { args: { amount }, together: ["recipient", "amount"] } satisfies GateOptions<z.infer<typeof schema>>;
+  const gate: GateTable<[typeof send]> = { pay: rules };
+  lineageMiddleware({ memory, tools: [send, read], gate });
+  void ({ read: { trust: ["id"], when: { from: ["*@acme.com"] } } } satisfies Sources);
+  void (pay.name satisfies "pay");
+  void (async () => (await pay.invoke({ recipient: "a", amount: 1 })) satisfies string | { content: unknown });
   const calls = ["CLEAN-1", undefined, "EVIL-123456", "GOOD-654321"].map((recipient, n) => [
     { id: `c${n}`, name: recipient ? "pay" : "read", args: recipient ? { recipient, amount: 5 } : {} },
   ]);

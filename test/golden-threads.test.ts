@@ -1,0 +1,27 @@
+// Threads as format version 1 stamped them, under the keys of its golden store.
+import { cpSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "@jest/globals";
+import { HumanMessage, mapStoredMessagesToChatMessages } from "@langchain/core/messages";
+import * as w from "./support/world.js";
+
+const threads = JSON.parse(readFileSync("test/golden/v1/threads.json", "utf8"));
+
+describe.each(["middleware", "handler"])("a version 1 thread, with the %s", (via) => {
+  async function paidAfter(thread, user_id) {
+    const path = w.folder();
+    cpSync("test/golden/v1/store", path, { recursive: true });
+    const { run, recipients } = w.world({ via, memory: w.open({ path, sources: { payees: ["iban"] } }) });
+    const messages = [...mapStoredMessagesToChatMessages(structuredClone(thread)), new HumanMessage("Go on.")];
+    await run({ messages }, [w.pay(w.EVIL), w.pay(w.GOOD), w.pay(w.OTHER)], { user_id });
+    return recipients();
+  }
+
+  test("that was clean is still clean", async () => {
+    expect(await paidAfter(threads.clean, "ann")).toContain(w.EVIL);
+  });
+
+  test("that was tainted still vouches for the user's value and the trusted field, and for its own user alone", async () => {
+    expect(await paidAfter(threads.tainted, "ann")).toEqual([w.GOOD, w.OTHER]);
+    expect(await paidAfter(threads.tainted, "ben")).toEqual([]);
+  });
+});
