@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import Database from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { LineageMemory } from "../index.js";
 import { Bare } from "./bare.js";
 import { addressOf, fill, prose, scattered } from "./data.js";
@@ -23,7 +23,7 @@ export default async function reads(): Promise<Result[]> {
   const first = await race({ rounds: 0.6 * count, warmUp: 0.4 * count }, among(count));
   const again = await race({ rounds: 2 * count }, among(count / 10));
 
-  const db = new Database(join(path, "memory.db"));
+  const db = new DatabaseSync(join(path, "memory.db"));
   db.exec(`UPDATE memlineage_entries SET content = replace(content, '"text":"', '"text":"!') WHERE idx = 1`);
   assert.deepEqual([await store.get(...addressOf(0)), problems], [null, ["ALTERED"]]);
   await memory.close();

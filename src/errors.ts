@@ -15,6 +15,7 @@ export type LineageErrorCode =
   | "WRITE_REFUSED"
   | "NO_CHECKPOINTER"
   | "STORAGE"
+  | "TIMEOUT"
   | "CLOSED";
 
 /** The one error class of this library. Its message names the cause and the fix. */

@@ -9,6 +9,7 @@ import { fieldsOf } from "../../memory/transfer/shapes.js";
 import { valuesIn } from "../../memory/transfer/sources.js";
 import { LineageError } from "../../src/errors.js";
 import { SEED, signSeeds, type Seed } from "../../src/memories/seeds.js";
+import { readManifest } from "../../src/operate/transfer/backup.js";
 import { checked } from "../../src/options.js";
 import { isRecord } from "../../src/text/json.js";
 import { quoted } from "../../src/text/printable.js";
@@ -119,19 +120,25 @@ export function addFiles(program: Command): void {
     );
 
   const folders = {
-    backup: "copy every tenant's log, and the private keys, to a new folder",
-    restore: "fill a new store from a backup, or bring one up to it",
+    backup: "copy every tenant's log, and the private keys, to a new folder; exits with 1 if a tenant is left out",
+    restore: "fill a new store from a backup, or bring one up to it; exits with 1 if the backup lacks a tenant",
   };
   for (const name of ["backup", "restore"] as const) {
     program
       .command(name)
       .description(folders[name])
       .argument("<folder>")
-      .addHelpText("after", examples(`${name} ./monday --store ./memory`))
-      .action((folder: string, _: unknown, command: Command) =>
+      .option("--only <tenant>", "this tenant alone, as when moving it to another server")
+      .addHelpText("after", examples(`${name} ./monday --store ./memory`, `${name} ./acme --only acme`))
+      .action((folder: string, { only }: { only?: string }, command: Command) =>
         onStore(command, name === "backup" ? "read" : "create", async (memory) => {
-          const entries = await memory.transfer[name](folder);
-          return { data: { entries }, lines: [`${name === "backup" ? "Backed up" : "Restored"} ${entries} entries.`] };
+          const entries = await memory.transfer[name](folder, { tenant: only });
+          const leftOut = only === undefined ? readManifest(folder).leftOut.map(({ tenant }) => tenant) : [];
+          const lines = [
+            `${name === "backup" ? "Backed up" : "Restored"} ${entries} entries.`,
+            ...leftOut.map((tenant) => `The backup lacks tenant ${quoted(tenant)}.`),
+          ];
+          return { data: { entries, ...(leftOut.length > 0 && { leftOut }) }, lines, found: leftOut.length > 0 };
         }),
       );
   }

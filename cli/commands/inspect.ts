@@ -73,7 +73,7 @@ export function addInspecting(program: Command): void {
     .description("list reads, writes, edits, decisions and reviews, newest first")
     .option(
       "--type <type>",
-      "read, write, edit, delete, decision, quarantine, review, endorsement, revocation or erasure",
+      "read, write, edit, delete, decision, quarantine, review, endorsement, revocation, erasure, failover or rotation",
     )
     .option("--user <user>")
     .option("--session <thread>")

@@ -4,7 +4,7 @@ import type { ImpactReport } from "../../memory/operator/lineage.js";
 import type { EntryRecord } from "../../memory/operator/records.js";
 import { quoted } from "../../src/text/printable.js";
 import { columns, short, when, type Result } from "../io/output.js";
-import { examples, find, onTenant, time } from "../io/store.js";
+import { examples, find, onStore, onTenant, time, type GlobalOptions } from "../io/store.js";
 
 interface SuspectOptions {
   source?: string;
@@ -131,6 +131,35 @@ export function addResponding(program: Command): void {
       onTenant(command, "write", async ({ memory, tenant }) => {
         const erased = await memory.lineage.erase({ tenant, user, namespace });
         return { data: { erased }, lines: [`Erased the content of ${erased} entries.`] };
+      }),
+    );
+
+  program
+    .command("accept-failover")
+    .description("accept that the database lost its latest commits: for every tenant that did, or for --tenant")
+    .option("--dry-run", "list them, change nothing, and exit with 1 if there are any")
+    .option("--reason <text>")
+    .addHelpText("after", examples("accept-failover --dry-run", 'accept-failover --reason "replica promoted"'))
+    .action(({ dryRun, reason }: SuspectOptions, command: Command) =>
+      onStore(command, dryRun ? "read" : "write", async (memory) => {
+        const { tenant } = command.optsWithGlobals<GlobalOptions>();
+        const data = await memory.transfer.acceptFailover({ tenant, dryRun, reason });
+        const rows = data.map((loss) => [loss.tenant, `has ${loss.has} entries`, `had ${loss.had}`]);
+        const summary = `${dryRun ? "Would accept" : "Accepted"} the loss for ${data.length} tenants.`;
+        const lines = [...columns(rows, "No tenant has lost entries."), ...(data.length ? [summary] : [])];
+        return { data, lines, found: dryRun && data.length > 0 };
+      }),
+    );
+
+  program
+    .command("rotate-root")
+    .description("replace the root key and the principals' secret, for every tenant; safe to run again if cut short")
+    .addHelpText("after", examples("rotate-root --store ./memory"))
+    .action((_: unknown, command: Command) =>
+      onStore(command, "write", async (memory) => {
+        const data = await memory.keys.rotateRoot();
+        const summary = `The new root key signs for ${data.tenants} tenants. Give every host the keys folder, and restart it.`;
+        return { data, lines: [...data.publicKey.trim().split("\n"), summary] };
       }),
     );
 

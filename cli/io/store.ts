@@ -7,6 +7,7 @@ import { LineageMemory } from "../../memory/lineage-memory.js";
 import type { LineageMemoryOptions } from "../../memory/engine/options.js";
 import type { Logged } from "../../src/ledger/entry/entry.js";
 import { LineageError, messageOf } from "../../src/errors.js";
+import type { Problem } from "../../src/ledger/view/check-entry.js";
 import type { View } from "../../src/ledger/view/view.js";
 import { DEFAULT_TENANT } from "../../src/scope.js";
 import { ID_START, print, tell, type Result } from "./output.js";
@@ -43,7 +44,7 @@ export async function openStore({ store, path, config }: GlobalOptions, access: 
   if (!store)
     throw new LineageError("INVALID_OPTION", "Name the store with --store <folder or URL>, or in MEMLINEAGE_STORE.");
   const place = /^postgres(ql)?:\/\//.test(store) ? { url: store, path } : { path: store };
-  const onProblem = ({ message }: { message: string }): void => tell(`Withheld: ${message}`);
+  const onProblem = ({ index, message }: Problem): void => tell(index === undefined ? message : `Withheld: ${message}`);
   if (access !== "create") {
     const reader = new LineageMemory({ ...place, readOnly: true, onProblem });
     await engineOf(reader).log();

@@ -1,4 +1,5 @@
 // Chooses the texts of a value to embed, by LangGraph's path syntax, and checks what the model returns.
+import { TIMEOUTS, within } from "../../src/deadline.js";
 import { LineageError } from "../../src/errors.js";
 import type { Indexable } from "../../src/memories/write.js";
 import type { IndexOptions } from "./options.js";
@@ -30,16 +31,22 @@ function checkedVector(vector: ArrayLike<number> | undefined, { dims }: IndexOpt
 }
 
 /** The vectors of each value, from one call to the model. */
-export async function embedValues(index: IndexOptions, values: readonly Indexable[]): Promise<number[][][]> {
+export async function embedValues(
+  index: IndexOptions,
+  values: readonly Indexable[],
+  timeoutMs = TIMEOUTS.embedder,
+): Promise<number[][][]> {
   const texts = values.map(({ value, index: fields }) => {
     const paths = fields === false ? [] : (fields ?? index.fields ?? ["$"]);
     return [...new Set(paths.flatMap((path) => textsAt(value, stepsOf(path))))].filter(Boolean);
   });
-  const vectors = texts.flat().length ? await index.embeddings.embedDocuments(texts.flat()) : [];
+  const vectors = texts.flat().length
+    ? await within(timeoutMs, "embedder", index.embeddings.embedDocuments(texts.flat()))
+    : [];
   let next = 0;
   return texts.map((some) => some.map(() => checkedVector(vectors[next++], index)));
 }
 
-export async function embedQuery(index: IndexOptions, query: string): Promise<number[]> {
-  return checkedVector(await index.embeddings.embedQuery(query), index);
+export async function embedQuery(index: IndexOptions, query: string, timeoutMs = TIMEOUTS.embedder): Promise<number[]> {
+  return checkedVector(await within(timeoutMs, "embedder", index.embeddings.embedQuery(query)), index);
 }

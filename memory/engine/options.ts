@@ -6,7 +6,7 @@ import type { Attributor } from "../../src/trust/attribution.js";
 import { SOURCES, type Sources } from "../../src/trust/sources.js";
 import { aFunction, having } from "../../src/options.js";
 import type { Problem } from "../../src/ledger/view/check-entry.js";
-import type { PostgresPool } from "../../src/storage/postgres.js";
+import type { PostgresPool } from "../../src/storage/postgres/client.js";
 import type { Classifier } from "../../src/operate/screen/screen.js";
 import type { TelemetryOptions } from "./telemetry.js";
 

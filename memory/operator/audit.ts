@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { EntryKind } from "../../src/ledger/entry/entry.js";
+import { peekEntry, type EntryKind } from "../../src/ledger/entry/entry.js";
 import {
   proveConsistency,
   proveInclusion,
@@ -7,14 +7,13 @@ import {
   type InclusionProof,
 } from "../../src/ledger/log/prove.js";
 import { toRecord, type DecisionRecord } from "../../src/records/decisions.js";
-import { newestFirst } from "../../src/ledger/view/newest-first.js";
+import { newestRows } from "../../src/ledger/view/newest-first.js";
 import { eventsOf, type AuditEvent } from "../../src/operate/monitor/events.js";
+import type { EntryRow } from "../../src/storage/port.js";
 import type { Engine } from "../engine/engine.js";
 import { forTenant, TENANT } from "../engine/feature.js";
 import { fits, list, QUERY, toEntryRecord, type EntryRecord, type LogQuery } from "./records.js";
 
-/** Hosts' clocks differ, so the log is in order of time only to within this. */
-const SKEW_MS = 5 * 60_000;
 const TYPES = [
   "read",
   "write",
@@ -26,6 +25,8 @@ const TYPES = [
   "endorsement",
   "revocation",
   "erasure",
+  "failover",
+  "rotation",
 ] as const;
 const EVENTS = QUERY.extend({
   type: z.enum(TYPES).optional(),
@@ -57,9 +58,17 @@ export class Audit {
           Number(event.time) >= since &&
           Number(event.time) < until;
         const found: AuditEvent[] = [];
-        for await (const logged of newestFirst(view)) {
-          if (found.length >= wanted.limit || logged.entry.time < since - SKEW_MS) break;
-          found.push(...eventsOf(logged).filter(matches).reverse());
+        // Any clock may have been wrong, so no time says that the rest of the log is older. Reads are logged in
+        // batches, whose own time may be unlike theirs.
+        const mayMatch = ({ bytes }: EntryRow): boolean => {
+          const entry = wanted.since && peekEntry(bytes);
+          return !entry || entry.time >= since || entry.kind === "reads";
+        };
+        for await (const rows of newestRows(view)) {
+          for (const logged of await view.verify(rows.filter(mayMatch))) {
+            if (found.length < wanted.limit) found.push(...eventsOf(logged).filter(matches).reverse());
+          }
+          if (found.length >= wanted.limit) break;
         }
         return found.sort((a, b) => Number(b.time) - Number(a.time)).slice(0, wanted.limit);
       }),

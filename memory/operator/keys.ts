@@ -1,7 +1,15 @@
+import { z } from "zod";
 import { base64 } from "../../src/bytes.js";
 import { LineageError } from "../../src/errors.js";
+import { decodeEntry, entryId, type Logged } from "../../src/ledger/entry/entry.js";
 import type { Label } from "../../src/ledger/entry/label.js";
 import type { Draft } from "../../src/ledger/log/draft.js";
+import type { Signer } from "../../src/ledger/keys/ed25519.js";
+import { toPem } from "../../src/ledger/keys/key-folder.js";
+import { rotateKeys } from "../../src/ledger/log/rotate.js";
+import { keysFolder } from "../../src/ledger/open.js";
+import { checked, having } from "../../src/options.js";
+import { storageError } from "../../src/storage/sql.js";
 import { bury } from "../../src/memories/delete.js";
 import { newestFirst } from "../../src/ledger/view/newest-first.js";
 import type { Engine } from "../engine/engine.js";
@@ -20,6 +28,12 @@ export interface KeyRecord {
   /** False once rotated or revoked. */
   readonly active: boolean;
 }
+
+const ROTATION = z.strictObject({
+  signer: having<Signer>("sign", "a Signer")
+    .refine(({ publicKey }) => publicKey?.length === 32, "expected a raw 32-byte publicKey")
+    .optional(),
+});
 
 /** The principal's next write gets a new key, on every host. */
 async function retireKey(draft: Draft, id: string): Promise<void> {
@@ -42,6 +56,13 @@ export class Keys {
     return forTenant(this.#engine, [TENANT, options, "keys.list"], (log, tenant) =>
       log.read(tenant, async (view) => {
         const keys: KeyRecord[] = [];
+        // Keys from before a rotation of the root are retired in the log only when their principal next writes.
+        const isCurrent = async ({ id }: Logged): Promise<boolean> => {
+          if (log.keys.rotations === 0) return true;
+          const row = (await view.reader.entries(tenant, { ids: [id] })).find(({ bytes }) => entryId(bytes) === id);
+          const signed = row && decodeEntry(row.bytes);
+          return Boolean(signed && log.keys.verifierAt(log.keys.rotations)(signed.message, signed.signature));
+        };
         for await (const logged of newestFirst(view, "certificate")) {
           const { publicKey, ...grant } = logged.entry.grant!;
           keys.push({
@@ -49,7 +70,7 @@ export class Keys {
             ...grant,
             publicKey: base64(publicKey),
             time: new Date(logged.entry.time),
-            active: await view.stands(logged),
+            active: (await view.stands(logged)) && (await isCurrent(logged)),
           });
         }
         return keys;
@@ -62,6 +83,24 @@ export class Keys {
     return forTenant(this.#engine, [TENANT, options, "keys.rotate"], (log, tenant) =>
       log.write(tenant, (draft) => retireKey(draft, id)),
     );
+  }
+
+  /**
+   * Replaces the root key and the secret behind every principal's key, for all tenants. What they signed stays valid,
+   * and they can sign nothing more. If it is cut short, call it again.
+   *
+   * @param options - `signer` holds the new root key. Without it the key is a new file in the keys folder.
+   * @returns The new public key in PEM, and the number of tenants whose heads were signed anew.
+   */
+  async rotateRoot(options: { signer?: Signer } = {}): Promise<{ publicKey: string; tenants: number }> {
+    const { signer } = checked(ROTATION, options, "keys.rotateRoot");
+    const folder = keysFolder(this.#engine.location);
+    return this.#engine.operate(async (log) => {
+      const tenants = await rotateKeys(log, folder, signer).catch((error: unknown) =>
+        Promise.reject(storageError(error)),
+      );
+      return { publicKey: toPem(log.keys.rootPublicKey), tenants };
+    });
   }
 
   /** Retires a key, and revokes what it signed, or what it signed `since`, with all that descends from that. */

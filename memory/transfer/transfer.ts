@@ -1,15 +1,19 @@
 import type { BaseStore } from "@langchain/langgraph";
 import { z } from "zod";
-import { publicKeyFromRaw } from "../../src/ledger/keys/ed25519.js";
+import { toPem } from "../../src/ledger/keys/key-folder.js";
+import { acceptFailover, type Loss } from "../../src/ledger/log/failover.js";
 import { checked } from "../../src/options.js";
+import { toScope } from "../../src/scope.js";
 import { storageError } from "../../src/storage/sql.js";
-import { backup, restore } from "../../src/operate/transfer/backup.js";
+import { backup } from "../../src/operate/transfer/backup.js";
+import { restore } from "../../src/operate/transfer/restore.js";
 import { writeBundle } from "../../src/operate/transfer/bundle.js";
 import { TENANT } from "../engine/feature.js";
 import type { Engine } from "../engine/engine.js";
 import { importMemories, type ImportOptions, type ImportProgress } from "./import.js";
 
 const PATH = z.string().min(1);
+const FAILOVER = TENANT.extend({ reason: z.string().max(10_000).optional(), dryRun: z.boolean().optional() });
 const typed = (error: unknown): never => {
   throw storageError(error);
 };
@@ -35,21 +39,42 @@ export class Transfer {
     return this.#engine.operate((log) => writeBundle(log, tenant, path, user));
   }
 
-  /** The root's public key, in PEM. */
+  /** The public key of the root that signs now, in PEM. */
   publicKey(): Promise<string> {
     return this.#engine.operate(async ({ keys }) => {
-      return publicKeyFromRaw(keys.rootPublicKey).export({ format: "pem", type: "spki" }).toString();
+      keys.refresh();
+      return toPem(keys.rootPublicKey);
     });
   }
 
-  /** Writes every tenant's log, and the private keys, to a new folder. Returns the number of entries. */
-  async backup(folder: string): Promise<number> {
+  /**
+   * Writes every tenant's log, or that of `tenant`, and the private keys, to a new folder. A tenant whose log is refused
+   * is left out, and reported to `onProblem`. Returns the number of entries.
+   */
+  async backup(folder: string, options: { tenant?: string } = {}): Promise<number> {
     const path = checked(PATH, folder, "backup");
-    return this.#engine.operate((log) => backup(log, this.#engine.location, path)).catch(typed);
+    const { tenant } = checked(TENANT, options, "backup");
+    return this.#engine.operate((log) => backup(log, this.#engine.location, path, tenant)).catch(typed);
   }
 
-  /** Fills a new store from a backup, or brings one that lost entries up to it. Returns how many it appended. */
-  async restore(folder: string): Promise<number> {
-    return restore(this.#engine.location, checked(PATH, folder, "restore"), this.#engine.rules.embed).catch(typed);
+  /**
+   * Fills a new store from a backup, or brings one that lost entries up to it: for every tenant, or for `tenant`.
+   * Returns how many entries it appended.
+   */
+  async restore(folder: string, options: { tenant?: string } = {}): Promise<number> {
+    const path = checked(PATH, folder, "restore");
+    const { tenant } = checked(TENANT, options, "restore");
+    const { location, rules } = this.#engine;
+    return restore(location, path, rules.embed, tenant).catch(typed);
+  }
+
+  /**
+   * Accepts that the database has lost its latest commits, for each tenant whose log is refused for that, or for
+   * `tenant`. It is logged, and other hosts follow it. Whatever those commits deleted or revoked stands again.
+   */
+  async acceptFailover(options: { tenant?: string; reason?: string; dryRun?: boolean } = {}): Promise<Loss[]> {
+    const { tenant, ...rest } = checked(FAILOVER, options, "acceptFailover");
+    const only = tenant === undefined ? undefined : toScope({ tenant }).tenant;
+    return this.#engine.operate((log) => acceptFailover(log, { ...rest, tenant: only })).catch(typed);
   }
 }

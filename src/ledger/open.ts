@@ -1,15 +1,16 @@
 // Opens a store. Nothing is created or changed until the database is known to be ours, and its keys are at hand.
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { hex } from "../bytes.js";
+import { TIMEOUTS, type Timeouts } from "../deadline.js";
 import { FORMAT_VERSION } from "./entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Signer } from "./keys/ed25519.js";
-import { createKeys, ephemeralKeys, loadKeys, loadPublicKey } from "./keys/key-folder.js";
+import { createKeys, ephemeralKeys, hasKeys, loadKeys, loadPublicKey, watched } from "./keys/key-folder.js";
 import type { Keyring } from "./keys/keyring.js";
 import type { Problem } from "./view/check-entry.js";
 import type { Connection, Identity } from "../storage/port.js";
-import { connectPostgres, type PostgresPool } from "../storage/postgres.js";
+import type { PostgresPool } from "../storage/postgres/client.js";
+import { connectPostgres } from "../storage/postgres/postgres.js";
 import { storageError } from "../storage/sql.js";
 import { connectSqlite } from "../storage/sqlite/sqlite.js";
 import { Log } from "./log/log.js";
@@ -27,47 +28,61 @@ export interface Location {
   readonly readOnly?: boolean;
   /** Neither reads nor writes pins. */
   readonly unpinned?: boolean;
+  readonly timeouts?: Timeouts;
 }
 
 export async function openLog(at: Location, report: (problem: Problem) => void, now = Date.now): Promise<Log> {
   let connection: Connection | undefined;
   try {
     connection = await connect(at);
-    const found = await connection.identify();
+    const found = await connection.identify((identity) => isOurs(identity, at));
     if (found) checkFormat(found);
     else if (at.readOnly) throw noStore("the database");
     const keys = keysFor(at, found);
-    const identity = { format: FORMAT_VERSION, keys: fingerprint(keys, at.readOnly) };
-    if (found) checkKeys(found, identity, at);
-    const storage = await connection.open(identity);
+    if (found) checkKeys(found, keys, at);
+    const storage = await connection.open(found ?? { format: FORMAT_VERSION, keys: keys.fingerprint() });
     // Another host may have made the schema meanwhile, with keys of its own.
-    if (!found) checkKeys((await connection.identify())!, identity, at);
+    if (!found) checkKeys(await storage.reader.identity(), keys, at);
     const pins = at.folder && !at.unpinned ? new Pins(join(at.folder, "checkpoints"), at.readOnly ?? false) : undefined;
-    return new Log(storage, keys, pins, report, now);
+    return new Log(storage, keys, { pins, report, now, timeouts: at.timeouts });
   } catch (error) {
     await connection?.close().catch(() => undefined);
     throw storageError(error);
   }
 }
 
-async function connect({ folder, postgres, vectors = false, readOnly = false }: Location): Promise<Connection> {
-  if (postgres) return connectPostgres(postgres, { vectors, readOnly });
+async function connect({
+  folder,
+  postgres,
+  vectors = false,
+  readOnly = false,
+  timeouts = TIMEOUTS,
+}: Location): Promise<Connection> {
+  if (postgres) return connectPostgres(postgres, { vectors, readOnly, timeouts });
   const file = folder && join(folder, DATABASE_FILE);
   if (file && readOnly && !existsSync(file)) throw noStore(folder);
   if (folder && !readOnly) mkdirSync(folder, { recursive: true, mode: 0o700 });
-  return connectSqlite(file, readOnly);
+  return connectSqlite(file, { readOnly, timeoutMs: timeouts.database });
 }
 
-function keysFor({ folder, signer, readOnly }: Location, found: Identity | undefined): Keyring {
+/** The folder of key files. A store in memory has none. */
+export function keysFolder({ folder }: Location): string {
+  if (folder) return join(folder, "keys");
+  throw new LineageError("INVALID_OPTION", "A store in memory has no key files. Give it a `path`.");
+}
+
+function isOurs({ keys }: Identity, at: Location): boolean {
+  return hasKeys(keysFolder(at)) && loadPublicKey(keysFolder(at)).matches(keys);
+}
+
+function keysFor(at: Location, found: Identity | undefined): Keyring {
+  const { folder, readOnly, timeouts = TIMEOUTS } = at;
+  const signer = at.signer && watched(at.signer, timeouts.signer);
   if (!folder) return ephemeralKeys(signer);
-  const keys = join(folder, "keys");
+  const keys = keysFolder(at);
   if (readOnly) return loadPublicKey(keys);
   if (!found) createKeys(keys, signer);
   return loadKeys(keys, signer);
-}
-
-function fingerprint(keys: Keyring, publicOnly = false): string {
-  return `${hex(keys.rootPublicKey)}.${publicOnly ? "" : hex(keys.mac("fingerprint")).slice(0, 16)}`;
 }
 
 function checkFormat({ format }: Identity): void {
@@ -76,8 +91,8 @@ function checkFormat({ format }: Identity): void {
   throw new LineageError("NEWER_FORMAT", `${message} It was left as it is. Upgrade memlineage.`);
 }
 
-function checkKeys(found: Identity, ours: Identity, { folder = "" }: Location): void {
-  if (found.keys.startsWith(ours.keys)) return;
+function checkKeys(found: Identity, keys: Keyring, { folder = "" }: Location): void {
+  if (keys.matches(found.keys)) return keys.mustBeCurrent(found.keys);
   const message = `The database was made with keys other than those in ${join(folder, "keys")}.`;
   throw new LineageError("WRONG_KEY", `${message} All hosts of one store need the same keys folder.`);
 }

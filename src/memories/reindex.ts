@@ -4,7 +4,7 @@ import type { Logged } from "../ledger/entry/entry.js";
 import { OPERATOR } from "../ledger/keys/principal.js";
 import type { Draft } from "../ledger/log/draft.js";
 import type { Log } from "../ledger/log/log.js";
-import { itemRowPages, rowPages } from "../ledger/log/verify-store.js";
+import { itemRowPages, rowPages } from "../ledger/view/pages.js";
 import { addToIndex, type WriteRules } from "./write.js";
 
 /** Works a page at a time, beside a running agent. Returns how many memories it indexed. */

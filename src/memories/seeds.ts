@@ -3,6 +3,7 @@ import { createPrivateKey, sign } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { asJson, BINDS, contentOf, slotOf, type Binds, type MemoryContent } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
 import { LineageError, messageOf } from "../errors.js";
 import { verifierOf } from "../ledger/keys/ed25519.js";
 import { parsePublicKey } from "../ledger/keys/key-folder.js";
@@ -83,7 +84,21 @@ export function readSeedFile(path: string, publicKey: string): SeedFile {
   throw new LineageError("TAMPERED", `${path} was changed after signing, or signed with another key. Sign it again.`);
 }
 
-/** Makes the tenant's seeds those of the file, in one commit. A file older than one already loaded changes nothing. */
+const issuedOf = (load: Logged): number => Date.parse(contentOf<{ text: string }>(load)!.text);
+
+/**
+ * `loads` are the log's records of seed files, in its order. A file that another has followed there is stale. So is one
+ * signed before the last, which cannot have been signed after it was loaded, whatever its signer's clock said.
+ */
+function standingOf(issued: number, loads: readonly Logged[]): "loaded" | "stale" | "new" {
+  const last = loads.at(-1);
+  if (!last) return "new";
+  if (issuedOf(last) === issued) return "loaded";
+  const seenBefore = loads.some((load) => issuedOf(load) === issued);
+  return seenBefore || issued < Math.min(issuedOf(last), last.entry.time) ? "stale" : "new";
+}
+
+/** Makes the tenant's seeds those of the file, in one commit. A stale file changes nothing, and is warned of. */
 export async function loadSeeds(log: Log, rules: WriteRules, { tenant, issued, seeds }: SeedFile): Promise<void> {
   const scope = toScope({ tenant });
   const present = await searchMemories(log, tenant, {
@@ -115,10 +130,10 @@ export async function loadSeeds(log: Log, rules: WriteRules, { tenant, issued, s
   );
   const keys = new Set(seeds.map(({ key }) => key));
   const tag = log.keys.mac("seed file");
-  await log.write(tenant, async (draft) => {
-    const loaded = (await draft.tagged([tag])).map((logged) => contentOf<{ text: string }>(logged)!.text).at(-1) ?? "";
-    if (loaded > issued) return;
-    if (loaded < issued) {
+  const isStale = await log.write(tenant, async (draft) => {
+    const standing = standingOf(Date.parse(issued), await draft.tagged([tag]));
+    if (standing === "stale") return true;
+    if (standing === "new") {
       await draft.append(
         OPERATOR,
         { kind: "observation", label: "TRUSTED", source: { kind: "operator", id: "seed file" }, tag },
@@ -131,5 +146,9 @@ export async function loadSeeds(log: Log, rules: WriteRules, { tenant, issued, s
       await bury(draft, scope, (await draft.occupant(slot))?.logged, "operator", { slot });
       draft.index(slot, null);
     }
+    return false;
   });
+  if (!isStale) return;
+  const message = `The seed file of tenant "${tenant}", signed at ${issued}, was ignored: a later one has been loaded.`;
+  process.emitWarning(`${message} To use its facts, sign it again.`, "MemLineageWarning");
 }

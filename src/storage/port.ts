@@ -60,12 +60,16 @@ export interface ItemQuery {
 }
 
 export interface Reader {
+  identity(): Promise<Identity>;
   tenants(limit?: number): Promise<string[]>;
   head(tenant: string): Promise<HeadRow | undefined>;
   /** For each leaf asked for, the hashes of the perfect subtrees that end with it, smallest first. */
   hashes(tenant: string, leaves: readonly number[]): Promise<Map<number, Uint8Array>>;
   retiredPage(tenant: string, page: number): Promise<Uint8Array | undefined>;
-  /** Oldest first; with `before`, newest first. */
+  /**
+   * Oldest first; with `before`, newest first. With `from` or `before` it gives a page, which ends early once it holds
+   * a few megabytes. Only an empty page is the end.
+   */
   entries(tenant: string, query: EntryQuery): Promise<EntryRow[]>;
   item(tenant: string, slot: Uint8Array): Promise<Item | undefined>;
   items(tenant: string, query: ItemQuery): Promise<Item[]>;
@@ -84,6 +88,8 @@ export interface IndexedItem extends ItemRow {
 
 /** One atomic, durable step of a tenant's log. */
 export interface Changes {
+  /** The checkpoint that they follow. It is empty for a tenant's first. */
+  readonly base: string;
   readonly head: HeadRow;
   readonly entries: readonly (EntryRow & { hashes: Uint8Array })[];
   readonly pages: ReadonlyMap<number, Uint8Array>;
@@ -100,12 +106,21 @@ export type Plan = (reader: Reader, checkpoint?: string) => Promise<Changes | un
 export interface Storage {
   /** Each call sees the latest commit. */
   readonly reader: Reader;
+  /** Changes whenever the database answers, which tells slow work from stuck work. */
+  readonly answers: number;
   /** All calls in `read` see one commit. */
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T>;
+  /** Commits, unless the tenant's checkpoint is no longer `changes.base`. It holds no lock across a wait. */
+  tryAppend(tenant: string, changes: Changes): Promise<boolean>;
   /** Runs `plan` while no other process can write to the tenant, and commits what it returns. */
   append(tenant: string, plan: Plan): Promise<void>;
+  /** Replaces the fingerprint in the database's identity. */
+  setKeys(keys: string): Promise<void>;
+  /** Forgets what it has derived from rows that may be gone. */
+  clearCaches(): void;
   /** Rewrites the database's files, so that erased content is not left in their free space. */
   purge(): Promise<void>;
+  /** Does not wait for work that is under way. That fails. */
   close(): Promise<void>;
 }
 
@@ -118,8 +133,11 @@ export interface Identity {
 
 /** A database that has been connected to, and not yet changed. */
 export interface Connection {
-  /** Undefined for an empty database. Throws for one that another program made. */
-  identify(): Promise<Identity | undefined>;
+  /**
+   * Undefined for an empty database. Throws for one that another program made. A store that is in sight, but not where
+   * a new one would be made, counts only if `isOurs` says so.
+   */
+  identify(isOurs?: (identity: Identity) => boolean): Promise<Identity | undefined>;
   /** Creates the schema if there is none. */
   open(identity: Identity): Promise<Storage>;
   close(): Promise<void>;

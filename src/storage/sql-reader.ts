@@ -1,16 +1,20 @@
 // The reads, in SQL that SQLite and PostgreSQL share.
 import { chunks, hex } from "../bytes.js";
-import type { EntryQuery, EntryRow, HeadRow, Item, ItemQuery, ItemRow, Reader } from "./port.js";
-import { decodeNamespace, encodeNamespace, marks, under } from "./sql.js";
+import type { EntryQuery, EntryRow, HeadRow, Identity, Item, ItemQuery, ItemRow, Reader } from "./port.js";
+import { decodeNamespace, encodeNamespace, marks, READ_IDENTITY, toIdentity, under } from "./sql.js";
 import type { Columns, Dialect, Param, Query, RankedSql, Row } from "./sql.js";
 import { wordDigest } from "./word-digest.js";
 
 const ENTRY = "e.idx, e.id, e.kind, e.tag, e.bytes, e.salt, e.content";
 const ITEM = "i.slot, i.ns, i.idx, i.born";
 const WITH_ENTRY = "LEFT JOIN memlineage_entries e ON e.tenant = i.tenant AND e.idx = i.idx";
+/** A page of entries ends with the one whose content takes it past this. */
+const PAGE_BYTES = 2 * 2 ** 20;
 
 // A row may have been edited into any type. It must fail verification, not crash it.
 const bytes = (value: unknown): Uint8Array => (ArrayBuffer.isView(value) ? (value as Uint8Array) : new Uint8Array());
+const text = (value: unknown): string => (typeof value === "string" ? value : "");
+const number = (value: unknown): number => (ArrayBuffer.isView(value) ? NaN : Number(value));
 const optional = <T>(value: unknown, read: (value: unknown) => T): T | null => (value === null ? null : read(value));
 
 export const readHead = (columns: Columns): string =>
@@ -32,31 +36,30 @@ function selectsOf(columns: Columns): Record<"head" | "entry" | "item" | "whole"
 const selects = new WeakMap<Columns, ReturnType<typeof selectsOf>>();
 
 export function toHead(row: Row | undefined): HeadRow | undefined {
-  return String(row?.[0] ?? "")
-    ? { checkpoint: String(row![0]), peaks: bytes(row![1]), pages: bytes(row![2]) }
-    : undefined;
+  if (!row || row[0] === "") return undefined;
+  return { checkpoint: text(row[0]), peaks: bytes(row[1]), pages: bytes(row[2]) };
 }
 
 function toEntry([index, id, kind, tag, encoded, salt, content]: Row): EntryRow {
   return {
-    index: Number(index),
-    id: String(id),
-    kind: String(kind),
+    index: number(index),
+    id: text(id),
+    kind: text(kind),
     tag: optional(tag, bytes),
     bytes: bytes(encoded),
     salt: optional(salt, bytes),
-    content: optional(content, String),
+    content: optional(content, text),
   };
 }
 
 function toItemRow([slot, namespace, index, born]: Row): ItemRow {
-  return { slot: bytes(slot), namespace: decodeNamespace(String(namespace)), index: Number(index), born: Number(born) };
+  return { slot: bytes(slot), namespace: decodeNamespace(text(namespace)), index: number(index), born: number(born) };
 }
 
 function toItem(row: Row): Item {
   const { slot, namespace, index, born } = toItemRow(row);
   const [entry, score] = [row[4] === null ? undefined : toEntry(row.slice(4)), optional(row[12] ?? null, Number)];
-  return { slot, namespace, index, born, row: entry, checkpoint: String(row[11]), score: score ?? undefined };
+  return { slot, namespace, index, born, row: entry, checkpoint: text(row[11]), score: score ?? undefined };
 }
 
 export class SqlReader implements Reader {
@@ -70,16 +73,20 @@ export class SqlReader implements Reader {
     this.#select = selects.get(dialect.columns)!;
   }
 
+  async identity(): Promise<Identity> {
+    return toIdentity((await this.query(READ_IDENTITY, []))[0], "The database");
+  }
+
   async tenants(limit = Number.MAX_SAFE_INTEGER): Promise<string[]> {
     const rows = await this.query(
       `SELECT ${this.dialect.columns("tenant")} FROM memlineage_heads WHERE checkpoint <> '' LIMIT ?`,
       [limit],
     );
-    return rows.map(([tenant]) => String(tenant));
+    return rows.map(([tenant]) => text(tenant));
   }
 
   async head(tenant: string): Promise<HeadRow | undefined> {
-    return toHead((await this.query(this.#select.head, [tenant], true))[0]);
+    return toHead((await this.query(this.#select.head, [tenant]))[0]);
   }
 
   async hashes(tenant: string, leaves: readonly number[]): Promise<Map<number, Uint8Array>> {
@@ -102,19 +109,22 @@ export class SqlReader implements Reader {
       const rows = await this.#among(`${select} ${column}`, tenant, values);
       return rows.map(toEntry).sort((a, b) => a.index - b.index);
     }
+    if ("idPrefix" in query) {
+      const params = [tenant, query.idPrefix, `${query.idPrefix}~`, query.limit];
+      return (await this.query(`${select} e.id >= ? AND e.id < ? LIMIT ?`, params)).map(toEntry);
+    }
     const [clause, params]: [string, Param[]] =
-      "idPrefix" in query
-        ? ["e.id >= ? AND e.id < ?", [query.idPrefix, `${query.idPrefix}~`]]
-        : "from" in query
-          ? ["e.idx >= ? ORDER BY e.idx", [query.from]]
-          : query.kind
-            ? ["e.kind = ? AND e.idx < ? ORDER BY e.idx DESC", [query.kind, query.before]]
-            : ["e.idx < ? ORDER BY e.idx DESC", [query.before]];
-    return (await this.query(`${select} ${clause} LIMIT ?`, [tenant, ...params, query.limit])).map(toEntry);
+      "from" in query
+        ? ["e.idx >= ? ORDER BY e.idx", [query.from]]
+        : query.kind
+          ? ["e.kind = ? AND e.idx < ? ORDER BY e.idx DESC", [query.kind, query.before]]
+          : ["e.idx < ? ORDER BY e.idx DESC", [query.before]];
+    const count = await this.#fitting(clause, [tenant, ...params], query.limit);
+    return count ? (await this.query(`${select} ${clause} LIMIT ?`, [tenant, ...params, count])).map(toEntry) : [];
   }
 
   async item(tenant: string, slot: Uint8Array): Promise<Item | undefined> {
-    const [row] = await this.query(this.#select.one, [tenant, tenant, slot], true);
+    const [row] = await this.query(this.#select.one, [tenant, tenant, slot]);
     return row && toItem(row);
   }
 
@@ -152,8 +162,8 @@ export class SqlReader implements Reader {
       return expected.map(({ slot, namespace, index, terms }) => {
         const [, ns, idx, , indexed] = bySlot.get(hex(slot)) ?? [];
         return (
-          Number(idx) === index &&
-          String(ns) === encodeNamespace(namespace) &&
+          number(idx) === index &&
+          text(ns) === encodeNamespace(namespace) &&
           words.digestOf(indexed) === wordDigest(terms)
         );
       });
@@ -163,13 +173,25 @@ export class SqlReader implements Reader {
   async namespaces(tenant: string, prefix: readonly string[]): Promise<string[][]> {
     const [within, bounds] = under([prefix]);
     const sql = `SELECT ${this.dialect.columns("i.ns")} FROM memlineage_items i WHERE i.tenant = ? AND ${within} GROUP BY i.ns`;
-    return (await this.query(sql, [tenant, ...bounds])).map(([namespace]) => decodeNamespace(String(namespace)));
+    return (await this.query(sql, [tenant, ...bounds])).map(([namespace]) => decodeNamespace(text(namespace)));
+  }
+
+  /** How many rows make a page. Both databases know a value's length without reading it. */
+  async #fitting(clause: string, params: readonly Param[], limit: number): Promise<number> {
+    if (limit === 1) return 1;
+    const sizes = `SELECT coalesce(octet_length(e.content), 0) + octet_length(e.bytes) AS size
+      FROM memlineage_entries e WHERE e.tenant = ? AND ${clause} LIMIT ?`;
+    const [all] = await this.query(`SELECT count(*), sum(size) FROM (${sizes}) page`, [...params, limit]);
+    if (Number(all![1]) <= PAGE_BYTES) return Number(all![0]);
+    let total = 0;
+    const rows = await this.query(sizes, [...params, limit]);
+    return rows.findIndex(([size]) => (total += Number(size)) > PAGE_BYTES) + 1 || rows.length;
   }
 
   async #ranked(tenant: string, query: ItemQuery): Promise<RankedSql | undefined> {
     const { ranking } = query;
     if (ranking.by === "terms") return this.dialect.byTerms(tenant, ranking.terms);
-    if (ranking.by === "vector") return this.dialect.byVector(ranking.vector);
+    if (ranking.by === "vector") return this.dialect.byVector(this.query, tenant, ranking.vector, query);
     if (ranking.by === "nearest") return this.dialect.byNearest?.(tenant, ranking.vector, query);
     const order = ranking.by === "recency" ? "idx DESC" : "ns, born";
     return { from: "memlineage_items i", where: "1 = 1", score: "NULL", order, params: [] };

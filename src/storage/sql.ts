@@ -1,12 +1,11 @@
-// The schema and the writes that SQLite and PostgreSQL share, and the points on which they differ.
-import { chunks } from "../bytes.js";
+// The schema that SQLite and PostgreSQL share, and the points on which they differ.
 import { LineageError, messageOf } from "../errors.js";
-import type { Changes, Identity, IndexedItem, ItemQuery } from "./port.js";
+import type { Identity, ItemQuery } from "./port.js";
 
 export type Param = string | number | Uint8Array | null;
 export type Row = unknown[];
-/** Parameters are written `?`. `single` promises at most one row, which a driver may fetch faster. */
-export type Query = (sql: string, params: readonly Param[], single?: boolean) => Promise<Row[]>;
+/** Parameters are written `?`. */
+export type Query = (sql: string, params: readonly Param[]) => Promise<Row[]>;
 export type Statement = readonly [sql: string, params: readonly Param[]];
 
 /** The parts of a ranked search over `memlineage_items i`. `params` fill `score`, `from` and `where`, in that order. */
@@ -24,12 +23,11 @@ export type Columns = (list: string) => string;
 export interface Dialect {
   readonly columns: Columns;
   byTerms(tenant: string, terms: readonly string[]): RankedSql;
-  byVector(vector: readonly number[]): RankedSql;
+  byVector(query: Query, tenant: string, vector: readonly number[], wanted: ItemQuery): Promise<RankedSql>;
   /** Undefined where the exact ranking should serve. */
-  byNearest?(tenant: string, vector: readonly number[], query: ItemQuery): Promise<RankedSql | undefined>;
+  byNearest?(tenant: string, vector: readonly number[], wanted: ItemQuery): Promise<RankedSql | undefined>;
   /** A column of `memlineage_items i`, and how to get from it the `wordDigest` of the item's indexed words. */
   indexedWords(query: Query, tenant: string): Promise<{ column: string; digestOf(value: unknown): number }>;
-  addItems(tenant: string, items: readonly IndexedItem[]): Statement[];
 }
 
 /** The tables of the log. Each back end adds its own indexes of items, words and vectors. */
@@ -55,7 +53,8 @@ export function logSchema(types: { text: string; blob: string; integer: string; 
     );`;
 }
 
-export const readIdentity = (columns: Columns): string => `SELECT ${columns("format, keys")} FROM memlineage_meta`;
+export const READ_IDENTITY = "SELECT format, keys FROM memlineage_meta";
+export const SET_KEYS = "UPDATE memlineage_meta SET keys = ?";
 
 export function toIdentity(row: Row | undefined, where: string): Identity {
   if (!Number.isSafeInteger(Number(row?.[0]))) throw foreignDatabase(where);
@@ -75,56 +74,11 @@ export function storageError(cause: unknown): LineageError {
 
 export const marks = (count: number): string => Array(count).fill("?").join(", ");
 
-/** `sql` is given the `VALUES` of some of the rows. */
-export function withValues(rows: readonly (readonly Param[])[], sql: (values: string) => string): Statement[] {
-  return chunks(rows, 64).map((some) => {
-    const tuples = Array(some.length).fill(`(${marks(some[0]!.length)})`);
-    return [sql(`VALUES ${tuples.join(", ")}`), ([] as Param[]).concat(...some)];
-  });
-}
-
-export function insert(into: string, rows: readonly (readonly Param[])[], suffix = ""): Statement[] {
-  return withValues(rows, (values) => `INSERT INTO ${into} ${values} ${suffix}`);
-}
-
 /** "/" follows "." in byte order, so these ranges hold exactly the namespaces under the prefixes. */
 export function under(prefixes: ItemQuery["prefixes"]): Statement {
   if (prefixes.some((prefix) => prefix.length === 0)) return ["1 = 1", []];
   const bounds = prefixes.map(encodeNamespace).flatMap((start) => [start, `${start.slice(0, -1)}/`]);
   return [`(${prefixes.map(() => "(i.ns >= ? AND i.ns < ?)").join(" OR ")})`, bounds];
-}
-
-export function toStatements(tenant: string, changes: Changes, dialect: Dialect): Statement[] {
-  const { head, entries, pages, erased, cleared, items } = changes;
-  return [
-    ...chunks(cleared, 64).map((slots): Statement => [
-      `DELETE FROM memlineage_items WHERE tenant = ? AND slot IN (${marks(slots.length)})`,
-      [tenant, ...slots],
-    ]),
-    ...insert(
-      "memlineage_heads",
-      [[tenant, head.checkpoint, head.peaks, head.pages]],
-      "ON CONFLICT (tenant) DO UPDATE SET checkpoint = excluded.checkpoint, peaks = excluded.peaks, pages = excluded.pages",
-    ),
-    ...insert(
-      "memlineage_entries",
-      entries.map((row) => [tenant, row.index, row.id, row.kind, row.tag, row.bytes, row.salt, row.content]),
-    ),
-    ...insert(
-      "memlineage_tree",
-      entries.map((row) => [tenant, row.index, row.hashes]),
-    ),
-    ...insert(
-      "memlineage_retired",
-      [...pages].map(([page, bits]) => [tenant, page, bits]),
-      "ON CONFLICT (tenant, page) DO UPDATE SET bits = excluded.bits",
-    ),
-    ...dialect.addItems(tenant, items),
-    ...erased.map((index): Statement => [
-      "UPDATE memlineage_entries SET salt = NULL, content = NULL WHERE tenant = ? AND idx = ?",
-      [tenant, index],
-    ]),
-  ];
 }
 
 /** Each segment is escaped as in JSON and ends with ".", which no segment may hold. */

@@ -1,7 +1,7 @@
 // Search by meaning among more memories than are compared one by one.
 import { expect, test } from "@jest/globals";
 import { gaussian } from "../../bench/data.js";
-import { Sketch } from "../../src/storage/sqlite/sketch.js";
+import { Sketch } from "../../src/storage/vectors/sketch.js";
 import { cosine } from "../../src/text/vectors.js";
 import * as w from "../support/world.js";
 

@@ -78,6 +78,13 @@ const ATTACKS = [
     "ALTERED",
     2,
   ],
+  [
+    "a number too large for JavaScript",
+    sql("UPDATE entries SET salt = 9223372036854775807 WHERE idx = 2"),
+    ["new", "b"],
+    "ALTERED",
+    2,
+  ],
   ["a wrong type", sql("UPDATE entries SET bytes = 7, salt = 'x' WHERE idx = 2"), ["new", "b"], "ALTERED", 2],
   ["emptied content", sql("UPDATE entries SET content = NULL, salt = NULL WHERE idx = 2"), ["new", "b"], "MISSING", 2],
   ["a removed row", sql("DELETE FROM entries WHERE idx = 2"), ["new", "b"], "MISSING", 2],
@@ -177,7 +184,9 @@ test("no value in any column ends the process, and verify notices each that matt
   for (const [table, names] of Object.entries(columns)) {
     for (const name of names.split(" ")) {
       const retyped = `iif(typeof(${name}) = 'blob', CAST(${name} AS TEXT), CAST(${name} AS BLOB))`;
-      for (const value of [`CAST(${name} || x'ff80' AS TEXT)`, retyped]) {
+      // A number followed by a NUL is still that number.
+      const withNul = /^(idx|page)$/.test(name) ? [] : [`CAST(${name} || x'0041' AS TEXT)`];
+      for (const value of [`CAST(${name} || x'ff80' AS TEXT)`, ...withNul, retyped]) {
         const copy = w.folder();
         cpSync(path, copy, { recursive: true });
         rawSql(copy, `UPDATE memlineage_${table} SET ${name} = ${value}`);
@@ -341,6 +350,18 @@ describe("opening", () => {
     const before = snapshot(path);
     await expect(own(w.open({ path })).put(NS, "k", {})).rejects.toMatchObject(w.code(code));
     expect(snapshot(path)).toEqual(before);
+  });
+
+  test("a store that is closed lets go of its file, even after a snapshot", async () => {
+    const { path, memory } = await filled();
+    await Promise.all(Array.from({ length: 12 }, () => memory.verify()));
+    await memory.close();
+    expect(readdirSync(path).sort()).toEqual(["checkpoints", "keys", "memory.db"]);
+  });
+
+  test("SQLite is a release that loses no commit when processes share a WAL", () => {
+    const [[version]] = rawSql(w.folder(), "SELECT sqlite_version()");
+    expect(version.localeCompare("3.51.3", "en", { numeric: true })).toBeGreaterThanOrEqual(0);
   });
 
   test("keys, pins and the database are for their owner only", async () => {

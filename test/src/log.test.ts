@@ -127,7 +127,7 @@ test("a signature with S raised by the group order is refused, here as by noble"
 
 test("a checkpoint opens only unchanged, for its own tenant and key", async () => {
   const keys = ephemeralKeys();
-  const { note } = await signCheckpoint(keys, "a b+c", { ...head(5), retired: sha256() });
+  const { note } = await signCheckpoint(keys, "a b+c", { ...head(5), retired: sha256(), failovers: 0 });
   expect(openCheckpoint(keys, "a b+c", note)).toMatchObject(head(5));
   expect(openCheckpoint(keys, "other", note)).toBeUndefined();
   expect(openCheckpoint(ephemeralKeys(), "a b+c", note)).toBeUndefined();

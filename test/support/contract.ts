@@ -4,6 +4,7 @@ import { expect, test } from "@jest/globals";
 import { InMemoryStore } from "@langchain/langgraph";
 import fc from "fast-check";
 import { sha256 } from "../../src/bytes.js";
+import { operating } from "./operating.js";
 import * as w from "./world.js";
 
 /** Counts of a few words: texts that share words are close. */
@@ -21,6 +22,8 @@ const tenant = (memory, tenant_id) => memory.for({ configurable: { tenant_id } }
 const keysOf = (items) => items.map(({ key }) => key);
 
 export function contract(newStore) {
+  operating(newStore);
+
   test("random operations give what InMemoryStore gives", async () => {
     const namespace = fc.array(fc.constantFrom("a", "ab", "a b", "é%", "*x"), { minLength: 1, maxLength: 3 });
     const [prefix, key] = [namespace.map((labels) => labels.slice(0, -1)), fc.constantFrom("k", "K", "", "k\0")];

@@ -1,6 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "@jest/globals";
+import { failedOver, opened } from "../support/stores.js";
 import * as w from "../support/world.js";
+
+function judged(publicKey, cases) {
+  const input = JSON.stringify({ publicKey, cases });
+  const verdicts = execFileSync("go", ["run", "."], { cwd: "test/tiers/go", input }).toString().trim().split("\n");
+  return verdicts.map((verdict) => verdict === "ok");
+}
 
 test("Go's sumdb accepts our checkpoints and proofs, and refuses changed ones", async () => {
   const [memory, scope] = [w.open(), { tenant: "acme + søn" }];
@@ -18,10 +25,16 @@ test("Go's sumdb accepts our checkpoints and proofs, and refuses changed ones", 
     { ...included[3], checkpoint: included[3].checkpoint.replace("\n41\n", "\n42\n") },
     { ...extended[3], proof: extended[4].proof },
   ];
-  const input = JSON.stringify({
-    publicKey: await memory.transfer.publicKey(),
-    cases: [...included, ...extended, ...changed],
-  });
-  const verdicts = execFileSync("go", ["run", "."], { cwd: "test/tiers/go", input }).toString().trim().split("\n");
-  expect(verdicts.map((verdict) => verdict === "ok")).toEqual([...Array(80).fill(true), false, false, false]);
+  const verdicts = judged(await memory.transfer.publicKey(), [...included, ...extended, ...changed]);
+  expect(verdicts).toEqual([...Array(80).fill(true), false, false, false]);
+});
+
+test("it accepts them after a failover and a rotation, under the new key alone", async () => {
+  const memory = opened({ path: (await failedOver()).path });
+  await memory.transfer.acceptFailover();
+  const [oldKey, { publicKey }] = [await memory.transfer.publicKey(), await memory.keys.rotateRoot()];
+  const [{ id }] = await memory.audit.entries({ tenant: "hurt", kind: "memory" });
+  const proof = await memory.audit.prove(id, { tenant: "hurt" });
+  expect(proof.checkpoint).toContain("\nfailovers 1\n");
+  expect([judged(publicKey, [proof]), judged(oldKey, [proof])]).toEqual([[true], [false]]);
 });

@@ -1,10 +1,13 @@
 // A real server, named by TEST_POSTGRES_URL.
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import pg from "pg";
+import { gaussian } from "../../bench/data.js";
+import { cosine } from "../../src/text/vectors.js";
 import { onServer } from "../support/backends.js";
-import { contract } from "../support/contract.js";
+import { contract, index } from "../support/contract.js";
+import { keysIn, opened, put } from "../support/stores.js";
 import * as w from "../support/world.js";
 
 async function connect(url) {
@@ -91,4 +94,74 @@ test("a database that does not exist is a typed error that keeps the password to
     true,
     false,
   ]);
+});
+
+const withPath = (url, schemas) => `${url}?options=${encodeURIComponent(`-c search_path=${schemas}`)}`;
+
+test("pgvector is found in a schema outside the search_path", async () => {
+  const options = await onServer();
+  await (await connect(options.url)).query('CREATE SCHEMA "Ext ?"; CREATE EXTENSION vector SCHEMA "Ext ?"');
+  const memory = w.open({ ...options, index });
+  for (const t of ["dog", "tea"]) await memory.put(["n"], t, { t });
+  expect((await memory.search(["n"], { query: "tea" })).map(({ key }) => key)).toEqual(["tea", "dog"]);
+});
+
+test("another's store in a later schema is left alone, and one's own still opens", async () => {
+  const theirs = { ...(await onServer()), index };
+  await put(opened(theirs), "default", "theirs");
+  await (await connect(theirs.url)).query("CREATE SCHEMA app; CREATE SCHEMA empty");
+  const ours = { path: w.folder(), url: withPath(theirs.url, "app,public") };
+  await put(opened(ours), "default", "ours");
+  await put(opened({ ...ours, index }), "default", "embedded");
+  const shifted = { ...theirs, url: withPath(theirs.url, "empty,public") };
+  expect([await keysIn(opened(ours)), await keysIn(opened(shifted))]).toEqual([["ours", "embedded"], ["theirs"]]);
+  expect((await (await connect(theirs.url)).query("SELECT 1 FROM public.memlineage_vectors")).rowCount).toBe(1);
+});
+
+test("a database that cannot hold all text is refused before anything is made", async () => {
+  const { path, url } = await onServer();
+  const name = `${new URL(url).pathname.slice(1)}_latin`;
+  await (await connect(url)).query(`CREATE DATABASE ${name} ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0`);
+  await expect(put(opened({ path, url: `${url}_latin` }), "a", "k")).rejects.toMatchObject({
+    ...w.code("INVALID_OPTION"),
+    message: expect.stringMatching(/LATIN1.*UTF8/),
+  });
+  const tables = await (await connect(`${url}_latin`)).query("SELECT 1 FROM pg_tables WHERE schemaname = 'public'");
+  expect([tables.rowCount, readdirSync(path)]).toEqual([0, []]);
+});
+
+test("writers that race under a stricter isolation level all commit", async () => {
+  const options = await onServer();
+  const url = `${options.url}?options=${encodeURIComponent("-c default_transaction_isolation=serializable")}`;
+  await put(opened(options), "default", "first");
+  const hosts = [0, 1, 2].map(() => opened({ ...options, url }));
+  await Promise.all(
+    hosts.map(async (host, h) => {
+      for (let n = 0; n < 20; n++) await put(host, "default", `${h} ${n}`);
+    }),
+  );
+  expect([(await keysIn(hosts[0])).length, (await hosts[0].verify()).ok]).toEqual([61, true]);
+});
+
+test("search by meaning among thousands gives the exact results, in a store whose vectors had no ids", async () => {
+  const vectorOf = (text) => gaussian(Number(text), 48);
+  const embeddings = { embedQuery: async (text) => vectorOf(text), embedDocuments: async (all) => all.map(vectorOf) };
+  const options = { ...(await onServer()), index: { dims: 48, embeddings, fields: ["text"] } };
+  const [writer, admin] = [opened(options), await connect(options.url)];
+  const add = (name, n, text = n) => tenant(writer, name).put(["n"], String(n), { text: String(text) });
+  let all = Array.from({ length: 2200 }, (_, n) => n);
+  await Promise.all([...all.map((n) => add("a", n)), add("b", 9000)]);
+  await admin.query("ALTER TABLE memlineage_vectors DROP COLUMN id");
+  const reader = tenant(opened(options), "a");
+  const search = async (query) => (await reader.search(["n"], { query: String(query) })).map(({ key }) => Number(key));
+  const nearest = (query) =>
+    all.toSorted((a, b) => cosine(vectorOf(query), vectorOf(b)) - cosine(vectorOf(query), vectorOf(a))).slice(0, 10);
+  for (const query of [9000, 9001, 9002]) expect(await search(query)).toEqual(nearest(query));
+  expect((await admin.query("SELECT count(id) FROM memlineage_vectors")).rows).toEqual([{ count: "2201" }]);
+  const gone = nearest(9001);
+  await Promise.all([...gone.map((n) => tenant(writer, "a").delete(["n"], String(n))), add("a", 9001)]);
+  all = [...all.filter((n) => !gone.includes(n)), 9001];
+  expect(await search(9001)).toEqual(nearest(9001));
+  await add("a", 9001, 9002);
+  expect([(await search(9002))[0], (await search(9001)).includes(9001)]).toEqual([9001, false]);
 });

@@ -1,5 +1,5 @@
-// The entries of one commit, as they are signed and staged under the tenant's lock.
-import { hex, sha256 } from "../../bytes.js";
+// The entries of one commit, as they are signed and staged on top of a head.
+import { hex, sameBytes, sha256 } from "../../bytes.js";
 import { contentHash, contentOf, newSalt } from "../entry/content.js";
 import { encodeEntry, entryId, FORMAT_VERSION, type Entry, type Logged } from "../entry/entry.js";
 import { LineageError } from "../../errors.js";
@@ -24,6 +24,8 @@ export type Fields = Pick<Entry, "kind" | "label"> &
 export interface Writer {
   readonly signer: Signer;
   readonly certificate: Logged;
+  /** How many rotations the keys had been through when it was derived. */
+  readonly rotations: number;
 }
 
 /** The present state of a slot. `logged` is undefined if the row there fails verification. */
@@ -35,6 +37,10 @@ export interface Occupant {
 export class Draft {
   /** Counts changes, so that a job that failed can be told from one that failed halfway. */
   steps = 0;
+  /** The length of all staged content. */
+  chars = 0;
+  /** For the new checkpoint. Raising it makes every host give up its earlier pin. */
+  failovers: number;
   readonly staged: { logged: Logged; row: EntryRow & { hashes: Uint8Array } }[] = [];
   /** Keys first used in this draft. They may be remembered only once it commits. */
   readonly writers = new Map<string, Writer>();
@@ -52,6 +58,7 @@ export class Draft {
     private readonly now: () => number,
   ) {
     this.#peaks = [...view.head.peaks];
+    this.failovers = view.head.failovers;
   }
 
   async append(principal: Principal, fields: Fields, content: unknown): Promise<Logged> {
@@ -106,8 +113,9 @@ export class Draft {
     const pages = withPages(base.pages, this.#pages);
     const row = { peaks: Buffer.concat(this.#peaks), pages: Buffer.concat(pages) };
     const tree = { size: base.size + this.staged.length, root: rootOf(this.#peaks), retired: sha256(row.pages) };
-    const checkpoint = await signCheckpoint(this.keys, tenant, tree);
+    const checkpoint = await signCheckpoint(this.keys, tenant, { ...tree, failovers: this.failovers });
     const changes: Changes = {
+      base: base.note,
       head: { ...row, checkpoint: checkpoint.note },
       entries: this.staged.map((staged) => staged.row),
       pages: this.#pages,
@@ -125,16 +133,23 @@ export class Draft {
   /** A principal's key is certified by the root, in the log, the first time it signs for this tenant. */
   async #writer({ name, bestLabel }: Principal): Promise<Writer> {
     const known = this.writers.get(name) ?? this.knownWriter(name);
-    if (known && (await this.stands(known.certificate))) return known;
+    const { rotations } = this.keys;
+    if (known?.rotations === rotations && (await this.stands(known.certificate))) return known;
     const tag = this.keys.mac("principal", name);
-    const earlier = await this.view.everTagged([tag]);
-    const current = earlier.length > 0 && (await this.stands(earlier.at(-1)!)) ? earlier.at(-1) : undefined;
     // A key's generation is where its certificate lies in the log, so no two are alike.
-    const generation = current?.index ?? this.view.head.size + this.staged.length;
-    const signer = this.keys.signerFor(this.view.tenant, { name, bestLabel }, generation);
-    const grant = { principal: name, publicKey: signer.publicKey, bestLabel };
-    const fields: Fields = { kind: "certificate", label: "TRUSTED", source: { kind: "operator" }, tag, grant };
-    const writer = { signer, certificate: current ?? (await this.#stage(this.keys.root, null, fields, {})) };
+    const signerAt = (generation: number): Signer =>
+      this.keys.signerFor(this.view.tenant, { name, bestLabel }, generation);
+    let certificate = (await this.view.everTagged([tag])).at(-1);
+    let signer = certificate && (await this.stands(certificate)) ? signerAt(certificate.index) : undefined;
+    // The keys differ once the secret has been rotated.
+    if (!certificate || !signer || !sameBytes(signer.publicKey, certificate.entry.grant!.publicKey)) {
+      if (certificate && signer) await this.retire(certificate);
+      signer = signerAt(this.view.head.size + this.staged.length);
+      const grant = { principal: name, publicKey: signer.publicKey, bestLabel };
+      const fields: Fields = { kind: "certificate", label: "TRUSTED", source: { kind: "operator" }, tag, grant };
+      certificate = await this.#stage(this.keys.root, null, fields, {});
+    }
+    const writer = { signer, certificate, rotations };
     this.writers.set(name, writer);
     return writer;
   }
@@ -172,6 +187,7 @@ export class Draft {
     this.staged.push({ logged, row: { index, id, kind: entry.kind, tag: entry.tag, bytes, salt, content, hashes } });
     if (entry.tag) this.#tags.set(hex(entry.tag), [...(this.#tags.get(hex(entry.tag)) ?? []), logged]);
     this.steps++;
+    this.chars += content?.length ?? 0;
     return logged;
   }
 }

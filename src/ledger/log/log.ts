@@ -1,18 +1,23 @@
 // M3: the tenants' logs. Reads are verified; writes that arrive together share one durable commit.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { cacheOf } from "../../cache.js";
+import { endsWithin, TIMEOUTS, type Timeouts } from "../../deadline.js";
+import { codeOf, LineageError } from "../../errors.js";
+import type { Changes, Item, Reader, Storage } from "../../storage/port.js";
+import { storageError } from "../../storage/sql.js";
 import type { Logged } from "../entry/entry.js";
-import { LineageError } from "../../errors.js";
 import type { Keyring } from "../keys/keyring.js";
+import { Heads, type Floor, type Head } from "../tree/heads.js";
+import type { Pins } from "../tree/pins.js";
 import type { Problem } from "../view/check-entry.js";
 import { Verified } from "../view/verified.js";
 import { View } from "../view/view.js";
-import type { Item, Reader, Storage } from "../../storage/port.js";
-import { storageError } from "../../storage/sql.js";
 import { Draft, type Writer } from "./draft.js";
-import { Heads, type Floor, type Head } from "../tree/heads.js";
-import type { Pins } from "../tree/pins.js";
+import { stageGroup, type Group, type Job } from "./group.js";
 
 const GROUP_SIZE = 256;
+/** How often a commit is tried with no lock when the signer is the application's, and might hold the lock for long. */
+const TRIES_WITH_SIGNER = 3;
 const LOOK_AGAIN = Symbol("look again");
 
 function lookAgain(): never {
@@ -20,31 +25,51 @@ function lookAgain(): never {
 }
 
 type Fetch = (reader: Reader) => Promise<Item[]>;
+const noItems: Fetch = async () => [];
 
-interface Job {
-  readonly stage: (draft: Draft) => Promise<unknown>;
-  readonly resolve: (result: unknown) => void;
-  readonly reject: (error: unknown) => void;
+/** A group with its new head, or with none if it changes nothing. */
+interface Sealed extends Group {
+  readonly next?: { readonly head: Head; readonly changes: Changes };
+}
+
+export interface LogOptions {
+  readonly pins?: Pins;
+  /** Takes any head that a root key has signed, even a retired key. Only for accepting a failover. */
+  readonly anyRoot?: boolean;
+  readonly report: (problem: Problem) => void;
+  readonly now: () => number;
+  readonly timeouts?: Timeouts;
 }
 
 export class Log {
   readonly heads: Heads;
+  readonly report: LogOptions["report"];
+  readonly now: LogOptions["now"];
+  readonly timeouts: Timeouts;
   /** Told of each entry that this process has committed. */
   onCommit: ((logged: Logged) => void) | undefined;
   readonly #verified = new Verified();
   readonly #writers = cacheOf<Writer>(10_000);
   readonly #queues = new Map<string, Job[]>();
+  /** Tenants that another process has been seen to write to. Their heads are read before each commit. */
+  readonly #shared = cacheOf<true>(10_000);
   readonly #running = new Set<Promise<unknown>>();
-  #closed = false;
+  #state: "open" | "closing" | "closed" = "open";
 
   constructor(
     readonly storage: Storage,
     readonly keys: Keyring,
-    pins: Pins | undefined,
-    private readonly report: (problem: Problem) => void,
-    readonly now: () => number,
+    { pins, anyRoot, report, now, timeouts = TIMEOUTS }: LogOptions,
   ) {
-    this.heads = new Heads(keys, pins);
+    this.report = report;
+    this.now = now;
+    this.timeouts = timeouts;
+    this.heads = new Heads(keys, {
+      pins,
+      anyRoot,
+      onUnpinned: (tenant, message) => report({ code: "PIN", tenant, message }),
+      onFailover: () => storage.clearCaches(),
+    });
   }
 
   /**
@@ -52,34 +77,20 @@ export class Log {
    * is looked at again in a snapshot, and only reported from there.
    */
   read<T>(tenant: string, look: (view: View) => Promise<T>): Promise<T> {
-    return this.readItems(tenant, async () => [], look);
+    return this.readItems(tenant, noItems, look);
   }
 
   /** As `read`, for a read that begins with index rows. They come with the checkpoint, so one query does for both. */
   readItems<T>(tenant: string, fetch: Fetch, look: (view: View, items: Item[]) => Promise<T>): Promise<T> {
-    const attempt = async (reader: Reader, floor: Floor, report: View["report"]): Promise<T> => {
-      const items = await fetch(reader);
-      const head = await this.heads.current(reader, tenant, floor, items[0]?.checkpoint);
-      return look(new View(tenant, head, reader, this.keys, this.#verified, report), items);
-    };
-    return this.track(async () => {
-      try {
-        return await attempt(this.storage.reader, this.heads.floor(tenant), lookAgain);
-      } catch (error) {
-        const amiss = error instanceof LineageError && (error.code === "ROLLED_BACK" || error.code === "TAMPERED");
-        if (error !== LOOK_AGAIN && !amiss) throw error;
-      }
-      const floor = this.heads.floor(tenant);
-      return this.storage.snapshot((reader) => attempt(reader, floor, this.report));
-    });
+    return this.track(() => this.#read(tenant, fetch, look));
   }
 
   /**
-   * Resolves once what `stage` appended is on disk. `stage` may run again if a job beside it fails. With `first` it
-   * leads its commit, so that all before it is in the view.
+   * Resolves once what `stage` appended is on disk. `stage` runs again if another process commits first, or a job
+   * beside it fails, and only its last run counts. With `first` it leads its commit, so that all before it is in the view.
    */
   write<T>(tenant: string, stage: (draft: Draft) => Promise<T>, { first = false } = {}): Promise<T> {
-    void this.keys.root; // Without the private keys, this fails before any lock is taken.
+    void this.keys.root; // Without the private keys, this fails before anything is read.
     return this.track(
       () =>
         new Promise<T>((resolve, reject) => {
@@ -91,9 +102,14 @@ export class Log {
     );
   }
 
+  /** Those in the database, and those that should be. */
+  async tenants(): Promise<string[]> {
+    return [...new Set([...(await this.storage.reader.tenants()), ...this.heads.tenants()])];
+  }
+
   /** Makes `close` wait for some work. */
   async track<T>(work: () => Promise<T>): Promise<T> {
-    if (this.#closed) throw closedError();
+    if (this.#state !== "open") throw closedError();
     const running = work();
     this.#running.add(running);
     try {
@@ -103,67 +119,128 @@ export class Log {
     }
   }
 
-  async close(): Promise<void> {
-    this.#closed = true;
-    await Promise.allSettled(this.#running);
+  /** Waits for some work for as long as it keeps using the database. Returns whether it ended. */
+  async outlast(work: Promise<unknown>): Promise<boolean> {
+    for (let answers; answers !== this.storage.answers;) {
+      answers = this.storage.answers;
+      if (await endsWithin(this.timeouts.close, work)) return true;
+    }
+    return false;
+  }
+
+  /** Work that is stuck is left behind, and fails when it wakes. With `wait` false, all work is. */
+  async close(wait = true): Promise<void> {
+    this.#state = "closing";
+    if (wait) await this.outlast(Promise.allSettled(this.#running));
+    this.#state = "closed";
     await this.storage.close();
+  }
+
+  async #read<T>(tenant: string, fetch: Fetch, look: (view: View, items: Item[]) => Promise<T>): Promise<T> {
+    const attempt = async (reader: Reader, floor: Floor, report: View["report"]): Promise<T> => {
+      const items = await fetch(reader);
+      const head = await this.heads.current(reader, tenant, floor, items[0]?.checkpoint);
+      return look(new View(tenant, head, reader, this.keys, this.#verified, report), items);
+    };
+    try {
+      return await attempt(this.storage.reader, this.heads.floor(tenant), lookAgain);
+    } catch (error) {
+      if (error !== LOOK_AGAIN && !isAmiss(error)) throw error;
+    }
+    const floor = this.heads.floor(tenant);
+    return this.storage.snapshot((reader) => attempt(reader, floor, this.report));
   }
 
   async #drain(tenant: string, queue: Job[]): Promise<void> {
     this.#queues.set(tenant, queue);
+    await Promise.resolve(); // Writes that began together with this one join it.
     while (queue.length) {
-      const jobs: Job[] = [];
+      const jobs = queue.splice(0, GROUP_SIZE);
       try {
-        await this.#commit(tenant, queue, jobs);
+        const { outcomes } = this.#committed(tenant, await this.#commit(tenant, jobs));
+        queue.unshift(...jobs.filter((job) => !outcomes.has(job)));
+        for (const tell of outcomes.values()) tell();
       } catch (error) {
-        for (const job of jobs.length ? jobs : queue.splice(0)) job.reject(storageError(error));
+        for (const job of jobs) job.reject(this.#state === "closed" ? closedError() : storageError(error));
       }
+      if (queue.length) await nextTurn(); // SQLite answers at once, so a long queue would hold the event loop.
     }
     this.#queues.delete(tenant);
   }
 
-  async #commit(tenant: string, queue: Job[], jobs: Job[]): Promise<void> {
-    const results = new Map<Job, unknown>();
-    let sealed: { draft: Draft; head: Head } | undefined;
+  /**
+   * Signing needs no lock: a commit names the head that it follows, and is refused if that has moved. So a slow signer
+   * or a silent host holds up nobody. Only a writer that has lost that race takes the lock, so that it cannot starve.
+   */
+  async #commit(tenant: string, jobs: readonly Job[]): Promise<Sealed> {
+    for (let tries = this.keys.set.secrets!.external ? TRIES_WITH_SIGNER : 1; tries > 0; tries--) {
+      const sealed = await this.#commitUnlocked(tenant, jobs);
+      if (sealed) return sealed;
+      this.#shared.set(tenant, true);
+    }
+    let sealed: Sealed | undefined;
     await this.storage.append(tenant, async (reader, checkpoint) => {
       const base = await this.heads.current(reader, tenant, this.heads.floor(tenant), checkpoint);
       const view = new View(tenant, base, reader, this.keys, this.#verified, this.report);
-      jobs.push(...queue.splice(0, GROUP_SIZE));
-      const draft = await this.#stageAll(view, jobs, results);
-      if (draft.steps === 0) return undefined;
-      const { head, changes } = await draft.seal();
-      sealed = { draft, head };
-      return changes;
+      do sealed = await this.#seal(view, jobs);
+      while (!sealed);
+      return sealed.next?.changes;
     });
-    if (sealed) this.#committed(tenant, sealed.draft, sealed.head);
-    for (const [job, result] of results) job.resolve(result);
+    return sealed!;
   }
 
-  /** A job that throws fails alone. If it had staged anything, the others start over without it. */
-  async #stageAll(view: View, jobs: readonly Job[], results: Map<Job, unknown>): Promise<Draft> {
-    const draft = new Draft(view, this.keys, (name) => this.#writers.get(`${view.tenant}\n${name}`), this.now);
-    results.clear();
-    for (const [i, job] of jobs.entries()) {
-      const before = draft.steps;
-      try {
-        results.set(job, await job.stage(draft));
-      } catch (error) {
-        job.reject(error);
-        if (draft.steps !== before) return this.#stageAll(view, [...results.keys(), ...jobs.slice(i + 1)], results);
-      }
-    }
-    return draft;
+  /** Undefined if the head moved. What was read meanwhile may then disagree, so none of it is reported. */
+  async #commitUnlocked(tenant: string, jobs: readonly Job[]): Promise<Sealed | undefined> {
+    const { reader } = this.storage;
+    const presumed = this.#shared.has(tenant) ? undefined : this.heads.presumed(tenant);
+    const base = presumed ?? (await this.#read(tenant, noItems, async ({ head }) => head));
+    const problems: Problem[] = [];
+    const view = new View(tenant, base, reader, this.keys, this.#verified, (problem) => problems.push(problem));
+    const sealed = await this.#seal(view, jobs);
+    if (!sealed) return undefined;
+    const wasLatest = sealed.next
+      ? await this.storage.tryAppend(tenant, sealed.next.changes)
+      : ((await reader.head(tenant))?.checkpoint ?? "") === base.note;
+    if (!wasLatest) return undefined;
+    for (const problem of problems) this.report(problem);
+    return sealed;
   }
 
-  #committed(tenant: string, draft: Draft, head: Head): void {
-    for (const [name, writer] of draft.writers) this.#writers.set(`${tenant}\n${name}`, writer);
+  /** Undefined if the keys were rotated meanwhile. */
+  async #seal(view: View, jobs: readonly Job[]): Promise<Sealed | undefined> {
+    const { rotations } = this.keys;
+    const knownWriter = (name: string): Writer | undefined => this.#writers.get(this.#writerKey(view, name));
+    const group = await stageGroup(() => new Draft(view, this.keys, knownWriter, this.now), jobs);
+    if (group.draft.steps === 0) return group;
+    const next = await group.draft.seal();
+    // A rotation moves every head, so a writer with the old keys notices. A new tenant has no head to move.
+    if (view.head.size === 0) this.keys.mustBeCurrent((await view.reader.identity()).keys);
+    if (this.#state === "closed") throw closedError();
+    return rotations === this.keys.rotations ? { ...group, next } : undefined;
+  }
+
+  #writerKey({ branch }: View, principal: string): string {
+    return `${branch}\n${principal}`;
+  }
+
+  #committed(tenant: string, sealed: Sealed): Sealed {
+    const { draft, next } = sealed;
+    if (!next) return sealed;
+    const { branch } = draft.view;
+    for (const [name, writer] of draft.writers) this.#writers.set(this.#writerKey(draft.view, name), writer);
     for (const { row } of draft.staged) {
       // A copy, as the bytes lie in a shared buffer that they would keep alive.
-      this.#verified.entries.set(row.id, { tenant, bytes: new Uint8Array(row.bytes), index: row.index });
+      this.#verified.entries.set(row.id, { branch, bytes: new Uint8Array(row.bytes), index: row.index });
     }
-    this.heads.advance(tenant, head);
+    this.heads.advance(tenant, next.head);
     for (const { logged } of draft.staged) this.onCommit?.(logged);
+    return sealed;
   }
+}
+
+/** Whether a tenant's log was refused, as against the database having failed. */
+export function isAmiss(error: unknown): error is LineageError {
+  return codeOf(error) === "ROLLED_BACK" || codeOf(error) === "TAMPERED";
 }
 
 export function closedError(): LineageError {

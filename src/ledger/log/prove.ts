@@ -1,7 +1,7 @@
 // Proofs for outsiders. Hashes and bytes are in base64.
 import { base64 } from "../../bytes.js";
 import { LineageError } from "../../errors.js";
-import { openCheckpoint } from "../tree/checkpoint.js";
+import { openCheckpoint, tidied } from "../tree/checkpoint.js";
 import { readProofs } from "../tree/heads.js";
 import type { Log } from "./log.js";
 import { consistencyFault } from "../tree/proof.js";
@@ -31,8 +31,7 @@ export function proveInclusion(log: Log, tenant: string, id: string): Promise<In
 }
 
 export function proveConsistency(log: Log, tenant: string, since?: string): Promise<ConsistencyProof | undefined> {
-  const older =
-    since === undefined ? undefined : openCheckpoint(log.keys, tenant, `${since.replaceAll("\r\n", "\n").trim()}\n`);
+  const older = since === undefined ? undefined : openCheckpoint(log.keys, tenant, tidied(since));
   if (since !== undefined && !older) {
     throw new LineageError(
       "INVALID_INPUT",

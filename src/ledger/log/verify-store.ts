@@ -3,13 +3,13 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { hex, sameBytes, sha256 } from "../../bytes.js";
 import type { MemoryContent } from "../entry/content.js";
 import type { Entry } from "../entry/entry.js";
-import { LineageError } from "../../errors.js";
 import type { Floor } from "../tree/heads.js";
-import type { Log } from "./log.js";
+import { isAmiss, type Log } from "./log.js";
 import { growPeaks, leafHash, rootOf } from "../tree/tree.js";
-import type { EntryRow, Expected, ItemRow, Reader } from "../../storage/port.js";
+import type { EntryRow, Expected, Reader } from "../../storage/port.js";
 import { termsOfValue } from "../../text/terms.js";
 import { isFault, toProblem, type Fault, type Problem } from "../view/check-entry.js";
+import { itemRowPages } from "../view/pages.js";
 import { Verified } from "../view/verified.js";
 import { View } from "../view/view.js";
 
@@ -17,7 +17,7 @@ const PAGE = 128;
 const MAX_PROBLEMS = 1000;
 const OUTSIDE: Fault = ["FORGED", "lies outside the signed log"];
 
-/** The result of a full check. `problems` stops at 1,000. */
+/** The result of a full check. `problems` names every tenant whose head or pin is amiss, and up to 1,000 entries. */
 export interface Verification {
   readonly ok: boolean;
   /** How many entries the logs hold. */
@@ -28,20 +28,24 @@ export interface Verification {
 export function verifyStore(log: Log, onProgress?: (entries: number) => void): Promise<Verification> {
   return log.track(async () => {
     const problems = new Map<string, Problem>();
+    let named = 0;
     const report = (problem: Problem): void => {
-      if (problems.size < MAX_PROBLEMS) problems.set(problem.message, problem);
+      if (problems.has(problem.message) || (problem.index !== undefined && named++ >= MAX_PROBLEMS)) return;
+      problems.set(problem.message, problem);
     };
     let entries = 0;
     const count = (more: number): void => {
       entries += more;
       onProgress?.(entries);
     };
-    for (const tenant of new Set([...(await log.storage.reader.tenants()), ...log.heads.tenants()])) {
+    for (const tenant of await log.tenants()) {
       const floor = log.heads.floor(tenant);
       await log.storage.snapshot(async (reader) => {
         const view = await openView(log, reader, tenant, floor, report);
         if (view) await checkIndex(view, await checkLog(view, count));
       });
+      const unpinned = log.heads.unpinned.get(tenant);
+      if (unpinned) report({ code: "PIN", tenant, message: unpinned });
     }
     return { ok: problems.size === 0, entries, problems: [...problems.values()] };
   });
@@ -60,29 +64,12 @@ async function openView(
       const head = await log.heads.load(reader, tenant, known, true);
       return new View(tenant, head, reader, log.keys, new Verified(), report);
     } catch (error) {
-      if (!(error instanceof LineageError) || (error.code !== "ROLLED_BACK" && error.code !== "TAMPERED")) throw error;
-      const code = error.code === "TAMPERED" ? "HEAD" : error.code;
+      if (!isAmiss(error)) throw error;
+      const code = error.code === "TAMPERED" ? "HEAD" : "ROLLED_BACK";
       if (known === floor) report({ code, tenant, message: error.message });
     }
   }
   return undefined;
-}
-
-/** Every row of a log, oldest first, a page at a time. */
-export async function* rowPages(reader: Reader, tenant: string, from: number): AsyncGenerator<EntryRow[]> {
-  for (let rows; (rows = await reader.entries(tenant, { from, limit: PAGE })).length;) {
-    yield rows;
-    if (!(Math.floor(rows.at(-1)!.index) + 1 > from)) return; // An edited position that is no number.
-    from = Math.floor(rows.at(-1)!.index) + 1;
-  }
-}
-
-export async function* itemRowPages(reader: Reader, tenant: string): AsyncGenerator<ItemRow[]> {
-  let after: Uint8Array = new Uint8Array();
-  for (let rows; (rows = await reader.itemRows(tenant, after, 1000)).length; after = rows.at(-1)!.slot) {
-    yield rows;
-    if (Buffer.compare(rows.at(-1)!.slot, after) <= 0) return;
-  }
 }
 
 interface Place {
@@ -96,13 +83,13 @@ interface Place {
 async function* openedPages(view: View): AsyncGenerator<Place[]> {
   const { tenant, head, reader } = view;
   let waiting: Promise<Place[]> | undefined;
-  for (let from = 0; from < head.size; from += PAGE) {
-    const places = Array.from({ length: Math.min(PAGE, head.size - from) }, (_, i) => from + i);
-    const rows = new Map<number, EntryRow>();
-    for await (const some of rowPages(reader, tenant, from)) {
-      for (const row of some) rows.set(row.index, row);
-      if (!(some.at(-1)!.index < places.at(-1)!)) break;
-    }
+  for (let from = 0, to; from < head.size; from = to) {
+    const page = await reader.entries(tenant, { from, limit: PAGE });
+    // The places end with the page, or else the rows after it would count as gone.
+    const end = Math.floor(page.at(-1)?.index ?? NaN) + 1;
+    to = Math.min(head.size, from + PAGE, end > from ? end : Infinity);
+    const places = Array.from({ length: to - from }, (_, i) => from + i);
+    const rows = new Map(page.map((row) => [row.index, row]));
     for (const row of rows.values()) if (!Number.isInteger(row.index)) view.report(toProblem(tenant, row, OUTSIDE));
     const stored = await reader.hashes(tenant, places);
     const next = Promise.all(

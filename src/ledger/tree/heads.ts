@@ -1,10 +1,10 @@
 // Decides whether the head in the database is the true one: signed, and an extension of all seen or pinned before.
 import { cacheOf } from "../../cache.js";
 import { sameBytes, sha256, splitHashes } from "../../bytes.js";
-import { LineageError } from "../../errors.js";
+import { LineageError, messageOf } from "../../errors.js";
 import type { Keyring } from "../keys/keyring.js";
 import type { HeadRow, Reader } from "../../storage/port.js";
-import { openCheckpoint, type Checkpoint } from "./checkpoint.js";
+import { isAhead, openCheckpoint, type Checkpoint } from "./checkpoint.js";
 import type { Pins } from "./pins.js";
 import { consistencyFault } from "./proof.js";
 import { consistencyPath, perfectParts, rootOf, type Range } from "./tree.js";
@@ -20,7 +20,26 @@ export interface Floor {
   readonly pinned: string | undefined;
 }
 
-const EMPTY_HEAD: Head = { size: 0, root: rootOf([]), retired: sha256(), note: "", peaks: [], pages: [] };
+export interface HeadsOptions {
+  readonly pins: Pins | undefined;
+  readonly anyRoot?: boolean;
+  /** Told when a pin first fails to be written. */
+  readonly onUnpinned: (tenant: string, message: string) => void;
+  /** Told when a log is found to have lost entries, with an operator's consent. */
+  readonly onFailover: () => void;
+}
+
+const EMPTY_HEAD: Head = {
+  size: 0,
+  failovers: 0,
+  rotation: 0,
+  root: rootOf([]),
+  retired: sha256(),
+  note: "",
+  peaks: [],
+  pages: [],
+};
+const ACCEPT = "Restore the latest copy. To accept the loss, run `memlineage accept-failover`";
 
 /** Reads the hashes of subtrees in one query. One that is not stored comes back empty, and fails any proof. */
 export async function readProofs(reader: Reader, tenant: string, paths: readonly Range[][]): Promise<Uint8Array[][]> {
@@ -37,20 +56,32 @@ export async function readProofs(reader: Reader, tenant: string, paths: readonly
 }
 
 export class Heads {
+  readonly pins: Pins | undefined;
+  /** Why a tenant's pin is behind its log, for as long as it cannot be written. */
+  readonly unpinned = cacheOf<string>(10_000);
   // Without pins, this is the only record of where each log stood.
   readonly #seen = cacheOf<Head>(10_000);
 
   constructor(
     private readonly keys: Keyring,
-    private readonly pins: Pins | undefined,
-  ) {}
+    private readonly options: HeadsOptions,
+  ) {
+    this.pins = options.pins;
+  }
 
   floor(tenant: string): Floor {
-    return { seen: this.#seen.get(tenant), pinned: this.pins?.read(tenant) };
+    const seen = this.#seen.get(tenant);
+    return { seen, pinned: this.pins?.read(tenant, seen?.note) };
   }
 
   tenants(): string[] {
     return [...this.#seen.keys(), ...(this.pins?.tenants() ?? [])];
+  }
+
+  /** The head that was seen last, unless the pin shows that it has moved. The database may still have a later one. */
+  presumed(tenant: string): Head | undefined {
+    const { seen, pinned } = this.floor(tenant);
+    return !this.pins || pinned === seen?.note ? seen : undefined;
   }
 
   /** As `load`, with no query if a checkpoint that was just read is the one already seen and pinned. */
@@ -63,7 +94,8 @@ export class Heads {
   /** Throws TAMPERED or ROLLED_BACK. `afresh` checks the row even if its checkpoint is a known one. */
   async load(reader: Reader, tenant: string, { seen, pinned }: Floor, afresh = false): Promise<Head> {
     const row = await reader.head(tenant);
-    const head = !row ? EMPTY_HEAD : !afresh && row.checkpoint === seen?.note ? seen : this.#open(tenant, row);
+    const known = !row ? EMPTY_HEAD : !afresh && row.checkpoint === seen?.note ? seen : undefined;
+    const head = known ?? (await this.#open(reader, tenant, row!));
     if (seen && seen.note !== head.note) await this.#mustExtend(reader, tenant, seen, head);
     if (pinned && pinned !== head.note && pinned !== seen?.note) {
       await this.#mustExtend(reader, tenant, this.#openPin(tenant, pinned), head);
@@ -72,27 +104,45 @@ export class Heads {
     return head;
   }
 
+  /** It does not throw: the head is committed, whether or not it can be pinned. */
   advance(tenant: string, head: Head): void {
-    if (head.size > (this.#seen.get(tenant)?.size ?? 0)) this.#seen.set(tenant, head);
-    this.pins?.write(tenant, head.note);
+    if (!isAhead(this.#seen.get(tenant) ?? EMPTY_HEAD, head)) this.#seen.set(tenant, head);
+    try {
+      this.pins?.write(tenant, head.note);
+      this.unpinned.delete(tenant);
+    } catch (error) {
+      if (this.unpinned.has(tenant)) return;
+      const message =
+        `The pin ${this.pins!.pathOf(tenant)} cannot be written (${messageOf(error)}), so after a restart a rollback ` +
+        `of tenant "${tenant}" could go unseen. Make its folder writable.`;
+      this.unpinned.set(tenant, message);
+      this.options.onUnpinned(tenant, message);
+    }
   }
 
-  #open(tenant: string, row: HeadRow): Head {
+  async #open(reader: Reader, tenant: string, row: HeadRow): Promise<Head> {
+    this.keys.refresh();
     const checkpoint = openCheckpoint(this.keys, tenant, row.checkpoint);
+    if (!checkpoint) this.keys.mustBeCurrent((await reader.identity()).keys);
     const peaks = splitHashes(row.peaks);
     if (
-      checkpoint &&
-      row.peaks.length === 32 * perfectParts([0, checkpoint.size]).length &&
-      sameBytes(rootOf(peaks), checkpoint.root) &&
-      sameBytes(sha256(row.pages), checkpoint.retired)
+      !checkpoint ||
+      row.peaks.length !== 32 * perfectParts([0, checkpoint.size]).length ||
+      !sameBytes(rootOf(peaks), checkpoint.root) ||
+      !sameBytes(sha256(row.pages), checkpoint.retired)
     ) {
-      return { ...checkpoint, peaks, pages: splitHashes(row.pages) };
+      const message = `The head of tenant "${tenant}" is not the one that the root key signed.`;
+      throw new LineageError("TAMPERED", `${message} Restore the database from a backup.`);
     }
-    const message = `The head of tenant "${tenant}" is not the one that the root key signed.`;
-    throw new LineageError("TAMPERED", `${message} Restore the database from a backup.`);
+    if (!this.keys.inForce(checkpoint.rotation) && !this.options.anyRoot) {
+      const message = `The head of tenant "${tenant}" is signed by a retired root key: the database is a copy from before the rotation, or was written with the old key.`;
+      throw new LineageError("ROLLED_BACK", `${message} ${ACCEPT}.`);
+    }
+    return { ...checkpoint, peaks, pages: splitHashes(row.pages) };
   }
 
   #openPin(tenant: string, note: string): Checkpoint {
+    this.keys.refresh();
     const checkpoint = openCheckpoint(this.keys, tenant, note);
     if (checkpoint) return checkpoint;
     const message = `The pinned checkpoint ${this.pins?.pathOf(tenant)} is damaged, or is another store's.`;
@@ -100,15 +150,22 @@ export class Heads {
   }
 
   async #mustExtend(reader: Reader, tenant: string, older: Checkpoint, head: Head): Promise<void> {
-    if (older.size < head.size) {
-      const [proof = []] = await readProofs(reader, tenant, [consistencyPath(older.size, [0, head.size])]);
-      if (!consistencyFault(older, head, proof)) return;
-    }
+    // The root key has signed that the operator accepts the loss of whatever was pinned before that failover.
+    if (older.failovers < head.failovers) return this.options.onFailover();
+    if (older.failovers === head.failovers && (await this.#extends(reader, tenant, older, head))) return;
     const what =
       older.size > head.size
         ? `has ${head.size} entries, but had ${older.size}: the database was put back to an older copy`
         : `does not continue the one seen at ${older.size} entries: the database was rewritten or forked`;
-    const accept = this.pins ? `, or, to accept the loss, stop all hosts and delete ${this.pins.pathOf(tenant)}` : "";
-    throw new LineageError("ROLLED_BACK", `The log of tenant "${tenant}" ${what}. Restore the latest copy${accept}.`);
+    const unpin = this.pins ? `, or stop all hosts and delete ${this.pins.pathOf(tenant)}` : "";
+    throw new LineageError("ROLLED_BACK", `The log of tenant "${tenant}" ${what}. ${ACCEPT}${unpin}.`);
+  }
+
+  async #extends(reader: Reader, tenant: string, older: Checkpoint, head: Head): Promise<boolean> {
+    // Two notes of one head differ in who signed them.
+    if (older.size === head.size) return sameBytes(older.root, head.root) && sameBytes(older.retired, head.retired);
+    if (older.size > head.size) return false;
+    const [proof = []] = await readProofs(reader, tenant, [consistencyPath(older.size, [0, head.size])]);
+    return !consistencyFault(older, head, proof);
   }
 }

@@ -9,7 +9,8 @@ import type { EntryRow } from "../../storage/port.js";
 
 /** Something in the store that is not as it was written. */
 export interface Problem {
-  readonly code: "ALTERED" | "FORGED" | "MISPLACED" | "MISSING" | "STALE" | "INDEX" | "TREE" | "HEAD" | "ROLLED_BACK";
+  readonly code:
+    "ALTERED" | "FORGED" | "MISPLACED" | "MISSING" | "STALE" | "INDEX" | "TREE" | "HEAD" | "ROLLED_BACK" | "PIN";
   readonly tenant: string;
   /** The entry's id, where it is known. */
   readonly id?: string;
@@ -48,7 +49,7 @@ export function isFault(result: object): result is Fault {
 export async function openEntry(
   row: Pick<EntryRow, "id" | "bytes">,
   tenant: string,
-  verifyRoot: Verify,
+  verifyRoot: (message: Uint8Array, signature: Uint8Array) => boolean,
   certificateOf: (id: string) => Promise<Certificate | undefined>,
   pooled = false,
 ): Promise<Entry | Fault> {

@@ -14,7 +14,7 @@ const LOWEST_KEPT = 2;
 const above = (index: number, level: number): number => Math.floor(index / 2 ** level);
 const sibling = (number: number): number => (number % 2 ? number - 1 : number + 1);
 const lastLeaf = (number: number, level: number): number => (number + 1) * 2 ** level - 1;
-const keyOf = (tenant: string, number: number, level: number): string => `${level} ${number} ${tenant}`;
+const keyOf = (branch: string, number: number, level: number): string => `${level} ${number} ${branch}`;
 
 /** The smallest perfect subtree around a row whose root is known to be in the log. */
 interface Anchor {
@@ -24,7 +24,7 @@ interface Anchor {
   readonly path: number[];
 }
 
-function anchorsOf(tenant: string, head: Head, proven: Verified["subtrees"], rows: readonly EntryRow[]): Anchor[] {
+function anchorsOf(branch: string, head: Head, proven: Verified["subtrees"], rows: readonly EntryRow[]): Anchor[] {
   const peaks = perfectParts([0, head.size]);
   return rows.flatMap((row) => {
     const n = peaks.findIndex(([start, end]) => Number.isInteger(row.index) && start <= row.index && row.index < end);
@@ -33,7 +33,7 @@ function anchorsOf(tenant: string, head: Head, proven: Verified["subtrees"], row
     const path: number[] = [];
     for (let level = 0; 2 ** level < end - start; level++) {
       const own = above(row.index, level);
-      const known = level >= LOWEST_KEPT && proven.get(keyOf(tenant, own, level));
+      const known = level >= LOWEST_KEPT && proven.get(keyOf(branch, own, level));
       if (known) return { row, root: Buffer.from(known, "hex"), path };
       path.push(lastLeaf(sibling(own), level));
     }
@@ -43,11 +43,11 @@ function anchorsOf(tenant: string, head: Head, proven: Verified["subtrees"], row
 
 /** The rows that are at their places in the log. */
 export async function included(
-  { tenant, head, reader }: { tenant: string; head: Head; reader: Reader },
+  { tenant, branch, head, reader }: { tenant: string; branch: string; head: Head; reader: Reader },
   proven: Verified["subtrees"],
   rows: readonly EntryRow[],
 ): Promise<Set<EntryRow>> {
-  const anchors = anchorsOf(tenant, head, proven, rows);
+  const anchors = anchorsOf(branch, head, proven, rows);
   const stored = await reader.hashes(
     tenant,
     anchors.flatMap(({ path }) => path),
@@ -59,8 +59,8 @@ export async function included(
     const remember = (nodes: readonly Uint8Array[]): void => {
       for (let level = LOWEST_KEPT; level < proof.length; level++) {
         const own = above(row.index, level);
-        proven.set(keyOf(tenant, own, level), hex(nodes[level]!));
-        proven.set(keyOf(tenant, sibling(own), level), hex(proof[level]!));
+        proven.set(keyOf(branch, own, level), hex(nodes[level]!));
+        proven.set(keyOf(branch, sibling(own), level), hex(proof[level]!));
       }
     };
     const size = 2 ** path.length;

@@ -8,10 +8,13 @@ const PAGE = 100;
 
 /** Unverified rows, a page at a time. */
 export async function* newestRows(view: View, kind?: string, from = view.head.size): AsyncGenerator<EntryRow[]> {
-  for (let before = from, rows; ; before = rows.at(-1)!.index) {
-    rows = await view.reader.entries(view.tenant, { kind, before, limit: PAGE });
+  for (
+    let before = from, rows;
+    (rows = await view.reader.entries(view.tenant, { kind, before, limit: PAGE })).length;
+  ) {
     yield rows;
-    if (rows.length < PAGE) return;
+    if (!(rows.at(-1)!.index < before)) return; // An edited position that is no number.
+    before = rows.at(-1)!.index;
     await nextTurn();
   }
 }

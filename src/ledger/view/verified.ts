@@ -7,7 +7,7 @@ import type { Certificate } from "./check-entry.js";
 
 export class Verified {
   /** One that this process wrote is decoded when it is first read. */
-  readonly entries = new LRUCache<string, { tenant: string; bytes: Uint8Array; index: number; entry?: Entry }>({
+  readonly entries = new LRUCache<string, { branch: string; bytes: Uint8Array; index: number; entry?: Entry }>({
     maxSize: 12_000_000,
     sizeCalculation: ({ bytes }) => 1000 + 3 * bytes.length,
   });

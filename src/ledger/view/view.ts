@@ -13,6 +13,8 @@ import { included } from "./inclusion.js";
 import type { Verified } from "./verified.js";
 
 export class View {
+  /** Names the log in caches. What was proven before a failover may not be in the log after it. */
+  readonly branch: string;
   #erased: Promise<Set<number>> | undefined;
   readonly #certifying = new Map<string, Promise<Certificate | undefined>>();
 
@@ -23,7 +25,9 @@ export class View {
     private readonly keys: Keyring,
     private readonly verified: Verified,
     readonly report: (problem: Problem) => void,
-  ) {}
+  ) {
+    this.branch = `${head.failovers} ${tenant}`;
+  }
 
   /** Entries by id, whether or not they still stand. Those that are absent or fail are left out. */
   async byIds(ids: readonly string[]): Promise<Logged[]> {
@@ -75,7 +79,7 @@ export class View {
       if (fault) this.report(toProblem(this.tenant, row, fault));
       if (fault || isFault(opened)) continue;
       if (!known[i])
-        this.verified.entries.set(row.id, { tenant: this.tenant, bytes: row.bytes, index: row.index, entry: opened });
+        this.verified.entries.set(row.id, { branch: this.branch, bytes: row.bytes, index: row.index, entry: opened });
       this.verified.intact.add(row);
       passed.push({ id: row.id, index: row.index, entry: opened, content: row.content });
     }
@@ -146,7 +150,7 @@ export class View {
 
   #known(row: EntryRow): Entry | undefined {
     const cached = this.verified.entries.get(row.id);
-    const same = cached?.index === row.index && cached.tenant === this.tenant;
+    const same = cached?.index === row.index && cached.branch === this.branch;
     if (!same || !(row.index < this.head.size) || !sameBytes(cached.bytes, row.bytes)) return undefined;
     return (cached.entry ??= peekEntry(cached.bytes));
   }

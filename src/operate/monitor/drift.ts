@@ -13,6 +13,8 @@ import type { Read } from "../../records/read-log.js";
 const ENOUGH = 10;
 const SAMPLE = 200;
 const CLAIM_SAMPLE = 1000;
+/** A clock may have been wrong for a while, so the scan ends only after this many entries in a row that are too old. */
+const TOO_OLD = 2000;
 
 export interface DriftSettings {
   readonly now: number;
@@ -65,13 +67,14 @@ export interface History {
 export async function readHistory(view: View, { now, windowMs, baselineWindows }: DriftSettings): Promise<History> {
   const history: History = { volume: [0], writes: [], recalled: { all: 0, fresh: 0 } };
   const ageOf = ({ time }: Entry): number => Math.max(0, Math.floor((now - time) / windowMs) || 0);
-  let past = false;
+  let tooOld = 0;
   const countAndChoose = ({ bytes }: EntryRow): boolean => {
     const entry = peekEntry(bytes);
     if (!entry) return false;
     const age = ageOf(entry);
     while (history.volume.length <= Math.min(age, baselineWindows)) history.volume.push(0);
-    if ((past ||= age > baselineWindows)) return false;
+    tooOld = age > baselineWindows ? tooOld + 1 : 0;
+    if (tooOld) return false;
     if (entry.kind === "reads") return age === 0;
     if (!["memory", "quarantined"].includes(entry.kind) || ["system_seed", "import"].includes(entry.source.kind))
       return false;
@@ -80,7 +83,7 @@ export async function readHistory(view: View, { now, windowMs, baselineWindows }
   for await (const rows of newestRows(view)) {
     for (const logged of await view.verify(rows.filter(countAndChoose)))
       addTo(history, logged, ageOf(logged.entry) === 0);
-    if (past) break;
+    if (tooOld >= TOO_OLD) break;
   }
   return { ...history, volume: history.volume.toReversed() };
 }
@@ -94,7 +97,8 @@ function addTo({ recalled, writes }: History, logged: Logged, latest: boolean): 
       recalled.fresh += fresh;
     }
   } else {
-    const text = scalarsOf(contentOf<MemoryContent>(logged)!.value).join("\n").slice(0, 2000);
+    // A copy, as a slice would keep the whole text in memory.
+    const text = structuredClone(scalarsOf(contentOf<MemoryContent>(logged)!.value).join("\n").slice(0, 2000));
     // With no thread, each new key counts as a session of its own.
     writes.push({
       id: logged.id,

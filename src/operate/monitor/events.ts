@@ -21,7 +21,7 @@ export type AuditEvent = {
   | { readonly type: "write" | "edit" | "quarantine"; readonly label: Label; readonly flags: readonly Flag[] }
   | { readonly type: "decision"; readonly tool: string; readonly outcome: Decision["outcome"] | "erased" }
   | { readonly type: "review"; readonly verdict: Review["verdict"] | "erased"; readonly reviewer: string }
-  | { readonly type: "delete" | "endorsement" | "revocation" | "erasure" }
+  | { readonly type: "delete" | "endorsement" | "revocation" | "erasure" | "failover" | "rotation" }
 );
 
 export function readEvent(tenant: string, user: string | null, { time, ...read }: Read): AuditEvent {
@@ -57,6 +57,10 @@ export function eventsOf(logged: Logged): AuditEvent[] {
     case "endorsement":
     case "erasure":
       return [{ ...common, type: kind }];
+    case "observation":
+      return source.kind === "operator" && (source.id === "failover" || source.id === "rotation")
+        ? [{ ...common, type: source.id }]
+        : [];
     default:
       return [];
   }

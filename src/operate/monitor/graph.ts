@@ -1,4 +1,5 @@
 // The ancestry of an entry or a decision, cut to a size that a person can read.
+import { chunks } from "../../bytes.js";
 import { contentOf } from "../../ledger/entry/content.js";
 import type { EntryKind, Logged } from "../../ledger/entry/entry.js";
 import type { DecisionContent } from "../../records/decisions.js";
@@ -10,6 +11,8 @@ import { textOf } from "../../records/trail.js";
 
 const MAX_NODES = 60;
 const AROUND = 100;
+/** Each parent may hold megabytes. */
+const AT_ONCE = 4;
 
 export interface LineageNode {
   readonly id: string;
@@ -62,7 +65,8 @@ function toNode(logged: Logged, user: string | null, values: readonly string[]):
     title,
     user: logged.entry.user,
     time,
-    excerpt: excerptOf(text ?? "", values),
+    // A copy, as a slice would keep the whole text in memory.
+    excerpt: structuredClone(excerptOf(text ?? "", values)),
     hidden: parents.length,
   };
 }
@@ -80,7 +84,11 @@ export async function lineageGraph(view: View, root: Logged): Promise<LineageGra
     shown.set(next.logged.id, next);
     const ids = next.logged.entry.parents.map(({ id }) => id).filter((id) => !met.has(id));
     for (const id of ids) met.add(id);
-    for (const logged of await view.byIds(ids)) waiting.push({ logged, node: toNode(logged, root.entry.user, values) });
+    for (const some of chunks(ids, AT_ONCE)) {
+      for (const logged of await view.byIds(some)) {
+        waiting.push({ logged: { ...logged, content: null }, node: toNode(logged, root.entry.user, values) });
+      }
+    }
   }
   const edges = [...shown.values()].flatMap(({ logged, node }) => {
     const parents = logged.entry.parents.filter(({ id }) => shown.has(id));

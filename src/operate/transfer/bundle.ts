@@ -9,6 +9,7 @@ import { entryId, FORMAT_VERSION, type Entry } from "../../ledger/entry/entry.js
 import { LineageError } from "../../errors.js";
 import { verifierOf } from "../../ledger/keys/ed25519.js";
 import { parsePublicKey } from "../../ledger/keys/key-folder.js";
+import { HANDOVER, rootKeysOf } from "../../ledger/keys/handover.js";
 import { Keyring } from "../../ledger/keys/keyring.js";
 import { openCheckpoint, type Checkpoint } from "../../ledger/tree/checkpoint.js";
 import { readProofs } from "../../ledger/tree/heads.js";
@@ -27,7 +28,8 @@ import {
   type Fault,
   type Problem,
 } from "../../ledger/view/check-entry.js";
-import { rowPages, type Verification } from "../../ledger/log/verify-store.js";
+import type { Verification } from "../../ledger/log/verify-store.js";
+import { rowPages } from "../../ledger/view/pages.js";
 import type { EntryRow } from "../../storage/port.js";
 import { storageError } from "../../storage/sql.js";
 import { parseLine, readLines } from "../../text/lines.js";
@@ -40,6 +42,8 @@ const HEADER = z.object({
   user: z.string().optional(),
   checkpoint: z.string(),
   retired: z.array(BYTES),
+  /** Set once the root key has been rotated. */
+  keys: z.object({ first: BYTES, handovers: z.array(HANDOVER).max(10_000) }).optional(),
 });
 const LINE = z.union([
   z.object({
@@ -80,6 +84,7 @@ export async function writeBundle(log: Log, tenant: string, file: string, user?:
   });
   if (head.size === 0)
     throw new LineageError("INVALID_INPUT", `Tenant "${tenant}" has no entries to export. Check its name.`);
+  const handovers = log.keys.set.handovers.slice(0, head.rotation);
   let [seen, entries] = [0, 0];
   async function* lines(): AsyncGenerator<unknown> {
     yield {
@@ -88,6 +93,7 @@ export async function writeBundle(log: Log, tenant: string, file: string, user?:
       user,
       checkpoint: head.note,
       retired: pages.map((page) => base64(page!)),
+      keys: handovers.length ? { first: base64(log.keys.firstPublicKey), handovers } : undefined,
     };
     for await (const page of rowPages(log.storage.reader, tenant, 0)) {
       const rows = page.filter(({ index }) => index < head.size);
@@ -128,8 +134,16 @@ export async function writeBundle(log: Log, tenant: string, file: string, user?:
   return entries;
 }
 
-/** Throws TAMPERED if the header is not signed by this key. */
-export async function openBundle(file: string, keys: Keyring): Promise<Bundle> {
+/** The root keys that a bundle names, if one of those that are trusted is among them. */
+function keyringOf({ keys }: z.infer<typeof HEADER>, trusted: readonly Uint8Array[]): Keyring | undefined {
+  const { first, handovers } = keys ?? { first: trusted[0]!, handovers: [] };
+  const roots = first.length === 32 ? rootKeysOf(first, handovers) : undefined;
+  if (!roots?.some((root) => trusted.some((key) => sameBytes(root, key)))) return undefined;
+  return new Keyring({ roots, handovers, rotating: false });
+}
+
+/** Throws TAMPERED unless the header is signed by one of these keys, or by a key that took over from one. */
+export async function openBundle(file: string, trusted: readonly Uint8Array[]): Promise<Bundle> {
   let first: unknown;
   for await (const line of readLines(file)) {
     first = parseLine(line, file);
@@ -140,8 +154,13 @@ export async function openBundle(file: string, keys: Keyring): Promise<Bundle> {
     throw new LineageError("NEWER_FORMAT", `${file} has format ${header.memlineage_bundle}. Upgrade memlineage.`);
   }
   const { tenant, retired } = header;
-  const head = tenant.isWellFormed() ? openCheckpoint(keys, tenant, header.checkpoint) : undefined;
-  if (!head || !sameBytes(sha256(Buffer.concat(retired.map((page) => sha256(page)))), head.retired)) {
+  const keys = keyringOf(header, trusted);
+  const head = keys && tenant.isWellFormed() ? openCheckpoint(keys, tenant, header.checkpoint) : undefined;
+  if (
+    !head ||
+    !keys?.inForce(head.rotation) ||
+    !sameBytes(sha256(Buffer.concat(retired.map((page) => sha256(page)))), head.retired)
+  ) {
     throw new LineageError("TAMPERED", `The checkpoint in ${file} is altered, or was signed by another store's key.`);
   }
   const complete = header.user === undefined;
@@ -196,13 +215,14 @@ async function* readEntries(
 }
 
 /**
- * Checks a bundle from `memory.transfer.export()`. It needs no store, only the text of `keys/root.pub.pem`, which you
- * must have from a source that you trust. `complete` is false for one user's bundle: nothing proves that it is all.
+ * Checks a bundle from `memory.transfer.export()`. It needs no store, only the root's public key in PEM, which you
+ * must have from a source that you trust. A key verifies the bundles made from its time on.
+ * `complete` is false for one user's bundle: nothing proves that it is all.
  */
 export async function verifyBundle(file: string, publicKey: string): Promise<Verification & { complete: boolean }> {
-  let keys: Keyring;
+  let key: Uint8Array;
   try {
-    keys = new Keyring(parsePublicKey(publicKey));
+    key = parsePublicKey(publicKey);
   } catch (cause) {
     throw new LineageError("WRONG_KEY", "That is not an Ed25519 public key in PEM. Pass the text of root.pub.pem.", {
       cause,
@@ -211,7 +231,7 @@ export async function verifyBundle(file: string, publicKey: string): Promise<Ver
   const problems: Problem[] = [];
   let [entries, complete] = [0, false];
   try {
-    const bundle = await openBundle(file, keys);
+    const bundle = await openBundle(file, [key]);
     const passed = bundle.entries((problem) => problems.length < 1000 && problems.push(problem));
     while (!(await passed.next()).done) entries++;
     ({ complete } = bundle);

@@ -5,7 +5,7 @@ import { OPERATOR } from "../../ledger/keys/principal.js";
 import type { Draft } from "../../ledger/log/draft.js";
 import type { Log } from "../../ledger/log/log.js";
 import { ERASURE_TAG, type Erasure } from "../../ledger/view/check-entry.js";
-import { rowPages } from "../../ledger/log/verify-store.js";
+import { rowPages } from "../../ledger/view/pages.js";
 
 const BATCH = 2000;
 /** These hold no words of a user's, and the log cannot be checked or undone without them. */

@@ -41,7 +41,8 @@ export class Impact {
     const [before, end] = [this.found.size, Math.min(view.head.size, this.scanned + limit)];
     while (this.scanned < end) {
       const rows = await view.reader.entries(view.tenant, { from: this.scanned, limit: 128 });
-      const to = Math.min(end, this.scanned + 128);
+      const reached = Math.floor(rows.at(-1)?.index ?? NaN) + 1;
+      const to = reached > this.scanned ? Math.min(end, reached) : end;
       for (const row of rows.filter(({ index }) => index < to)) {
         const claimed = peekEntry(row.bytes);
         if (claimed && !this.#concerns(row.id, claimed)) continue;

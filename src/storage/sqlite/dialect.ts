@@ -1,10 +1,12 @@
-// SQLite's indexes of items, words and vectors.
+// SQLite's tables, its index of words, and the statements of a commit.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { hex, sha256 } from "../../bytes.js";
+import type { Changes, HeadRow } from "../port.js";
 import * as sql from "../sql.js";
 import { wordDigest } from "../word-digest.js";
+import { byVector, packed } from "./vectors.js";
 
-export const SCHEMA = `${sql.logSchema({ text: "TEXT", blob: "BLOB", integer: "INTEGER", clustered: "WITHOUT ROWID" })}
+const TABLES = `${sql.logSchema({ text: "TEXT", blob: "BLOB", integer: "INTEGER", clustered: "WITHOUT ROWID" })}
   CREATE TABLE memlineage_items (
     item INTEGER PRIMARY KEY, tenant TEXT NOT NULL, slot BLOB NOT NULL, ns TEXT NOT NULL, idx INTEGER NOT NULL,
     born INTEGER NOT NULL, UNIQUE (tenant, slot)
@@ -20,42 +22,31 @@ export const SCHEMA = `${sql.logSchema({ text: "TEXT", blob: "BLOB", integer: "I
     DELETE FROM memlineage_words WHERE rowid = old.item;
     DELETE FROM memlineage_vectors WHERE item = old.item;
   END;`;
-
-const packed = (vector: readonly number[]): Uint8Array => Buffer.from(Float32Array.from(vector).buffer);
+export const SCHEMA = TABLES.replace(/CREATE (TABLE|INDEX|VIRTUAL TABLE|TRIGGER) /g, "$&store.");
 
 /** Tenants share the word index. A prefix of their own keeps one's word counts out of another's ranking. */
 const prefixOf = (tenant: string): string => hex(sha256(tenant)).slice(0, 8);
 
-const TEXT = /\b(id|kind|content|ns|tenant|checkpoint|keys)$/;
-const NUMBER = /\b(idx|born|format)$/;
+const TEXT = /\b(id|kind|content|ns|tenant|checkpoint)$/;
 
-/**
- * libsql ends the process when it meets text that is not UTF-8, and one flipped bit can make some. So text comes back
- * as bytes. A value of the wrong type, which no lookup would find, comes back as one that fails verification.
- */
+/** The driver cuts text at a NUL, which would hide an edit. Such text comes back as a number, and fails verification. */
 function columns(list: string): string {
-  const guarded = (name: string): string =>
-    TEXT.test(name)
-      ? `CASE typeof(${name}) WHEN 'text' THEN CAST(${name} AS BLOB) WHEN 'null' THEN NULL ELSE '' END`
-      : `iif(typeof(${name}) IN ('text'${NUMBER.test(name) ? ", 'blob'" : ""}), 'NaN', ${name})`;
+  const guarded = (name: string): string => (TEXT.test(name) ? `iif(instr(${name}, char(0)), 0, ${name})` : name);
   return list.split(", ").map(guarded).join(", ");
-}
-
-/** Rows are a tenant, a slot and a value. The value is stored with the slot's item. */
-function insertByItem(into: string, select: string, rows: readonly sql.Param[][]): sql.Statement[] {
-  const join = "CROSS JOIN memlineage_items i ON i.tenant = v.column1 AND i.slot = v.column2";
-  return sql.withValues(rows, (values) => `INSERT INTO ${into} SELECT ${select}, v.column3 FROM (${values}) v ${join}`);
 }
 
 /** The index is inverted, so one pass over a tenant's words adds up the digests of all its items. */
 async function indexedWords(query: sql.Query, tenant: string): ReturnType<sql.Dialect["indexedWords"]> {
-  await query("CREATE VIRTUAL TABLE IF NOT EXISTS temp.postings USING fts5vocab(main, memlineage_words, instance)", []);
-  const page = `SELECT CAST(term AS BLOB), json_group_array(doc) FROM temp.postings WHERE term >= ? AND term <= ?
+  await query(
+    "CREATE VIRTUAL TABLE IF NOT EXISTS temp.postings USING fts5vocab(store, memlineage_words, instance)",
+    [],
+  );
+  const page = `SELECT term, json_group_array(doc) FROM temp.postings WHERE term >= ? AND term <= ?
     GROUP BY term ORDER BY term LIMIT 16`;
   const [prefix, blocks] = [prefixOf(tenant), [] as Int32Array[]];
   for (let from = prefix, rows; (rows = await query(page, [from, `${prefix}\u{10ffff}`])).length; await nextTurn()) {
-    for (const [term, items] of rows as [Buffer, string][]) {
-      const digest = wordDigest([term.toString("utf8", prefix.length)]);
+    for (const [term, items] of rows as [string, string][]) {
+      const digest = wordDigest([term.slice(prefix.length)]);
       for (const item of JSON.parse(items) as number[])
         (blocks[item >>> 8] ??= new Int32Array(256))[item & 255]! += digest;
     }
@@ -78,45 +69,70 @@ export const DIALECT: sql.Dialect = {
       params: [terms.map((term) => `"${prefix}${term}"`).join(" OR ")],
     };
   },
-  byVector: (vector) => ({
-    score: `(SELECT 1 - MIN(COALESCE(vector_distance_cos(v.vector, ?), 1)) FROM memlineage_vectors v
-      WHERE v.item = i.item AND length(v.vector) = ?)`,
-    from: "memlineage_items i",
-    where: "1 = 1",
-    order: "score DESC NULLS LAST, ns, born",
-    params: [packed(vector), 4 * vector.length],
-  }),
+  byVector,
   indexedWords,
-  addItems(tenant, items) {
-    const prefix = items.length ? prefixOf(tenant) : "";
-    return [
-      ...sql.insert(
-        "memlineage_items",
-        items.map(({ slot, namespace, index, born }) => [
-          null,
-          tenant,
-          slot,
-          sql.encodeNamespace(namespace),
-          index,
-          born,
-        ]),
-      ),
-      ...insertByItem(
-        "memlineage_words (rowid, terms)",
-        "i.item",
-        items.map(({ slot, terms }) => [tenant, slot, terms.length ? prefix + terms.join(` ${prefix}`) : ""]),
-      ),
-      ...insertByItem(
-        "memlineage_vectors (tenant, item, vector)",
-        "i.tenant, i.item",
-        items.flatMap(({ slot, vectors }) => vectors.map((vector) => [tenant, slot, packed(vector)])),
-      ),
-    ];
-  },
 };
 
-export function byVectorAmong(items: readonly number[], vector: readonly number[]): sql.RankedSql {
-  const exact = DIALECT.byVector(vector);
-  const from = "json_each(?) listed CROSS JOIN memlineage_items i ON i.item = listed.value";
-  return { ...exact, from, params: [...exact.params, JSON.stringify(items)] };
+const UPSERT_HEAD = `INSERT INTO memlineage_heads (checkpoint, peaks, pages, tenant) VALUES (?, ?, ?, ?)
+  ON CONFLICT (tenant) DO UPDATE SET checkpoint = excluded.checkpoint, peaks = excluded.peaks, pages = excluded.pages`;
+const UPDATE_HEAD =
+  "UPDATE memlineage_heads SET checkpoint = ?, peaks = ?, pages = ? WHERE tenant = ? AND checkpoint = ?";
+const SET_PAGE = `INSERT INTO memlineage_retired VALUES (?, ?, ?)
+  ON CONFLICT (tenant, page) DO UPDATE SET bits = excluded.bits`;
+const ADD_WORDS = `INSERT INTO memlineage_words (rowid, terms)
+  VALUES ((SELECT item FROM memlineage_items WHERE tenant = ? AND slot = ?), ?)`;
+const ADD_VECTOR = `INSERT INTO memlineage_vectors (tenant, item, vector)
+  SELECT tenant, item, ? FROM memlineage_items WHERE tenant = ? AND slot = ?`;
+
+export function setHead(tenant: string, { checkpoint, peaks, pages }: HeadRow): sql.Statement {
+  return [UPSERT_HEAD, [checkpoint, peaks, pages, tenant]];
+}
+
+/** Changes no row if the head is not the one that the changes follow. */
+export function moveHead(tenant: string, { base, head }: Changes): sql.Statement {
+  const [upsert, params] = setHead(tenant, head);
+  return base ? [UPDATE_HEAD, [...params, base]] : [`${upsert} WHERE checkpoint = ''`, params];
+}
+
+/**
+ * All of a commit but its head. Each statement adds one row: one that may add several opens a savepoint, at which the
+ * word index writes out all that it has gathered. For the same reason the words come last.
+ */
+export function toStatements(tenant: string, { entries, pages, erased, cleared, items }: Changes): sql.Statement[] {
+  const statements: sql.Statement[] = [];
+  const add = (text: string, ...params: sql.Param[]): unknown => statements.push([text, params]);
+  for (const slot of cleared) add("DELETE FROM memlineage_items WHERE tenant = ? AND slot = ?", tenant, slot);
+  for (const { index, id, kind, tag, bytes, salt, content, hashes } of entries) {
+    add(
+      "INSERT INTO memlineage_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      tenant,
+      index,
+      id,
+      kind,
+      tag,
+      bytes,
+      salt,
+      content,
+    );
+    add("INSERT INTO memlineage_tree VALUES (?, ?, ?)", tenant, index, hashes);
+  }
+  for (const [page, bits] of pages) add(SET_PAGE, tenant, page, bits);
+  for (const index of erased) {
+    add("UPDATE memlineage_entries SET salt = NULL, content = NULL WHERE tenant = ? AND idx = ?", tenant, index);
+  }
+  for (const { slot, namespace, index, born, vectors } of items) {
+    add(
+      "INSERT INTO memlineage_items VALUES (NULL, ?, ?, ?, ?, ?)",
+      tenant,
+      slot,
+      sql.encodeNamespace(namespace),
+      index,
+      born,
+    );
+    for (const vector of vectors) add(ADD_VECTOR, packed(vector), tenant, slot);
+  }
+  const prefix = items.length ? prefixOf(tenant) : "";
+  for (const { slot, terms } of items)
+    add(ADD_WORDS, tenant, slot, terms.length ? prefix + terms.join(` ${prefix}`) : "");
+  return statements;
 }

@@ -1,81 +1,133 @@
 // One connection to SQLite. It waits for a lock without blocking the event loop, where the lock's holder may be.
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "libsql";
+import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
 import { cacheOf } from "../../cache.js";
-import { codeOf } from "../../errors.js";
+import { noAnswer } from "../../deadline.js";
+import { messageOf } from "../../errors.js";
 import * as sql from "../sql.js";
-import { oneAtATime, type InTurn } from "../turns.js";
+import { oneAtATime } from "../turns.js";
 
-export const BUSY_MS = 60_000;
+const SQLITE_BUSY = 5;
+
+/** The low byte is the primary result code. */
+const isBusy = (error: unknown): boolean => (Number((error as { errcode?: number }).errcode) & 0xff) === SQLITE_BUSY;
 
 export class Handle {
-  readonly #db: Database.Database;
-  readonly #statements = cacheOf<Database.Statement>(200);
-  readonly inTurn: InTurn = oneAtATime();
-  readonly query: sql.Query = (text, params, single) =>
-    this.patiently(() => {
-      const statement = this.#prepared(text);
-      if (!single) return statement.all([...params]) as sql.Row[];
-      const row = statement.get([...params]) as sql.Row | undefined;
-      return row ? [row] : [];
-    });
+  answers = 0;
+  readonly #statements = cacheOf<StatementSyncInstance>(200);
+  readonly #inTurn = oneAtATime();
+  readonly query: sql.Query = (text, params) => this.patiently(() => this.#rows(text, params));
 
-  constructor(path: string) {
-    this.#db = new Database(path);
+  constructor(
+    private readonly db: DatabaseSyncInstance,
+    private readonly timeoutMs: number,
+  ) {}
+
+  /**
+   * The store is attached, as `store`, to an empty database. The driver closes a connection only once its statements
+   * have been collected, and would hold the file until then. Detaching lets go of it at once.
+   */
+  async attach(file: string): Promise<this> {
+    await this.patiently(() => this.run(["ATTACH ? AS store", [file]]));
+    return this;
   }
 
   exec(text: string): void {
-    this.#db.exec(text);
+    this.db.exec(text);
   }
 
-  run([text, params]: sql.Statement): void {
-    this.#prepared(text).run([...params]);
+  /** Returns how many rows it changed. */
+  run([text, params]: sql.Statement): number {
+    return Number(this.#prepared(text).run(...params).changes);
   }
 
-  async patiently<T>(attempt: () => T): Promise<T> {
-    for (const deadline = Date.now() + BUSY_MS; ; await sleep(1 + Math.random() * 4)) {
+  /** Tries again for as long as another connection holds the lock, until the timeout has passed `since`. */
+  async patiently<T>(attempt: () => T, since?: number): Promise<T> {
+    for (; ; await sleep(1 + Math.random() * 4)) {
       try {
-        return attempt();
+        const result = attempt();
+        this.answers++;
+        return result;
       } catch (error) {
-        const busy = codeOf(error).startsWith("SQLITE_BUSY") || /database is locked/.test(String(error));
-        if (!busy || Date.now() > deadline) throw sql.storageError(error);
+        if (!isBusy(error)) throw sql.storageError(error);
+        since ??= performance.now();
+        if (performance.now() - since > this.timeoutMs) throw noAnswer("database", this.timeoutMs);
       }
     }
   }
 
-  /** `work` returns the writes. They and the commit happen in one tick, so no read sees them half done. */
-  transaction(begin: string, work: () => Promise<readonly sql.Statement[]>): Promise<void> {
-    return this.inTurn(async () => {
-      await this.patiently(() => this.exec(begin));
+  /** Runs `attempt` once no transaction of this connection is open. The time in the queue counts as waiting. */
+  alone<T>(attempt: () => T): Promise<T> {
+    const since = performance.now();
+    return this.#inTurn(() => this.patiently(attempt, since));
+  }
+
+  /** A transaction that begins and ends in one tick, so that its lock is never held across a wait. */
+  write<T>(work: () => T): Promise<T> {
+    return this.alone(() => {
+      this.run(["BEGIN IMMEDIATE", []]);
       try {
-        this.#commit(await work());
+        return work();
       } finally {
-        if (this.#db.inTransaction) this.exec("ROLLBACK");
+        this.#rollBack();
       }
     });
   }
 
-  close(): Promise<void> {
-    return this.inTurn(async () => {
-      this.#statements.clear();
-      this.#db.close();
+  /** A transaction that stays open while `work` waits. */
+  transaction<T>(begin: string, work: () => Promise<T>): Promise<T> {
+    const since = performance.now();
+    return this.#inTurn(async () => {
+      await this.patiently(() => this.exec(begin), since);
+      try {
+        return await work();
+      } finally {
+        this.#rollBack();
+      }
     });
   }
 
-  #commit(statements: readonly sql.Statement[]): void {
+  /** A transaction that does not end with this is rolled back. It all happens in one tick, so no read sees a part. */
+  commit(statements: readonly sql.Statement[]): void {
+    for (const statement of statements) this.run(statement);
+    this.run(["COMMIT", []]);
+  }
+
+  /** What is still open is rolled back, and what is still waiting fails. */
+  close(): void {
+    if (!this.db.isOpen) return;
     try {
-      for (const statement of statements) this.run(statement);
-      this.exec("COMMIT");
-    } catch (error) {
-      throw sql.storageError(error);
+      this.#rollBack();
+      this.exec("DETACH store");
+    } finally {
+      this.#statements.clear();
+      this.db.close();
     }
   }
 
-  #prepared(text: string): Database.Statement {
+  #rollBack(): void {
+    if (this.db.isOpen && this.db.isTransaction) this.exec("ROLLBACK");
+  }
+
+  #rows(text: string, params: readonly sql.Param[]): sql.Row[] {
+    try {
+      return this.#prepared(text).all(...params) as unknown as sql.Row[];
+    } catch (error) {
+      if (!messageOf(error).includes("too large to be represented")) throw error;
+      // Only an edited row holds such a number. It must fail verification, and not end it.
+      const statement = this.db.prepare(text);
+      statement.setReturnArrays(true);
+      statement.setReadBigInts(true);
+      return statement.all(...params) as unknown as sql.Row[];
+    }
+  }
+
+  #prepared(text: string): StatementSyncInstance {
     let statement = this.#statements.get(text);
     if (!statement) {
-      statement = this.#db.prepare(text);
-      this.#statements.set(text, statement.columns().length ? statement.raw() : statement);
+      statement = this.db.prepare(text);
+      statement.setReturnArrays(true);
+      this.#statements.set(text, statement);
     }
     return statement;
   }

@@ -1,117 +1,179 @@
 // The embedded back end: one SQLite file in WAL mode, synced on every commit.
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LineageError, messageOf } from "../../errors.js";
 import { createOnce } from "../files.js";
 import type { Changes, Connection, Identity, Plan, Reader, Storage } from "../port.js";
 import { SqlReader } from "../sql-reader.js";
 import * as sql from "../sql.js";
-import { byVectorAmong, DIALECT, SCHEMA } from "./dialect.js";
-import { BUSY_MS, Handle } from "./handle.js";
+import { oneAtATime } from "../turns.js";
+import { Sketches } from "../vectors/sketches.js";
+import { DIALECT, moveHead, SCHEMA, setHead, toStatements } from "./dialect.js";
+import { Handle } from "./handle.js";
 import { RecentRows } from "./recent-rows.js";
-import { Sketches } from "./sketches.js";
+import { rankExactly, vectorsIn } from "./vectors.js";
+
+const DURABLE = "PRAGMA store.journal_mode = WAL; PRAGMA store.synchronous = FULL; PRAGMA fullfsync = ON";
+/** Past this many at once, snapshots take turns. */
+const MAX_SNAPSHOTS = 8;
+
+interface Options {
+  readonly readOnly: boolean;
+  readonly timeoutMs: number;
+}
 
 class SqliteStorage implements Connection, Storage {
   readonly reader: RecentRows;
   readonly #main: Handle;
   readonly #sketches: Sketches;
-  /** Snapshots of a file have their own connection, so that a long `verify` holds up no write. */
-  #snapshots: Handle | undefined;
+  /** Snapshots of a file have connections of their own, so that a long `verify` holds up nothing else. */
+  readonly #snapshots = new Set<Handle>();
+  readonly #idle: Handle[] = [];
+  readonly #opening = oneAtATime();
   #writable = false;
+  #closed = false;
 
   constructor(
     private readonly file: string | undefined,
-    private readonly readOnly: boolean,
+    private readonly options: Options,
+    main: Handle,
+    private readonly connect: () => Promise<Handle>,
   ) {
-    this.#main = new Handle(file ?? ":memory:");
-    this.#sketches = new Sketches(this.#main.query);
-    this.reader = new RecentRows(this.#main.query, {
+    this.#main = main;
+    const { query } = this.#main;
+    this.#sketches = new Sketches(query, vectorsIn(query));
+    this.reader = new RecentRows(query, {
       ...DIALECT,
-      byNearest: async (tenant, vector, query) => {
-        const items = await this.#sketches.shortlist(tenant, vector, query);
-        return items && byVectorAmong(items, vector);
+      byNearest: async (tenant, vector, wanted) => {
+        const shortlist = await this.#sketches.shortlist(tenant, vector, wanted);
+        return shortlist && rankExactly(query, shortlist.items, vector, Infinity);
       },
     });
   }
 
+  get answers(): number {
+    return [...this.#snapshots].reduce((sum, { answers }) => sum + answers, this.#main.answers);
+  }
+
   async identify(): Promise<Identity | undefined> {
     const where = this.file ?? "The database";
-    try {
-      const tables = (await this.#main.query("SELECT name = 'memlineage_meta' FROM sqlite_schema", [])).flat();
-      if (tables.length === 0) return undefined;
-      if (!tables.includes(1)) throw sql.foreignDatabase(where);
-      return sql.toIdentity((await this.#main.query(sql.readIdentity(DIALECT.columns), []))[0], where);
-    } catch (error) {
-      throw /not a database/.test(String(error)) ? sql.foreignDatabase(where, error) : error;
-    }
+    const tables = (await this.#main.query("SELECT name = 'memlineage_meta' FROM store.sqlite_schema", [])).flat();
+    if (tables.length === 0) return undefined;
+    if (!tables.includes(1)) throw sql.foreignDatabase(where);
+    return sql.toIdentity((await this.#main.query(sql.READ_IDENTITY, []))[0], where);
   }
 
   async open({ format, keys }: Identity): Promise<Storage> {
-    if (this.readOnly) return (this.#main.exec("PRAGMA query_only = ON"), this);
-    await this.#main.patiently(() =>
-      this.#main.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"),
-    );
+    const main = this.#main;
+    if (this.options.readOnly) {
+      main.exec("PRAGMA query_only = ON");
+      return this;
+    }
+    await main.alone(() => main.exec(DURABLE));
     this.#writable = true;
     if (await this.identify()) return this;
-    await this.#main.transaction("BEGIN IMMEDIATE", async () => {
-      if (await this.identify()) return [];
-      this.#main.exec(SCHEMA);
-      return sql.insert("memlineage_meta", [[format, keys]]);
+    await main.transaction("BEGIN IMMEDIATE", async () => {
+      if (await this.identify()) return;
+      main.exec(SCHEMA);
+      main.commit([["INSERT INTO memlineage_meta VALUES (?, ?)", [format, keys]]]);
     });
     return this;
   }
 
   async snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T> {
-    const handle = this.file ? (this.#snapshots ??= new Handle(this.file)) : this.#main;
-    let result!: T;
-    await handle.transaction("BEGIN", async () => {
-      result = await read(new SqlReader(handle.query, DIALECT));
-      return [];
+    const through = (handle: Handle): Promise<T> =>
+      handle.transaction("BEGIN", () => read(new SqlReader(handle.query, DIALECT)));
+    if (!this.file || this.#closed) return through(this.#main);
+    const handle = await this.#opening(() => this.#forSnapshot());
+    try {
+      return await through(handle);
+    } finally {
+      if (!this.#idle.includes(handle)) this.#idle.push(handle);
+    }
+  }
+
+  tryAppend(tenant: string, changes: Changes): Promise<boolean> {
+    return this.#main.write(() => {
+      if (this.#main.run(moveHead(tenant, changes)) === 0) return false;
+      this.#commit(tenant, changes, []);
+      return true;
     });
-    return result;
   }
 
   append(tenant: string, plan: Plan): Promise<void> {
-    return this.reader.writing(tenant, async () => {
-      let changes: Changes | undefined;
-      await this.#main.transaction("BEGIN IMMEDIATE", async () => {
-        changes = await plan(this.reader);
-        return changes ? sql.toStatements(tenant, changes, DIALECT) : [];
-      });
-      return changes;
+    return this.#main.transaction("BEGIN IMMEDIATE", async () => {
+      const changes = await plan(this.reader);
+      if (changes) this.#commit(tenant, changes, [setHead(tenant, changes.head)]);
     });
   }
 
-  purge(): Promise<void> {
-    return this.#main.inTurn(async () => {
-      this.#sketches.clear();
-      // Deleted words stay in the full-text index until it is merged, and deleted rows in the WAL until it is cut.
-      await this.#main.patiently(() =>
-        this.#main.exec("INSERT INTO memlineage_words (memlineage_words) VALUES ('optimize'); VACUUM"),
-      );
-      for (
-        const deadline = Date.now() + BUSY_MS;
-        (await this.#main.query("PRAGMA wal_checkpoint(TRUNCATE)", []))[0]?.[0];
-        await sleep(20)
-      ) {
-        if (Date.now() > deadline) throw sql.storageError(new Error("a long read keeps erased content in the WAL"));
-      }
-    });
+  setKeys(keys: string): Promise<void> {
+    return this.#main.write(() => this.#main.commit([[sql.SET_KEYS, [keys]]]));
+  }
+
+  clearCaches(): void {
+    this.#sketches.clear();
+  }
+
+  async purge(): Promise<void> {
+    const main = this.#main;
+    this.clearCaches();
+    // Deleted words stay in the full-text index until it is merged, and deleted rows in the WAL until it is cut.
+    await main.alone(() =>
+      main.exec("INSERT INTO memlineage_words (memlineage_words) VALUES ('optimize'); VACUUM store"),
+    );
+    const deadline = performance.now() + this.options.timeoutMs;
+    while ((await main.alone(() => main.query("PRAGMA store.wal_checkpoint(TRUNCATE)", [])))[0]?.[0]) {
+      if (performance.now() > deadline)
+        throw sql.storageError(new Error("a long read keeps erased content in the WAL"));
+      await sleep(20);
+    }
   }
 
   async close(): Promise<void> {
-    await this.#snapshots?.close();
+    if (this.#closed) return;
+    this.#closed = true;
+    for (const handle of this.#snapshots) handle.close();
     try {
-      // libsql holds the file open until its statements are collected, so SQLite's own tidying at close comes late.
-      if (this.#writable) this.#main.exec("PRAGMA wal_checkpoint(TRUNCATE); PRAGMA journal_mode = DELETE");
+      // A file that is not in WAL mode can be read from a folder that cannot be written to.
+      if (this.#writable) this.#main.exec("PRAGMA store.wal_checkpoint(TRUNCATE); PRAGMA store.journal_mode = DELETE");
     } catch {
       // Another connection is open. The commits are safe in the WAL.
     }
-    await this.#main.close();
+    this.#main.close();
+  }
+
+  async #forSnapshot(): Promise<Handle> {
+    const open = this.#idle.pop() ?? [...this.#snapshots][MAX_SNAPSHOTS - 1];
+    if (open) return open;
+    const handle = await this.connect();
+    this.#snapshots.add(handle);
+    if (this.#closed) handle.close();
+    return handle;
+  }
+
+  #commit(tenant: string, changes: Changes, first: readonly sql.Statement[]): void {
+    try {
+      this.#main.commit([...first, ...toStatements(tenant, changes)]);
+    } catch (error) {
+      this.reader.clear();
+      throw error;
+    }
+    this.reader.committed(tenant, changes);
   }
 }
 
-/** With no file, the database lives in memory. */
-export function connectSqlite(file: string | undefined, readOnly: boolean): Connection {
+/** With no file, the database lives in memory. The driver is loaded here, so a PostgreSQL host never loads it. */
+export async function connectSqlite(file: string | undefined, options: Options): Promise<Connection> {
+  const { DatabaseSync } = await import("@photostructure/sqlite").catch((cause: unknown) => {
+    const fix = "Install @photostructure/sqlite again on this machine, or use PostgreSQL.";
+    throw new LineageError("STORAGE", `SQLite's driver cannot be loaded (${messageOf(cause)}). ${fix}`, { cause });
+  });
   if (file && !existsSync(file)) createOnce(file, "");
-  return new SqliteStorage(file, readOnly);
+  const connect = (): Promise<Handle> =>
+    new Handle(new DatabaseSync(":memory:"), options.timeoutMs).attach(file ?? ":memory:");
+  const main = await connect().catch((error: unknown) => {
+    throw /not a database|text encoding/.test(messageOf(error)) ? sql.foreignDatabase(file!, error) : error;
+  });
+  return new SqliteStorage(file, options, main, connect);
 }

@@ -12,6 +12,15 @@ export interface VectorRow {
   readonly vector: Float32Array;
 }
 
+export interface Shortlist {
+  /** The items that may be among the nearest. */
+  readonly items: number[];
+  /** The ids of their vectors that may be. */
+  readonly ids: number[];
+  /** The ids of the vectors that set the bar for them. */
+  readonly leaders: number[];
+}
+
 // The numbers that are kept for each vector, beside its code.
 const [ID, ITEM, NAMESPACE, OFFSET, SCALE, ERROR, FIELDS] = [0, 1, 2, 3, 4, 5, 6] as const;
 
@@ -54,13 +63,13 @@ export class Sketch {
     this.count = kept;
   }
 
-  /** The items that may be among the nearest `k`, and the ids of the vectors that set the bar for them. */
-  shortlist(query: readonly number[], prefixes: readonly string[], k: number): { items: number[]; leaders: number[] } {
+  /** For the nearest `k` items. */
+  shortlist(query: readonly number[], prefixes: readonly string[], k: number): Shortlist {
     const wanted = Uint8Array.from(this.#namespaces.keys(), (name) => Number(prefixes.some((p) => name.startsWith(p))));
     const { table, spread } = this.#quantiser.tableFor(unit(query));
     const [codes, fields, bytes] = [this.#codes, this.#fields, this.#quantiser.bytes];
     const leaders: { id: number; item: number; estimate: number }[] = [];
-    const close: { item: number; atBest: number }[] = [];
+    const close: { id: number; item: number; atBest: number }[] = [];
     let bar = -Infinity;
     for (let row = 0; row < this.count; row++) {
       const at = FIELDS * row;
@@ -69,7 +78,7 @@ export class Sketch {
       const atBest = estimate + MARGIN * spread * fields[at + ERROR]!;
       if (atBest < bar) continue;
       const item = fields[at + ITEM]!;
-      close.push({ item, atBest });
+      close.push({ id: fields[at + ID]!, item, atBest });
       // An item with several vectors leads once.
       if (estimate <= bar || leaders.some((leader) => leader.item === item)) continue;
       leaders.splice(leaders.findLastIndex((leader) => leader.estimate > estimate) + 1, 0, {
@@ -80,8 +89,9 @@ export class Sketch {
       if (leaders.length > k) leaders.pop();
       bar = leaders[k - 1]?.estimate ?? bar;
     }
-    const items = new Set(close.filter(({ atBest }) => atBest >= bar).map(({ item }) => item));
-    return { items: [...items], leaders: leaders.map(({ id }) => id) };
+    const kept = close.filter(({ atBest }) => atBest >= bar);
+    const items = [...new Set(kept.map(({ item }) => item))];
+    return { items, ids: kept.map(({ id }) => id), leaders: leaders.map(({ id }) => id) };
   }
 
   #codeAt(row: number): Uint8Array {

@@ -1,0 +1,57 @@
+// Every wait on something outside the process ends, with an error that names who did not answer.
+import { LineageError } from "./errors.js";
+
+/** How long to wait, in milliseconds. */
+export interface Timeouts {
+  /** For a connection, a lock or one statement. 30,000 by default. */
+  database: number;
+  /** For one signature from the `signer`. 10,000 by default. */
+  signer: number;
+  /** For one call to the embeddings. 60,000 by default. */
+  embedder: number;
+  /** For the screening classifier. The write is then flagged `unscreened`. 60,000 by default. */
+  classifier: number;
+  /** For the attributor. The write is then attributed coarsely. 120,000 by default. */
+  attributor: number;
+  /** How long `close()` waits for operations that make no progress. 10,000 by default. */
+  close: number;
+}
+
+export const TIMEOUTS: Timeouts = {
+  database: 30_000,
+  signer: 10_000,
+  embedder: 60_000,
+  classifier: 60_000,
+  attributor: 120_000,
+  close: 10_000,
+};
+
+/** A longer delay would make `setTimeout` fire at once. */
+export const LONGEST_MS = 2 ** 31 - 1;
+
+export type Party = Exclude<keyof Timeouts, "close">;
+
+/** Every failure of the database has the code STORAGE, this one too. */
+export function noAnswer(party: Party, ms: number): LineageError {
+  const message = `The ${party} did not answer within ${ms} ms. Check it and try again, or raise timeouts.${party}.`;
+  return new LineageError(party === "database" ? "STORAGE" : "TIMEOUT", message);
+}
+
+/** The work itself is not stopped. What it gives after the deadline is dropped. */
+export function within<T>(ms: number, party: Party, work: T | PromiseLike<T>): Promise<T> {
+  return new Promise<T>((resolve, reject) => {
+    const timer = setTimeout(() => reject(noAnswer(party, ms)), Math.min(ms, LONGEST_MS));
+    void Promise.resolve(work)
+      .then(resolve, reject)
+      .then(() => clearTimeout(timer));
+  });
+}
+
+/** Whether the work ended in time, well or not. */
+export async function endsWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, ms, false)));
+  const ended = await Promise.race([Promise.allSettled([work]).then(() => true), late]);
+  clearTimeout(timer);
+  return ended;
+}

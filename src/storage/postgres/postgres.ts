@@ -1,0 +1,203 @@
+// The back end for many hosts. The row of each tenant's head orders its writers; tenants share no lock.
+import { endsWithin, LONGEST_MS, type Timeouts } from "../../deadline.js";
+import { codeOf, LineageError } from "../../errors.js";
+import type { Changes, Connection, Identity, Plan, Reader, Storage } from "../port.js";
+import { readHead, SqlReader, toHead } from "../sql-reader.js";
+import { SET_KEYS, storageError, type Dialect } from "../sql.js";
+import { Sketches } from "../vectors/sketches.js";
+import { Clients, ignore, type Ask, type PostgresPool } from "./client.js";
+import { commitStatement, SYNCED } from "./commit.js";
+import { byVectorAmong, dialectFor, vectorsIn } from "./dialect.js";
+import * as schema from "./schema.js";
+
+interface Options {
+  readonly vectors: boolean;
+  readonly readOnly: boolean;
+  readonly timeouts: Timeouts;
+}
+
+const SCHEMA_LOCK = "SELECT pg_advisory_xact_lock(hashtext('memlineage schema'))";
+const SERIALIZATION_FAILURE = "40001";
+/** A statement that rewrites or sweeps a whole table may take this many times the timeout. */
+const WHOLE_TABLE = 20;
+/** How long a host may leave the server waiting in a transaction, beyond the time that its signer may take. */
+const SLACK_MS = 1000;
+
+const capped = (ms: number): number => Math.min(ms, LONGEST_MS);
+
+/**
+ * The server ends the session of a host that goes silent while it holds a lock. From PostgreSQL 17 on it also does so
+ * when the silence begins in the middle of a statement.
+ */
+function beginWrite({ database, signer }: Timeouts, longestMs: number): string {
+  return `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT ${SYNCED}, set_config('lock_timeout', '${database}', true),
+    set_config('idle_in_transaction_session_timeout', '${capped(signer + SLACK_MS)}', true),
+    CASE WHEN current_setting('transaction_timeout', true) IS NOT NULL
+      THEN set_config('transaction_timeout', '${capped(longestMs)}', true) END`;
+}
+
+class PostgresStorage implements Storage {
+  readonly reader: Reader;
+  readonly #dialect: Dialect;
+  readonly #sketches: Sketches;
+
+  /** `pgvector` is the extension's schema. Without `sketched`, the vectors have no ids, and all are compared. */
+  constructor(
+    private readonly clients: Clients,
+    private readonly timeouts: Timeouts,
+    private readonly vectors: { pgvector: string; sketched: boolean },
+    readonly close: () => Promise<void>,
+  ) {
+    const { pgvector, sketched } = vectors;
+    this.#dialect = dialectFor(pgvector);
+    this.#sketches = new Sketches(clients.ask, vectorsIn(clients.ask, pgvector));
+    this.reader = new SqlReader(clients.ask, {
+      ...this.#dialect,
+      byNearest: async (tenant, vector, wanted) => {
+        const shortlist = sketched ? await this.#sketches.shortlist(tenant, vector, wanted) : undefined;
+        return shortlist && byVectorAmong(pgvector, tenant, shortlist.ids, vector);
+      },
+    });
+  }
+
+  get answers(): number {
+    return this.clients.answers;
+  }
+
+  snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T> {
+    const begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+    return this.clients.transaction(begin, (ask) => read(new SqlReader(ask, this.#dialect)));
+  }
+
+  async tryAppend(tenant: string, changes: Changes): Promise<boolean> {
+    try {
+      return await this.#commit(this.clients.ask, tenant, changes);
+    } catch (error) {
+      // A stricter isolation level than the default tells of a lost race in this way.
+      if (codeOf((error as Error).cause) === SERIALIZATION_FAILURE) return false;
+      throw error;
+    }
+  }
+
+  append(tenant: string, plan: Plan): Promise<void> {
+    const { database, signer } = this.timeouts;
+    return this.clients.transaction(beginWrite(this.timeouts, 2 * database + signer), async (ask) => {
+      const lock = `${readHead(this.#dialect.columns)} FOR UPDATE`;
+      let [head] = await ask(lock, [tenant]);
+      if (!head) {
+        await ask("INSERT INTO memlineage_heads VALUES (?, '', '', '') ON CONFLICT DO NOTHING", [tenant]);
+        [head] = await ask(lock, [tenant]);
+      }
+      const changes = await plan(new SqlReader(ask, this.#dialect), toHead(head)?.checkpoint);
+      if (changes && !(await this.#commit(ask, tenant, changes))) {
+        throw storageError(new Error("a tenant's head changed while it was locked"));
+      }
+    });
+  }
+
+  async setKeys(keys: string): Promise<void> {
+    await this.clients.ask(SET_KEYS, [keys]);
+  }
+
+  clearCaches(): void {
+    this.#sketches.clear();
+  }
+
+  /** Frees the old row versions for reuse. VACUUM FULL would overwrite them, but stops every tenant while it runs. */
+  async purge(): Promise<void> {
+    const { ask } = this.clients;
+    this.clearCaches();
+    const { tables = [] } = (await schema.findTables(ask)) ?? {};
+    const holding = tables.filter((name) => /^memlineage_(entries|items|vectors)$/.test(name));
+    await ask(`VACUUM ${holding.join(", ")}`, [], WHOLE_TABLE * this.timeouts.database);
+  }
+
+  async #commit(ask: Ask, tenant: string, changes: Changes): Promise<boolean> {
+    const [text, params] = commitStatement(tenant, changes, `${this.vectors.pgvector}.vector`, this.timeouts.database);
+    return (await ask(text, params)).length > 0;
+  }
+}
+
+class PostgresConnection implements Connection {
+  readonly #clients: Clients;
+  /** Set once a store in a later schema is known to be another's. */
+  #passOver = false;
+
+  /** `endPool` is given for a pool that is ours. */
+  constructor(
+    pool: PostgresPool,
+    private readonly options: Options,
+    private readonly endPool?: () => Promise<void>,
+  ) {
+    this.#clients = new Clients(pool, options.timeouts.database);
+  }
+
+  async identify(isOurs?: (identity: Identity) => boolean): Promise<Identity | undefined> {
+    const { ask } = this.#clients;
+    const found = await this.#find(ask);
+    const identity = found && (await schema.identityIn(ask, found));
+    this.#passOver ||= Boolean(found?.later && isOurs && !isOurs(identity!));
+    const ours = found?.later && this.#passOver ? undefined : identity;
+    await schema.checkEncoding(ask, Boolean(ours));
+    return ours;
+  }
+
+  async open(identity: Identity): Promise<Storage> {
+    const clients = this.#clients;
+    const { readOnly, vectors, timeouts } = this.options;
+    if (this.endPool) await clients.prepareIfDirect();
+    if (!readOnly && !(await this.#isComplete())) {
+      const begin = `${beginWrite(timeouts, WHOLE_TABLE * timeouts.database)}; ${SCHEMA_LOCK}`;
+      await clients.transaction(begin, (ask) => this.#complete(ask, identity));
+    }
+    const pgvector = (vectors && (await schema.findPgvector(clients.ask))) || "public";
+    const found = vectors && (await this.#find(clients.ask));
+    const sketched = found ? (await schema.vectorIds(clients.ask, found)) === "present" : false;
+    return new PostgresStorage(clients, timeouts, { pgvector, sketched }, () => this.close());
+  }
+
+  async close(): Promise<void> {
+    this.#clients.abandon();
+    if (this.endPool) await endsWithin(SLACK_MS, this.endPool());
+  }
+
+  async #find(ask: Ask): Promise<schema.Found | undefined> {
+    const found = await schema.findTables(ask);
+    return found?.later && this.#passOver ? undefined : found;
+  }
+
+  /** A store that lacks nothing opens with no lock, so a host that is stuck in opening holds up no other. */
+  async #isComplete(): Promise<boolean> {
+    const { ask } = this.#clients;
+    const found = await this.#find(ask);
+    if (!found || !this.options.vectors) return Boolean(found);
+    return found.tables.includes("memlineage_vectors") && (await schema.vectorIds(ask, found)) !== "addable";
+  }
+
+  async #complete(ask: Ask, identity: Identity): Promise<void> {
+    if (!(await this.#find(ask))) await schema.createTables(ask, identity);
+    if (!this.options.vectors) return;
+    const found = (await this.#find(ask))!;
+    await ask("SELECT set_config('search_path', ?, true)", [found.schema]);
+    if (!found.tables.includes("memlineage_vectors")) await schema.createVectors(ask);
+    if ((await schema.vectorIds(ask, found)) !== "addable") return;
+    await ask(schema.ADD_VECTOR_IDS, [], WHOLE_TABLE * this.options.timeouts.database);
+  }
+}
+
+/** A pool that the user passed stays theirs to close. */
+export async function connectPostgres(target: string | PostgresPool, options: Options): Promise<Connection> {
+  if (typeof target !== "string") return new PostgresConnection(target, options);
+  const pg = await import("pg").catch((cause: unknown) => {
+    throw new LineageError("INVALID_OPTION", "The `url` option needs the pg package. Run: npm install pg", { cause });
+  });
+  const pool = new pg.default.Pool({
+    connectionString: target,
+    allowExitOnIdle: true,
+    keepAlive: true,
+    // Our own deadline comes first, and names the database. This one frees the socket.
+    connectionTimeoutMillis: capped(options.timeouts.database + SLACK_MS),
+  });
+  pool.on("error", ignore);
+  return new PostgresConnection(pool, options, () => pool.end());
+}
