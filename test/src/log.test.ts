@@ -2,7 +2,7 @@ import { ed25519 } from "@noble/curves/ed25519.js";
 import { describe, expect, test } from "@jest/globals";
 import * as cbor from "@ipld/dag-cbor";
 import fc from "fast-check";
-import { sha256 } from "../../src/bytes.js";
+import { hex, sha256 } from "../../src/bytes.js";
 import { decodeEntry, encodeEntry, entryId } from "../../src/ledger/entry/entry.js";
 import { verifierOf } from "../../src/ledger/keys/ed25519.js";
 import { ephemeralKeys } from "../../src/ledger/keys/key-folder.js";
@@ -64,7 +64,7 @@ describe("the tree", () => {
 
 test("an entry has one encoding, survives it, and is signed in every field", async () => {
   const keys = ephemeralKeys();
-  const name = fc.option(fc.string({ unit: "binary" }));
+  const name = fc.option(fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom("confidence", "signature")));
   const hash = fc.uint8Array({ minLength: 32, maxLength: 32 });
   const unit = fc.double({ min: 0, max: 1, noNaN: true });
   const fields = {
@@ -93,6 +93,9 @@ test("an entry has one encoding, survives it, and is signed in every field", asy
       const bytes = await encodeEntry(entry, keys.root.sign);
       const decoded = decodeEntry(bytes);
       expect(decoded.entry).toEqual(entry);
+      const { signature, ...unsigned } = cbor.decode(bytes);
+      const signed = Buffer.concat([Buffer.from("memlineage/entry/v1\n"), cbor.encode(unsigned)]);
+      expect([hex(bytes), hex(decoded.message)]).toEqual([hex(cbor.encode({ ...unsigned, signature })), hex(signed)]);
       expect(entryId(await encodeEntry(Object.fromEntries(Object.entries(entry).reverse()), keys.root.sign))).toBe(
         entryId(bytes),
       );

@@ -4,12 +4,17 @@ import { LRUCache } from "lru-cache";
 import { base32 } from "multiformats/bases/base32";
 import { CID } from "multiformats/cid";
 import type { Label } from "./label.js";
-import { sha256 } from "../../bytes.js";
+import { sameBytes, sha256 } from "../../bytes.js";
 
 export const FORMAT_VERSION = 1;
 const SIGNING_DOMAIN = Buffer.from("memlineage/entry/v1\n");
 /** CID version 1, DAG-CBOR, and a SHA-256 digest of 32 bytes. */
 const CID_PREFIX = Uint8Array.of(1, cbor.code, 0x12, 32);
+
+/** Map keys are in order of length, which puts `signature` just before `confidence`, and only `supersedes` after that. */
+const SIGNATURE_KEY = Buffer.from([...cbor.encode("signature"), 0x58, 64]);
+const CONFIDENCE_KEY = Buffer.from(cbor.encode("confidence"));
+const SIGNATURE_FIELD = SIGNATURE_KEY.length + 64;
 
 /** What a log entry records. */
 export type EntryKind =
@@ -104,9 +109,13 @@ export async function encodeEntry(
   entry: Entry,
   sign: (message: Uint8Array) => Uint8Array | Promise<Uint8Array>,
 ): Promise<Uint8Array> {
-  const wire = toWire(entry);
-  const signature = await sign(Buffer.concat([SIGNING_DOMAIN, cbor.encode(wire)]));
-  return cbor.encode({ ...wire, signature });
+  const message = Buffer.concat([SIGNING_DOMAIN, cbor.encode(toWire(entry))]);
+  const unsigned = message.subarray(SIGNING_DOMAIN.length);
+  // The signature is spliced in, which costs far less than encoding again. A map's first byte counts its fields.
+  const at = unsigned.lastIndexOf(CONFIDENCE_KEY);
+  const bytes = Buffer.concat([unsigned.subarray(0, at), SIGNATURE_KEY, await sign(message), unsigned.subarray(at)]);
+  bytes[0]!++;
+  return bytes;
 }
 
 type Wire = Omit<Entry, "writer" | "supersedes" | "parents"> & {
@@ -126,8 +135,15 @@ function fromWire(wire: Wire): Entry {
 
 /** Parses an entry's bytes. Nothing in the result is to be believed until `signature` is checked over `message`. */
 export function decodeEntry(bytes: Uint8Array): { entry: Entry; message: Uint8Array; signature: Uint8Array } {
-  const { signature, ...wire } = cbor.decode<Wire & { signature: Uint8Array }>(bytes);
-  return { entry: fromWire(wire), signature, message: Buffer.concat([SIGNING_DOMAIN, cbor.encode(wire)]) };
+  const whole = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const end = whole.lastIndexOf(CONFIDENCE_KEY);
+  const start = end - SIGNATURE_FIELD;
+  if (start < 1 || !sameBytes(whole.subarray(start, end - 64), SIGNATURE_KEY)) throw new Error("no signature");
+  const message = Buffer.concat([SIGNING_DOMAIN, whole.subarray(0, start), whole.subarray(end)]);
+  message[SIGNING_DOMAIN.length]!--;
+  // The fields are read from the very bytes that the signature covers.
+  const wire = cbor.decode<Wire>(new Uint8Array(message.subarray(SIGNING_DOMAIN.length)));
+  return { entry: fromWire(wire), signature: whole.subarray(end - 64, end), message };
 }
 
 /** What a row claims, unverified: for choosing which rows of a long scan are worth verifying. */

@@ -35,6 +35,9 @@ function columns(list: string): string {
   return list.split(", ").map(guarded).join(", ");
 }
 
+/** A page takes as many words as have held about this many items so far. */
+const POSTINGS = 10_000;
+
 /** The index is inverted, so one pass over a tenant's words adds up the digests of all its items. */
 async function indexedWords(query: sql.Query, tenant: string): ReturnType<sql.Dialect["indexedWords"]> {
   await query(
@@ -42,13 +45,22 @@ async function indexedWords(query: sql.Query, tenant: string): ReturnType<sql.Di
     [],
   );
   const page = `SELECT term, json_group_array(doc) FROM temp.postings WHERE term >= ? AND term <= ?
-    GROUP BY term ORDER BY term LIMIT 16`;
+    GROUP BY term ORDER BY term LIMIT ?`;
   const [prefix, blocks] = [prefixOf(tenant), [] as Int32Array[]];
-  for (let from = prefix, rows; (rows = await query(page, [from, `${prefix}\u{10ffff}`])).length; await nextTurn()) {
-    for (const [term, items] of rows as [string, string][]) {
+  let [words, postings] = [0, 0];
+  const next = (from: string): Promise<sql.Row[]> =>
+    query(page, [
+      from,
+      `${prefix}\u{10ffff}`,
+      Math.min(1 + words, 512, Math.ceil((POSTINGS * (1 + words)) / (1 + postings))),
+    ]);
+  for (let from = prefix, rows; (rows = await next(from)).length; await nextTurn()) {
+    for (const [term, listed] of rows as [string, string][]) {
       const digest = wordDigest([term.slice(prefix.length)]);
-      for (const item of JSON.parse(items) as number[])
-        (blocks[item >>> 8] ??= new Int32Array(256))[item & 255]! += digest;
+      const items = JSON.parse(listed) as number[];
+      for (const item of items) (blocks[item >>> 8] ??= new Int32Array(256))[item & 255]! += digest;
+      words++;
+      postings += items.length;
     }
     const last = String(rows.at(-1)![0]);
     if (`${last}\x01` === from) break; // An edited word that is not UTF-8 may sort after itself.
