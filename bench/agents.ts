@@ -28,7 +28,7 @@ const search = tool(
   },
   { name: "search", description: "Recalls.", schema: z.object({ topic: z.string() }) },
 );
-const save = tool(
+export const save = tool(
   async ({ topic, key, text }, runtime: ToolRuntime) => {
     await storeOf(runtime).put([topic], key, { text });
     return "Saved.";

@@ -11,9 +11,13 @@ const SUITES = [
   "reads",
   "gate",
   "turn",
+  "calls",
+  "growth",
+  "stalls",
   "postgres",
   "scale",
   "semantic",
+  "pgvector",
   "verify",
   "thread",
   "chain",
@@ -52,14 +56,16 @@ if (process.send) {
 } else if (named.some((name) => !SUITES.includes(name)) || flags.some((flag) => !/^--(quick|write)$/.test(flag))) {
   console.error(`Usage: npm run bench -- [${SUITES.join(" ")}] [--quick] [--write]`);
   process.exitCode = 2;
-} else if (flags.includes("--write") && process.argv.length > 3) {
-  console.error("--write saves one whole run, so it takes no suite and no other flag.");
+} else if (flags.includes("--write") && flags.includes("--quick")) {
+  console.error("The figures of --quick mean nothing, so --write does not save them.");
   process.exitCode = 2;
 } else {
   const rows = [["Work", "Ours: median (p99)", "Baseline: median (p99)", "Result", "Target"]];
   for (const suite of named.length ? named : SUITES) rows.push(...(await run(suite)).map(toRow));
   const machine = `One run on ${availableParallelism()} logical cores of ${cpus()[0]?.model}, Node ${process.versions.node}.`;
-  const text = `# Benchmark results\n\n${machine} See [the method](performance.md).\n\n${table(rows)}\n`;
+  const skipped = named.length ? SUITES.filter((suite) => !named.includes(suite)) : [];
+  const partial = skipped.length ? ` It left out the suites ${skipped.join(", ")}.` : "";
+  const text = `# Benchmark results\n\n${machine}${partial} See [the method](performance.md).\n\n${table(rows)}\n`;
   console.log(text);
   if (flags.includes("--write")) writeFileSync("docs/benchmark.md", text);
 }

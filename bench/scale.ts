@@ -53,11 +53,11 @@ export default async function scale(): Promise<Result[]> {
     each(({ store }, i) => store.search(addressOf(i)[0])),
   );
   const byWord = each(({ store }, i) => store.search(addressOf(i)[0], { query: rareWord(i) }));
-  await compare("searching them by a word", 100, byWord);
+  await compare("searching them by a word", 100, byWord, 1.5);
   assert((await opened[0]!.memory.verify()).ok);
   return [
     ...results,
-    { work: "Resident: peak with the searches, and a `verify` of the million", figure: resident() },
-    { work: "Stored for each note of 500 bytes", figure: { value: bytes, unit: " bytes" } },
+    { work: "Resident: peak with the searches, and a `verify` of the million", figure: resident(), atMost: 200 },
+    { work: "Stored for each note of 500 bytes", figure: { value: bytes, unit: " bytes" }, atMost: 1300 },
   ];
 }

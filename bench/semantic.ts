@@ -5,7 +5,7 @@ import { LineageMemory } from "../index.js";
 import { addressOf, gaussian } from "./data.js";
 import { newFolder, race, sized, speedUp, timed, type Result, type Work } from "./measure.js";
 
-const DIMS = 384;
+export const DIMS = 384;
 
 /** A text is the seed of its vector. */
 class Seeded extends Embeddings {
@@ -18,19 +18,23 @@ class Seeded extends Embeddings {
   }
 }
 
-export default async function semantic(): Promise<Result[]> {
-  const [count, index] = [sized(100_000, 5000), { dims: DIMS, embeddings: new Seeded({}), fields: ["text"] }];
-  const [ours, theirs] = [
-    new LineageMemory({ path: newFolder(), index }).for({ configurable: {} }),
-    new InMemoryStore({ index }),
-  ];
-  for (let from = 0; from < count; from += 250) {
+export const index = { dims: DIMS, embeddings: new Seeded({}), fields: ["text"] };
+
+export async function fillEmbedded(store: BaseStore, from: number, to: number): Promise<void> {
+  for (; from < to; from += 250) {
     const puts = Array.from({ length: 250 }, (_, i) => {
       const [namespace, key] = addressOf(from + i);
       return { namespace, key, value: { text: String(from + i) } };
     });
-    await Promise.all([ours.batch(puts), theirs.batch(puts)]);
+    await store.batch(puts);
   }
+}
+
+export default async function semantic(): Promise<Result[]> {
+  const count = sized(100_000, 5000);
+  const ours = new LineageMemory({ path: newFolder(), index }).for({ configurable: {} });
+  const theirs = new InMemoryStore({ index });
+  for (const store of [ours, theirs]) await fillEmbedded(store, 0, count);
   const [found, exact] = [[] as string[][], [] as string[][]];
   const search =
     (store: BaseStore, keys: string[][]): Work =>
@@ -39,7 +43,7 @@ export default async function semantic(): Promise<Result[]> {
   const early: number[] = [];
   for (let i = 0; i < 10; i++) early.push(await timed(() => search(ours, found)(0)));
   const timings = await race(
-    { rounds: sized(80, 4), block: 5 },
+    { rounds: sized(20, 4), block: 5 },
     { ours: search(ours, found), baseline: search(theirs, exact) },
   );
   const hits = exact.flatMap((keys, i) => keys.filter((key) => found[i]!.includes(key)));

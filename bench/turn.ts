@@ -19,9 +19,9 @@ export default async function turn(): Promise<Result[]> {
   );
   const value = (await memory.verify()).entries / (await memory.audit.decisions({ limit: 1000 })).length;
   return [
-    { work: "Agent turn, synced to disk", ours: onDisk, baseline, atMost: 1.3 },
-    { work: "The same, in memory", ours: inMemory, baseline },
-    { work: "Its floor: the same hooks, empty", ours: hooks, baseline },
+    { work: "Agent turn, synced to disk, against the same hooks, empty", ours: onDisk, baseline: hooks, atMost: 1.25 },
+    { work: "The same, in memory", ours: inMemory, baseline: hooks },
+    { work: "Those empty hooks, against none", ours: hooks, baseline },
     { work: "Entries logged for each turn", figure: { value, unit: "" } },
   ];
 }

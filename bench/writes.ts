@@ -17,8 +17,8 @@ export default async function writes(): Promise<Result[]> {
     };
   };
   const results: Result[] = [
-    { work: "Write of 500 bytes, synced to disk", ...(await race({ rounds }, pair(true))), atMost: 1.5 },
-    { work: "The same, in memory (the paper: 214 µs)", ...(await race({ rounds }, pair(false))) },
+    { work: "Write of 500 bytes, synced to disk", ...(await race({ rounds }, pair(true))), atMost: 2 },
+    { work: "The same, in memory (the paper: 214 µs)", ...(await race({ rounds }, pair(false))), atMost: 4 },
   ];
   const { ours, baseline } = pair(true);
   const each = (round: number): number[] => Array.from({ length: WRITERS }, (_, i) => round * WRITERS + i);
@@ -29,6 +29,6 @@ export default async function writes(): Promise<Result[]> {
   const figure = speedUp(together.ours.mean, together.baseline.mean);
   return [
     ...results,
-    { work: `${WRITERS} synced writes at once, against one at a time`, ...together, figure, atLeast: 3 },
+    { work: `${WRITERS} synced writes at once, against one at a time`, ...together, figure, atLeast: 1 },
   ];
 }

@@ -12,6 +12,8 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { LineageMemory } from "../../dist/esm/index.js";
+import { proxyFor } from "../support/proxy.mjs";
+import { largeStore } from "./large.mjs";
 
 const WRITERS = 8;
 const kills = Number(parseArgs({ options: { kills: { type: "string", default: "200" } } }).values.kills);
@@ -105,6 +107,33 @@ async function killMany(fleet) {
   );
 }
 
+/** A writer that has lost a race takes the tenant's lock, and ends its transaction with this text. */
+const LOCKED_COMMIT = "SELECT 1; COMMIT";
+const IMPATIENT = { database: 4000, signer: 1000 };
+
+async function silence(fleet, proxy) {
+  for (const text of [LOCKED_COMMIT, "note ", LOCKED_COMMIT]) {
+    await proxy.silenceAt(text);
+    await fleet.writing();
+  }
+  proxy.silenceAll();
+  await fleet.failing();
+}
+
+/** Half of the writers stop wherever they are, perhaps with the lock, and the others must go on. */
+async function freezeHalf(fleet) {
+  const all = fleet.live;
+  const frozen = all.slice(WRITERS / 2);
+  for (const { child } of frozen) child.kill("SIGSTOP");
+  fleet.live = all.slice(0, WRITERS / 2);
+  try {
+    for (let n = 0; n < 3; n++) await fleet.writing();
+  } finally {
+    for (const { child } of frozen) child.kill("SIGCONT");
+    fleet.live = all;
+  }
+}
+
 async function fill(fleet, disk, afterwards = () => undefined) {
   const fillUp = () =>
     assert.throws(
@@ -160,10 +189,17 @@ try {
   await onSmallDisk((disk) =>
     withFleet({ path: join(disk, "sqlite") }, "SQLite, a full disk", (fleet) => fill(fleet, disk)),
   );
+  await largeStore("SQLite", { path: join(root, "large") }, mkdtempSync(join(root, "scratch-")));
   if (!process.env.PG_BIN) console.log("SKIPPED, PostgreSQL: set PG_BIN to the folder that holds initdb");
   else {
     await withServer(root, async (options, { crash, start }) => {
       await withFleet(options, `PostgreSQL, ${kills} kills`, killMany);
+      const proxy = await proxyFor(options.url);
+      const behindProxy = { ...options, url: proxy.url, timeouts: IMPATIENT };
+      await withFleet(behindProxy, "PostgreSQL, silent connections", (fleet) => silence(fleet, proxy)).finally(
+        proxy.close,
+      );
+      await withFleet({ ...options, timeouts: IMPATIENT }, "PostgreSQL, frozen hosts", freezeHalf);
       await withFleet(options, "PostgreSQL, 3 crashes of the server", async (fleet) => {
         for (let n = 0; n < 3; n++) {
           crash();
@@ -172,6 +208,7 @@ try {
           await fleet.writing();
         }
       });
+      await largeStore("PostgreSQL", options, mkdtempSync(join(root, "scratch-")));
     });
     await onSmallDisk((disk) =>
       withServer(disk, (options, { crash, start }) =>

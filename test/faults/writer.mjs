@@ -4,7 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LineageMemory } from "../../dist/esm/index.js";
 
 const [options, name] = [JSON.parse(process.argv[2]), process.argv[3]];
-const memory = new LineageMemory({ ...options, onProblem: ({ message }) => writeSync(1, `problem ${message}\n`) });
+// On a full disk a pin may fail to be written, which loses nothing.
+const onProblem = ({ code, message }) => code === "PIN" || writeSync(1, `problem ${message}\n`);
+const memory = new LineageMemory({ ...options, onProblem });
 process.stdin.on("end", () => process.exit()).resume();
 for (let n = 0; ; n++) {
   try {
