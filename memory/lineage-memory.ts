@@ -118,7 +118,10 @@ export class LineageMemory extends LineageStore {
     return this.#engine.operate((log) => reindex(log, tenant, this.#engine.rules.embed));
   }
 
-  /** Waits for operations that have begun, then releases the database. */
+  /**
+   * Waits for operations that have begun, then releases the database. If they make no progress for `timeouts.close`,
+   * they fail with `CLOSED`.
+   */
   close(): Promise<void> {
     return this.#engine.close();
   }

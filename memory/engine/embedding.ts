@@ -1,5 +1,5 @@
 // Chooses the texts of a value to embed, by LangGraph's path syntax, and checks what the model returns.
-import { TIMEOUTS, within } from "../../src/deadline.js";
+import { within } from "../../src/deadline.js";
 import { LineageError } from "../../src/errors.js";
 import type { Indexable } from "../../src/memories/write.js";
 import type { IndexOptions } from "./options.js";
@@ -30,23 +30,26 @@ function checkedVector(vector: ArrayLike<number> | undefined, { dims }: IndexOpt
   throw new LineageError("INVALID_OPTION", `index.dims is ${dims}, but the embeddings gave ${found}. Make them agree.`);
 }
 
+/** The same model, with a deadline on each call. */
+export function withDeadline(index: IndexOptions, ms: number): IndexOptions {
+  const embeddings: IndexOptions["embeddings"] = {
+    embedDocuments: async (texts) => within(ms, "embedder", index.embeddings.embedDocuments(texts)),
+    embedQuery: async (text) => within(ms, "embedder", index.embeddings.embedQuery(text)),
+  };
+  return { ...index, embeddings };
+}
+
 /** The vectors of each value, from one call to the model. */
-export async function embedValues(
-  index: IndexOptions,
-  values: readonly Indexable[],
-  timeoutMs = TIMEOUTS.embedder,
-): Promise<number[][][]> {
+export async function embedValues(index: IndexOptions, values: readonly Indexable[]): Promise<number[][][]> {
   const texts = values.map(({ value, index: fields }) => {
     const paths = fields === false ? [] : (fields ?? index.fields ?? ["$"]);
     return [...new Set(paths.flatMap((path) => textsAt(value, stepsOf(path))))].filter(Boolean);
   });
-  const vectors = texts.flat().length
-    ? await within(timeoutMs, "embedder", index.embeddings.embedDocuments(texts.flat()))
-    : [];
+  const vectors = texts.flat().length ? await index.embeddings.embedDocuments(texts.flat()) : [];
   let next = 0;
   return texts.map((some) => some.map(() => checkedVector(vectors[next++], index)));
 }
 
-export async function embedQuery(index: IndexOptions, query: string, timeoutMs = TIMEOUTS.embedder): Promise<number[]> {
-  return checkedVector(await within(timeoutMs, "embedder", index.embeddings.embedQuery(query)), index);
+export async function embedQuery(index: IndexOptions, query: string): Promise<number[]> {
+  return checkedVector(await index.embeddings.embedQuery(query), index);
 }

@@ -15,6 +15,7 @@ import { ReadLog } from "../../src/records/read-log.js";
 import { toScope, type Scope } from "../../src/scope.js";
 import { Recent, type Host } from "../../src/session/host.js";
 import type { TrustRules } from "../../src/trust/observation.js";
+import { withDeadline } from "./embedding.js";
 import { Events, warn } from "./events.js";
 import type { Settings } from "./options.js";
 import { rulesOf } from "./rules.js";
@@ -36,6 +37,7 @@ export function belongsTo(store: object, engine: Engine): void {
 }
 
 export class Engine implements Host {
+  readonly settings: Settings;
   readonly tracker: Tracker;
   readonly trust: TrustRules;
   readonly rules: WriteRules;
@@ -48,16 +50,26 @@ export class Engine implements Host {
   /** Undefined until the store is open, and if reads are not logged. */
   reads: ReadLog | undefined;
   readonly #warned = cacheOf<true>(1000);
-  readonly #busy = new Set<Promise<unknown>>();
+  /** The operations under way, each with a way to fail it. */
+  readonly #busy = new Map<Promise<unknown>, (error: unknown) => void>();
   #log: Promise<Log> | undefined;
   #closing: Promise<void> | undefined;
   #closed = false;
 
-  constructor(readonly settings: Settings) {
-    const { path, url, pool, index, signer, readOnly } = settings;
+  constructor(given: Settings) {
+    const { path, url, pool, index, signer, readOnly, timeouts } = given;
+    const settings = { ...given, index: index && withDeadline(index, timeouts.embedder) };
+    this.settings = settings;
     const postgres = pool ?? (url || undefined);
     const folder = path ?? (postgres && ".memlineage");
-    this.location = { folder: folder && resolve(folder), postgres, signer, readOnly, vectors: Boolean(index) };
+    this.location = {
+      folder: folder && resolve(folder),
+      postgres,
+      signer,
+      readOnly,
+      vectors: Boolean(index),
+      timeouts,
+    };
     this.tracker = new Tracker(this, settings, (store) => engines.get(store as object) === this);
     this.telemetry = new Telemetry(settings.telemetry, this.events);
     this.trust = settings;
@@ -77,9 +89,11 @@ export class Engine implements Host {
   async operate<T>(work: (log: Log) => Promise<T>): Promise<T> {
     if (this.#closing) throw closedError();
     const running = this.log().then(work);
-    this.#busy.add(running);
     try {
-      return await running;
+      return await new Promise<T>((resolve, reject) => {
+        this.#busy.set(running, reject);
+        running.then(resolve, reject);
+      });
     } finally {
       this.#busy.delete(running);
     }
@@ -87,11 +101,7 @@ export class Engine implements Host {
 
   close(): Promise<void> {
     for (const stop of this.schedules) stop();
-    return (this.#closing ??= Promise.allSettled(this.#busy).then(async () => {
-      this.#closed = true;
-      await this.flushReads();
-      await (await this.#log?.catch(() => undefined))?.close();
-    }));
+    return (this.#closing ??= this.#close());
   }
 
   /** The scope of an operator's call, such as `remember`. */
@@ -119,6 +129,20 @@ export class Engine implements Host {
     if (this.#warned.has(message)) return;
     this.#warned.set(message, true);
     warn(message);
+  }
+
+  async #close(): Promise<void> {
+    const finished = Promise.allSettled(this.#busy.keys()).then(() => {
+      this.#closed = true;
+      return this.flushReads();
+    });
+    const log = await this.#log?.catch(() => undefined);
+    // An operation that is stuck must not cost the record of what was read before it.
+    if (this.#busy.size) void this.flushReads();
+    const allEnded = await log?.outlast(finished);
+    this.#closed = true;
+    for (const fail of this.#busy.values()) fail(closedError());
+    await log?.close(allEnded);
   }
 
   async #open(): Promise<Log> {

@@ -1,6 +1,7 @@
 import type { EmbeddingsInterface } from "@langchain/core/embeddings";
 import { z } from "zod";
 import type { ScopeFunction } from "../../bridge/scope.js";
+import { LONGEST_MS, TIMEOUTS, type Timeouts } from "../../src/deadline.js";
 import type { Signer } from "../../src/ledger/keys/ed25519.js";
 import type { Attributor } from "../../src/trust/attribution.js";
 import { SOURCES, type Sources } from "../../src/trust/sources.js";
@@ -42,6 +43,8 @@ export interface LineageMemoryOptions {
   fallback?: "context" | "paper";
   /** Holds the root key elsewhere, such as in a KMS. */
   signer?: Signer;
+  /** How long to wait for the database, the signer and models. Past that, the error names who did not answer. */
+  timeouts?: Partial<Timeouts>;
   /** Screens each write. By default the rules run and only mark; `false` turns screening off. */
   screen?: false | { action?: "mark" | "quarantine" | "refuse"; rules?: boolean; classifier?: Classifier };
   /** Refuses a write whose stated confidence is lower. `memory.tools()` then ask the model for one. */
@@ -60,6 +63,13 @@ export interface LineageMemoryOptions {
   /** Told of each entry that is withheld, and of a log that is tampered with or rolled back. By default a process warning is emitted. */
   onProblem?: (problem: Problem) => void;
 }
+
+export const SIGNER = having<Signer>("sign", "a Signer").refine(
+  ({ publicKey }) => publicKey?.length === 32,
+  "expected a raw 32-byte publicKey",
+);
+const timeout = (name: keyof Timeouts): z.ZodDefault<z.ZodInt> =>
+  z.int().min(1).max(LONGEST_MS).default(TIMEOUTS[name]);
 
 export const OPTIONS = z
   .strictObject({
@@ -85,9 +95,17 @@ export const OPTIONS = z
       .default("coarse"),
     tau: z.number().min(0).lt(1).default(0.1),
     fallback: z.enum(["context", "paper"]).default("context"),
-    signer: having<Signer>("sign", "a Signer")
-      .refine(({ publicKey }) => publicKey?.length === 32, "expected a raw 32-byte publicKey")
-      .optional(),
+    signer: SIGNER.optional(),
+    timeouts: z
+      .strictObject({
+        database: timeout("database"),
+        signer: timeout("signer"),
+        embedder: timeout("embedder"),
+        classifier: timeout("classifier"),
+        attributor: timeout("attributor"),
+        close: timeout("close"),
+      })
+      .prefault({}),
     screen: z
       .union(
         [

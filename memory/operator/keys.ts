@@ -8,12 +8,13 @@ import type { Signer } from "../../src/ledger/keys/ed25519.js";
 import { toPem } from "../../src/ledger/keys/key-folder.js";
 import { rotateKeys } from "../../src/ledger/log/rotate.js";
 import { keysFolder } from "../../src/ledger/open.js";
-import { checked, having } from "../../src/options.js";
+import { checked } from "../../src/options.js";
 import { storageError } from "../../src/storage/sql.js";
 import { bury } from "../../src/memories/delete.js";
 import { newestFirst } from "../../src/ledger/view/newest-first.js";
 import type { Engine } from "../engine/engine.js";
 import { forTenant, TENANT } from "../engine/feature.js";
+import { SIGNER } from "../engine/options.js";
 import { runUndo, type ImpactReport, type UndoOptions } from "./lineage.js";
 
 /** A principal's key in one tenant. */
@@ -29,11 +30,7 @@ export interface KeyRecord {
   readonly active: boolean;
 }
 
-const ROTATION = z.strictObject({
-  signer: having<Signer>("sign", "a Signer")
-    .refine(({ publicKey }) => publicKey?.length === 32, "expected a raw 32-byte publicKey")
-    .optional(),
-});
+const ROTATION = z.strictObject({ signer: SIGNER.optional() });
 
 /** The principal's next write gets a new key, on every host. */
 async function retireKey(draft: Draft, id: string): Promise<void> {

@@ -5,10 +5,43 @@ import { expect, test } from "@jest/globals";
 import { loadKeys } from "../../src/ledger/keys/key-folder.js";
 import { openLog } from "../../src/ledger/open.js";
 import { rowPages } from "../../src/ledger/view/pages.js";
-import { copyOf, exported, failedOver, keysIn, opened, passes, put } from "./stores.js";
+import { copyOf, exported, failedOver, keysIn, newSigner, opened, passes, put } from "./stores.js";
 import * as w from "./world.js";
 
 export function operating(newStore) {
+  test("a signer that never answers fails its own commit by name, and holds up no other tenant or host", async () => {
+    const key = newSigner();
+    let onAsked;
+    const signer = { ...key, sign: (message) => (onAsked ? new Promise(onAsked) : key.sign(message)) };
+    const options = await newStore();
+    const [memory, other] = [
+      opened({ ...options, signer, timeouts: { signer: 60_000, close: 50 } }),
+      opened({ ...options, signer: key }),
+    ];
+    for (const tenant of ["a", "b"]) await put(memory, tenant, "first");
+    const asked = new Promise((resolve) => (onAsked = resolve));
+    const stuck = put(memory, "a", "stuck").catch((error) => error);
+    const answer = await asked;
+    onAsked = undefined;
+    await Promise.all([put(memory, "b", "beside"), put(other, "a", "beside")]);
+    await memory.close();
+    expect(await stuck).toMatchObject(w.code("CLOSED"));
+    answer(new Uint8Array(64));
+
+    const silent = opened({
+      ...options,
+      signer: { ...key, sign: () => new Promise(() => {}) },
+      timeouts: { signer: 50 },
+    });
+    const failures = await Promise.all(["x", "y"].map((name) => put(silent, "new", name).catch((error) => error)));
+    const named = { ...w.code("TIMEOUT"), message: expect.stringContaining("The signer did not answer") };
+    expect([failures, await keysIn(other, "a"), (await other.verify()).ok]).toMatchObject([
+      [named, named],
+      ["first", "beside"],
+      true,
+    ]);
+  });
+
   test("all that signs is new, and all that was stored or proven still holds", async () => {
     const options = await newStore();
     const [memory, beside] = [opened(options), opened(options)];

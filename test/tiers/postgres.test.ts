@@ -7,7 +7,8 @@ import { gaussian } from "../../bench/data.js";
 import { cosine } from "../../src/text/vectors.js";
 import { onServer } from "../support/backends.js";
 import { contract, index } from "../support/contract.js";
-import { keysIn, opened, put } from "../support/stores.js";
+import { proxyFor } from "../support/proxy.mjs";
+import { copyOf, keysIn, opened, put } from "../support/stores.js";
 import * as w from "../support/world.js";
 
 async function connect(url) {
@@ -164,4 +165,40 @@ test("search by meaning among thousands gives the exact results, in a store whos
   expect(await search(9001)).toEqual(nearest(9001));
   await add("a", 9001, 9002);
   expect([(await search(9002))[0], (await search(9001)).includes(9001)]).toEqual([9001, false]);
+});
+
+describe("a connection that goes silent", () => {
+  const unanswered = { ...w.code("STORAGE"), message: expect.stringContaining("The database did not answer") };
+  async function hosts(timeouts) {
+    const options = await onServer();
+    const proxy = await proxyFor(options.url);
+    w.onCleanup(proxy.close);
+    // With pins of its own, the other host's commits come as a surprise.
+    const memory = opened({ ...options, url: proxy.url, timeouts });
+    await put(memory, "a", "first");
+    return { proxy, memory, other: opened({ ...options, path: copyOf(options.path, "keys") }) };
+  }
+
+  test.each([
+    ["in a commit, which holds no lock", "silenced", []],
+    ["with the tenant's lock, after a lost race", "SELECT 1; COMMIT", ["race"]],
+  ])("%s fails that write by name, and the tenant goes on", async (_, text, before) => {
+    const { proxy, memory, other } = await hosts({ database: 4000, signer: 500 });
+    for (const key of before) await put(other, "a", key);
+    const silenced = proxy.silenceAt(text);
+    const lost = put(memory, "a", "silenced").catch((error) => error);
+    await silenced;
+    await Promise.all([put(other, "a", "other host"), put(memory, "b", "other tenant")]);
+    expect(await lost).toMatchObject(unanswered);
+    await put(memory, "a", "again");
+    expect(await keysIn(other, "a")).toEqual(["first", ...before, "other host", "again"]);
+  });
+
+  test("does not keep close() from returning", async () => {
+    const { proxy, memory } = await hosts({ close: 100 });
+    proxy.silenceAll();
+    const stuck = keysIn(memory, "a").catch((error) => error);
+    await memory.close();
+    expect(await stuck).toMatchObject(w.code("CLOSED"));
+  });
 });

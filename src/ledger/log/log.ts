@@ -121,9 +121,11 @@ export class Log {
 
   /** Waits for some work for as long as it keeps using the database. Returns whether it ended. */
   async outlast(work: Promise<unknown>): Promise<boolean> {
-    for (let answers; answers !== this.storage.answers;) {
+    const { close } = this.timeouts;
+    for (let answers, quietSince = performance.now(); performance.now() - quietSince < close;) {
       answers = this.storage.answers;
-      if (await endsWithin(this.timeouts.close, work)) return true;
+      if (await endsWithin(close / 10, work)) return true;
+      if (answers !== this.storage.answers) quietSince = performance.now();
     }
     return false;
   }

@@ -1,0 +1,94 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, jest, test } from "@jest/globals";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { LineageMemory } from "memlineage";
+import { keysIn, newSigner, opened, put } from "../support/stores.js";
+import * as w from "../support/world.js";
+
+const never = () => new Promise(() => {});
+const silence = (code, who) => ({ ...w.code(code), message: expect.stringContaining(`The ${who} did not answer`) });
+
+function warnings() {
+  const warn = jest.spyOn(process, "emitWarning").mockImplementation(() => undefined);
+  w.onCleanup(() => warn.mockRestore());
+  return () => warn.mock.calls.map(([message]) => message);
+}
+
+test("an embedder that never answers is named, by a write and by a search, and stores nothing", async () => {
+  const index = { dims: 2, embeddings: { embedDocuments: never, embedQuery: never } };
+  const memory = opened({ index, timeouts: { embedder: 20 } });
+  await expect(put(memory, "default", "k")).rejects.toMatchObject(silence("TIMEOUT", "embedder"));
+  await expect(memory.search(["n"], { query: "tea" })).rejects.toMatchObject(silence("TIMEOUT", "embedder"));
+  expect(await keysIn(memory)).toEqual([]);
+});
+
+test("a classifier that never answers is named, and its write counts as unscreened", async () => {
+  const warned = warnings();
+  const screen = { action: "quarantine", classifier: { classify: never } };
+  const memory = opened({ screen, timeouts: { classifier: 20 } });
+  await put(memory, "default", "k");
+  expect([await keysIn(memory), (await memory.quarantine.list())[0].provenance.flags]).toEqual([[], ["unscreened"]]);
+  expect(warned()).toEqual([expect.stringContaining("The classifier did not answer")]);
+});
+
+test("an attributor that never answers is named, and every parent counts", async () => {
+  const warned = warnings();
+  const { memory, say } = w.world({ memory: opened({ attribution: { weigh: never }, timeouts: { attributor: 20 } }) });
+  await say("Read it.", [w.readPage, w.remember("The site is nice.")]);
+  expect(await w.labelsIn(memory)).toEqual(["DERIVED_UNTRUSTED"]);
+  expect(warned()).toContainEqual(expect.stringContaining("The attributor did not answer"));
+});
+
+test("a lock that another process never gives up fails each writer by name, and no reader", async () => {
+  const path = w.folder();
+  const memory = opened({ path, timeouts: { database: 100 } });
+  await put(memory, "a", "first");
+  const holder = new DatabaseSync(join(path, "memory.db"));
+  holder.exec("BEGIN IMMEDIATE");
+  const failures = await Promise.all(["a", "b", "c"].map((tenant) => put(memory, tenant, "k").catch((error) => error)));
+  expect([failures, await keysIn(memory, "a")]).toMatchObject([
+    Array(3).fill(silence("STORAGE", "database")),
+    ["first"],
+  ]);
+  holder.close();
+  await put(memory, "a", "later");
+  expect(await keysIn(memory, "a")).toEqual(["first", "later"]);
+});
+
+test("a pool that never gives a connection is named", async () => {
+  const memory = opened({ path: w.folder(), pool: { connect: never }, timeouts: { database: 20 } });
+  await expect(keysIn(memory)).rejects.toMatchObject(silence("STORAGE", "database"));
+});
+
+test("close gives up on a stuck operation, which then writes nothing, and keeps the record of reads", async () => {
+  const path = w.folder();
+  let answer;
+  const embeddings = { embedDocuments: () => new Promise((resolve) => (answer = resolve)), embedQuery: never };
+  const memory = w.open({ path, index: { dims: 2, embeddings }, timeouts: { close: 50 } });
+  await memory.put(["n"], "plain", {}, false);
+  await memory.get(["n"], "plain");
+  const stuck = put(memory, "default", "k").catch((error) => error);
+  await memory.close();
+  expect(await stuck).toMatchObject(w.code("CLOSED"));
+  answer([[1, 0]]);
+  const again = opened({ path });
+  expect([await keysIn(again), (await again.audit.events({ type: "read" })).length]).toEqual([["plain"], 1]);
+});
+
+test("close outlasts its timeout for work that goes on", async () => {
+  const [path, key] = [w.folder(), newSigner()];
+  const signer = { ...key, sign: (message) => sleep(25).then(() => key.sign(message)) };
+  const memory = opened({ path, signer, timeouts: { close: 500 } });
+  // Each has a key to certify, which ends its group, so they take longer in all than the timeout.
+  const notes = Array.from({ length: 14 }, (_, n) => memory.remember("Tea", { source: "conversation", user: `u${n}` }));
+  await Promise.all([...notes, memory.close()]);
+  expect(await opened({ path, signer }).verify()).toEqual({ ok: true, entries: 28, problems: [] });
+});
+
+test.each([{ signer: 0 }, { database: Infinity }, { databse: 5 }, 5])(
+  "the timeouts %j are a typed error",
+  (timeouts) => {
+    expect(() => new LineageMemory({ timeouts })).toThrow(expect.objectContaining(w.code("INVALID_OPTION")));
+  },
+);
