@@ -200,12 +200,11 @@ export class Log {
     const view = new View(tenant, base, reader, this.keys, this.#verified, (problem) => problems.push(problem));
     const sealed = await this.#seal(view, jobs);
     if (!sealed) return undefined;
-    const wasLatest = sealed.next
-      ? await this.storage.tryAppend(tenant, sealed.next.changes)
-      : ((await reader.head(tenant))?.checkpoint ?? "") === base.note;
-    if (!wasLatest) return undefined;
-    for (const problem of problems) this.report(problem);
-    return sealed;
+    if (!sealed.next || problems.length) {
+      if (((await reader.head(tenant))?.checkpoint ?? "") !== base.note) return undefined;
+      for (const problem of problems) this.report(problem);
+    }
+    return !sealed.next || (await this.storage.tryAppend(tenant, sealed.next.changes)) ? sealed : undefined;
   }
 
   /** Undefined if the keys were rotated meanwhile. */
