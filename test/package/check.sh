@@ -13,6 +13,8 @@ for source in "$work"/memlineage-*.tgz "git+file://$repo"; do
   npm init -y >/dev/null
   npm install --silent --allow-git=all "$source" "typescript@$(version typescript)" @types/node@20
   [ ! -e node_modules/pg ] || { echo "pg must stay optional"; exit 1; }
+  [ ! -e node_modules/@photostructure/sqlite/build ] || { echo "SQLite must install with no compiler"; exit 1; }
+  node -e 'require("memlineage"); assert(!Object.keys(require.cache).join().includes("@photostructure"), "SQLite loads before its use")'
   cp "$repo/test/package/consumer.ts" consumer.mts
   cp consumer.mts consumer.cts
   npx tsc --strict --skipLibCheck --module nodenext --target es2022 consumer.mts consumer.cts
