@@ -1,4 +1,5 @@
 // Chooses the texts of a value to embed, by LangGraph's path syntax, and checks what the model returns.
+import { within } from "../../src/deadline.js";
 import { LineageError } from "../../src/errors.js";
 import type { Indexable } from "../../src/memories/write.js";
 import type { IndexOptions } from "./options.js";
@@ -27,6 +28,15 @@ function checkedVector(vector: ArrayLike<number> | undefined, { dims }: IndexOpt
   if (numbers.length === dims && numbers.every((number) => Number.isFinite(Math.fround(number)))) return numbers;
   const found = numbers.length === dims ? "a value that is not a finite number" : `${numbers.length} dimensions`;
   throw new LineageError("INVALID_OPTION", `index.dims is ${dims}, but the embeddings gave ${found}. Make them agree.`);
+}
+
+/** The same model, with a deadline on each call. */
+export function withDeadline(index: IndexOptions, ms: number): IndexOptions {
+  const embeddings: IndexOptions["embeddings"] = {
+    embedDocuments: async (texts) => within(ms, "embedder", index.embeddings.embedDocuments(texts)),
+    embedQuery: async (text) => within(ms, "embedder", index.embeddings.embedQuery(text)),
+  };
+  return { ...index, embeddings };
 }
 
 /** The vectors of each value, from one call to the model. */
