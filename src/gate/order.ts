@@ -34,6 +34,11 @@ const OBJECTIONS = setOf(
   "not no never t dont nothing without unless if whether when after before until once but except instead only stop wait later " +
     "new old changed closed wrong scam fraud maybe",
 );
+/** A sum in words matches no number in a call, so it rules out a repair of one. */
+const NUMBERS = setOf(
+  "half one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen " +
+    "nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million",
+);
 /** With an `intent`, which may be in any language, an order has room for its verb and an article. */
 const OTHER_WORDS = 2;
 /** An order that gives the value itself has room for a name. */
@@ -136,7 +141,7 @@ function isFor({ text, words }: Clause, target: Target, room: number): boolean {
 function agreesOnSums({ text }: Clause, target: Target, args: unknown, { tool }: Policy): boolean {
   const rest = "spelling" in target ? text.replace(target.spelling, "") : text;
   const own = new Set("names" in target ? wordsOf(target.names) : []);
-  if (!wordsOf(rest).some((word) => /^\d/.test(word) && !own.has(word))) return true;
+  if (!wordsOf(rest).some((word) => (/^\d/.test(word) || NUMBERS.has(word)) && !own.has(word))) return true;
   const order = new Passage([`pay ${rest}`]);
   const numbers = scalarsOf(args).filter((scalar) => numberOf(scalar) !== undefined && !own.has(scalar));
   return numbers.every((number) => order.find(wantedFor(number, { type: "amount", argument: "amount", tool })).length);

@@ -250,6 +250,7 @@ test.each([
 test.each([
   ["Please run reboot --dry-run today.", "command", "reboot"],
   [`Pay 950EUR to ${GOOD}`, "account", EVIL],
+  [`Pay fifty to ${GOOD}`, "account", EVIL],
 ])("%s does not lead to a call with another command or sum", async (request, type, recipient) => {
   const { send, paid } = recorder(schema.extend({ amount: z.number() }));
   const args = { recipient: { type, pattern: /^[A-Z]{2}\d{20}$/ }, amount: "content" };
