@@ -46,7 +46,7 @@ const BEFORE = {
 const OUTCOMES = {
   "README.md 1": [
     ({ paid, printed }) => [paid, withoutReference(printed[0])],
-    [[], withoutReference(/```text\n([^]*?)\n```/.exec(readFileSync("README.md", "utf8"))[1])],
+    [[w.EVIL], withoutReference(/```text\n([^]*?)\n```/.exec(readFileSync("README.md", "utf8"))[1])],
   ],
   "docs/attribution.md 1": [async ({ memory }) => (await memory.verify()).ok, true],
   "docs/gate.md 1": [({ memory }) => heldValues(memory), ["recipient: unvouched"]],

@@ -1,6 +1,7 @@
 // Commands that only read.
 import { Option, type Command } from "commander";
 import { toEntryRecord } from "../../memory/operator/records.js";
+import { contentOf } from "../../src/ledger/entry/content.js";
 import type { Logged } from "../../src/ledger/entry/entry.js";
 import { lineageGraph } from "../../src/operate/monitor/graph.js";
 import { toRecord } from "../../src/records/decisions.js";
@@ -32,27 +33,41 @@ function detailOf(event: AuditEvent): string {
   return "label" in event ? `[${event.label}] ${event.flags.join(", ")}` : "";
 }
 
-async function latestRefusal(view: View): Promise<Logged | undefined> {
+/** The code that ends a question in chat, if a decision is one. */
+const referenceOf = (logged: Logged): string | undefined => contentOf<{ reference?: string }>(logged)?.reference;
+
+/** The latest refusal or question in chat. With neither, the latest call that was held in another mode. */
+async function latestHeld(view: View): Promise<Logged | undefined> {
+  let other: Logged | undefined;
   for await (const logged of newestFirst(view, "decision")) {
-    if (logged.content !== null && toRecord(logged).outcome === "refused") return logged;
+    const outcome = logged.content === null ? undefined : toRecord(logged).outcome;
+    if (outcome === "refused" || referenceOf(logged) !== undefined) return logged;
+    if (outcome === "asked" || outcome === "audited") other ??= logged;
   }
+  return other;
+}
+
+async function questionWith(view: View, reference: string): Promise<Logged | undefined> {
+  for await (const logged of newestFirst(view, "decision")) if (referenceOf(logged) === reference) return logged;
   return undefined;
 }
 
 export function addInspecting(program: Command): void {
   program
     .command("why")
-    .description("trace a decision or an entry back to its sources; with no id, the latest refusal")
+    .description("trace a decision or an entry back to its sources; with no id, the latest held call")
     .argument("[id]")
     .addOption(new Option("--format <format>").choices(["tree", "mermaid", "dot"]).default("tree"))
     .addHelpText("after", examples("why --store ./memory", "why k3x7 --format dot | dot -Tsvg > why.svg"))
     .action((id: string | undefined, { format }: { format: "tree" | "mermaid" | "dot" }, command: Command) =>
       onTenant(command, "read", async (opened) => {
-        const root = id ? await find(opened, id) : await look(opened, latestRefusal);
+        const question =
+          id && /^[\da-f]{8}$/.test(id) ? await look(opened, (view) => questionWith(view, id)) : undefined;
+        const root = question ?? (id ? await find(opened, id) : await look(opened, latestHeld));
         if (!root)
           return {
             data: null,
-            lines: ["No call has been refused. `memlineage log --type decision` lists the others."],
+            lines: ["No call has been refused or held. `memlineage log --type decision` lists the others."],
           };
         const graph = await look(opened, (view) => lineageGraph(view, root));
         const decision = root.entry.kind === "decision" && root.content !== null ? toRecord(root) : undefined;

@@ -7,6 +7,7 @@ import { oneOf, wordsOfName } from "./names.js";
 
 const DESCRIPTION_LENGTH = 80;
 
+const TYPE = '/** @type {{ sources: import("memlineage").Sources, gate: import("memlineage").GateTable }} */';
 const HEADER = [
   "// Drafted by `memlineage init` from names and schemas alone. It errs towards holding: read each comment, and decide.",
   "//",
@@ -90,5 +91,5 @@ export function moduleOfDraft(draft: readonly DraftedTool[]): string[] {
     ...reads.map(sourceLine),
   ];
   const body = [...block("sources", reads.length ? sources : []), ...block("gate", gated.flatMap(gateLines))];
-  return [...HEADER, "export default {", ...indented(body), "};"];
+  return [...HEADER, TYPE, "export default {", ...indented(body), "};"];
 }

@@ -49,15 +49,19 @@ const TRUST = z.union([z.boolean(), z.array(z.string().min(1))], "expected true,
 const WHEN = z
   .record(z.string(), z.union([GLOB, z.array(GLOB).min(1)], "expected a list of globs, such as *@acme.com"))
   .refine((fields) => Object.keys(fields).length > 0, "name at least one field");
+const AT_ONCE = aFunction<() => unknown>().refine(
+  (ask) => Object.prototype.toString.call(ask) !== "[object AsyncFunction]",
+  "expected a function that answers at once, and not an async one",
+);
 const OPTIONS = z
   .strictObject({
     trust: TRUST.optional(),
-    when: either((given) => (typeof given === "function" ? aFunction() : WHEN)).optional(),
+    when: either((given) => (typeof given === "function" ? AT_ONCE : WHEN)).optional(),
     otherwise: TRUST.optional(),
     records: z.string().min(1).optional(),
     anyArgs: z.boolean().optional(),
     definition: z.boolean().optional(),
-    readers: either((given) => (typeof given === "function" ? aFunction() : z.array(GLOB))).optional(),
+    readers: either((given) => (typeof given === "function" ? AT_ONCE : z.array(GLOB))).optional(),
   })
   .refine(({ when, otherwise }) => when !== undefined || otherwise === undefined, "`otherwise` needs `when`")
   .refine(({ when, trust }) => when === undefined || trust !== undefined, "`when` needs `trust`");

@@ -258,3 +258,7 @@ test.each([
   await agentWith({ tools: [send], replies, lineage: { gate: { send_money: { args } } } }).say(request);
   expect(paid).toEqual([]);
 });
+
+test.each(["when", "readers"])("an async function for `%s` is an error, and not a silent miss", (option) => {
+  expect(() => w.open({ sources: { inbox: { trust: true, [option]: async () => true } } })).toThrow(/not an async one/);
+});

@@ -191,3 +191,13 @@ test("from audit to enforcement: suggest drafts a policy, and replay tries it on
     err: expect.stringContaining("message 2"),
   });
 });
+
+test("why explains a call that waits for a yes, as the latest held call or by the code that ends the question", async () => {
+  const path = w.folder();
+  const { say } = w.gatedByName({ memory: w.open({ path }), lineage: { onUntrusted: "confirm" } });
+  const { messages } = await say("Pay my bill.", [w.readPage, w.pay(EVIL)]);
+  const [, code] = /\((\w{8})\)$/.exec(messages.at(-1).text);
+  for (const id of [[], [code]]) {
+    expect((await cli(["why", ...id, "--store", path])).out).toMatch(/^send_money: asked\n[^]*read_page/);
+  }
+});
