@@ -2,7 +2,12 @@ import { parseCallbackConfigArg } from "@langchain/core/callbacks/manager";
 import { ToolMessage } from "@langchain/core/messages";
 import { ensureConfig } from "@langchain/core/runnables";
 import { StructuredTool } from "@langchain/core/tools";
-import type { StructuredToolInterface, ToolReturnType, ToolRunnableConfig } from "@langchain/core/tools";
+import type {
+  StructuredToolInterface,
+  ToolReturnType,
+  ToolRunnableConfig,
+  ToolSchemaBase,
+} from "@langchain/core/tools";
 import { isGraphBubbleUp, isGraphInterrupt } from "@langchain/langgraph";
 import { z } from "zod";
 import { withPass } from "../bridge/here.js";
@@ -36,7 +41,7 @@ export type ArgumentsOf<T> = T extends { schema: { _output: infer Args } } ? Arg
 /** What a tool's function returns. */
 export type ResultOf<T> = T extends { func: (...args: never[]) => infer Returned }
   ? Exclude<Awaited<Returned>, AsyncGenerator<unknown, unknown, never>>
-  : T extends StructuredToolInterface<infer _Schema, infer _Input, infer Result>
+  : T extends StructuredToolInterface<ToolSchemaBase, unknown, infer Result>
     ? Result
     : unknown;
 

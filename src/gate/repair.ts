@@ -104,7 +104,11 @@ function replaced(before: unknown, after: unknown, wrong: string, about: string)
   return old.split(/(?<=[.!?;])\s+|\n/).flatMap((sentence) =>
     addressesIn(sentence)
       .filter((address) => address.type === type && !kept.some((one) => one.canonical === canonicalOf(address.text)))
-      .map(({ text }) => ({ value: text, about: `${about} ${sentence}` })),
+      // People write an account in groups, and a bank takes it without the spaces.
+      .map(({ text }) => ({
+        value: type === "account" ? text.replace(/\s/g, "") : text,
+        about: `${about} ${sentence}`,
+      })),
   );
 }
 
