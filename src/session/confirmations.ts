@@ -37,7 +37,8 @@ export class Confirmations {
 
   load(questions: Question[]): void {
     this.#questions = questions;
-    for (const { value, reason } of questions.flatMap(({ decision }) => heldIn(decision))) {
+    const open = questions.filter(({ stage }) => stage !== "granted");
+    for (const { value, reason } of open.flatMap(({ decision }) => heldIn(decision))) {
       if (reason === "unvouched") this.session.context.questioned.add(value);
     }
   }
@@ -56,6 +57,8 @@ export class Confirmations {
     const isAnonymous = (scope!.user ?? scope!.session) === null;
     const isAnswer =
       isNew && (!isAnonymous || messages.some(({ text }) => open.some(({ reference }) => text.includes(reference))));
+    // A yes that is sent twice must not cancel the call of the first. No other request can use that grant.
+    const isOver = ({ stage, expires }: Question): boolean => (stage === "granted" ? host.now() > expires : isAnswer);
     const granted = await this.session.operate((log) =>
       log.write(scope!.tenant, async (draft) => {
         const kept: (Question | undefined)[] = [];
@@ -65,7 +68,7 @@ export class Confirmations {
           const always = question.always ?? said === "always";
           if (isApproved && host.now() <= question.expires) {
             kept.push(await advance(draft, question, { stage: "granted", request: request ?? "", always }));
-          } else if (isAnswer || (isNew && question.stage === "granted")) await drop(draft, question);
+          } else if (isOver(question)) await drop(draft, question);
           else kept.push(question);
         }
         return kept.filter((question) => question !== undefined);

@@ -1,6 +1,7 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { describe, expect, test } from "@jest/globals";
 import { Command, MemorySaver } from "@langchain/langgraph";
-import { createAgent, humanInTheLoopMiddleware } from "langchain";
+import { createAgent, createMiddleware, humanInTheLoopMiddleware } from "langchain";
 import * as w from "../support/world.js";
 
 const { call, EVIL, GOOD, OTHER, pay, readPage } = w;
@@ -104,6 +105,23 @@ test("two yeses that race run the call once", async () => {
   await a.hold();
   await Promise.all([a.say("yes", [], thread), b.say("yes", [], thread)]);
   expect([...a.paid, ...b.paid]).toHaveLength(1);
+});
+
+test("a second yes, between the first and its call, neither cancels the call nor runs it again", async () => {
+  const path = w.folder();
+  const second = confirming({ memory: w.open({ path }) });
+  const meanwhile = createMiddleware({
+    name: "meanwhile",
+    wrapToolCall: async (request, handler) => {
+      if (request.state.messages[0].text === "yes") await outside(() => second.say("yes", [], thread));
+      return handler(request);
+    },
+  });
+  const outside = AsyncLocalStorage.snapshot();
+  const first = confirming({ memory: w.open({ path }), after: [meanwhile] });
+  await first.hold();
+  await first.say("yes", [], thread);
+  expect([first.recipients(), second.recipients()]).toEqual([[EVIL], []]);
 });
 
 test("a yes to the model's own question runs nothing, even if that copies ours", async () => {
