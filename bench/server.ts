@@ -9,9 +9,13 @@ export async function onNewDatabase(what: string, measure: (url: string) => Prom
   await admin.connect();
   await admin.query(`CREATE DATABASE ${name}`);
   url.pathname = name;
+  // A pool says that it has ended before its sockets close, and throws if the server cuts them. A plain DROP waits.
+  let force = "WITH (FORCE)";
   try {
-    return await measure(url.href);
+    const results = await measure(url.href);
+    force = "";
+    return results;
   } finally {
-    await admin.query(`DROP DATABASE ${name} WITH (FORCE)`).finally(() => admin.end());
+    await admin.query(`DROP DATABASE ${name} ${force}`).finally(() => admin.end());
   }
 }
