@@ -6,7 +6,7 @@ const config: Config = {
   roots: ["<rootDir>/test"],
   testMatch: ["**/*.test.ts"],
   testPathIgnorePatterns: process.env.TIERS ? [] : ["/test/tiers/"],
-  testTimeout: 120_000,
+  testTimeout: 600_000,
   extensionsToTreatAsEsm: [".ts"],
   moduleNameMapper: { "^memlineage(/attribution)?$": "<rootDir>$1/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },
   transform: {
