@@ -155,8 +155,11 @@ test("search by meaning among thousands gives the exact results, in a store whos
   await admin.query("ALTER TABLE memlineage_vectors DROP COLUMN id");
   const reader = tenant(opened(options), "a");
   const search = async (query) => (await reader.search(["n"], { query: String(query) })).map(({ key }) => Number(key));
-  const nearest = (query) =>
-    all.toSorted((a, b) => cosine(vectorOf(query), vectorOf(b)) - cosine(vectorOf(query), vectorOf(a))).slice(0, 10);
+  const nearest = (query) => {
+    const wanted = vectorOf(query);
+    const scores = new Map(all.map((n) => [n, cosine(wanted, vectorOf(n))]));
+    return all.toSorted((a, b) => scores.get(b) - scores.get(a)).slice(0, 10);
+  };
   for (const query of [9000, 9001, 9002]) expect(await search(query)).toEqual(nearest(query));
   expect((await admin.query("SELECT count(id) FROM memlineage_vectors")).rows).toEqual([{ count: "2201" }]);
   const gone = nearest(9001);

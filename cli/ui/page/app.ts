@@ -44,8 +44,10 @@ async function show(message = "", moveFocus = true): Promise<void> {
     turn === shown && into.replaceChildren(...h("div", {}, ...children).childNodes);
   if (moveFocus) say("Loading…");
   try {
-    if (moveFocus || view === "verification") put(header, await frame(view));
+    if (moveFocus) put(header, await frame(view));
     put(main, await VIEWS[view]!(here()));
+    // The check may have ended just now, and the page then refreshes no more, so the header is fetched last.
+    if (view === "verification") put(header, await frame(view));
   } catch (error) {
     put(main, []);
     message = (error as Error).message;
