@@ -5,10 +5,9 @@ import { scalarsOf } from "../text/json.js";
 import { termsOf } from "../text/terms.js";
 import { wordsOf } from "../text/words.js";
 import { Passage } from "../values/passage.js";
+import { setOf } from "../values/vocabulary.js";
 import { numberOf, wantedFor } from "../values/wanted.js";
 import type { Policy } from "./policy.js";
-
-const setOf = (words: string): ReadonlySet<string> => new Set(words.split(" "));
 
 /** The verbs that ask for a tool with one of these words in its name. The first row that fits is used. */
 const VERBS: readonly (readonly [nouns: string, verbs: string])[] = [
