@@ -14,6 +14,7 @@ export type { RememberOptions } from "./memory/remember.js";
 export { LineageError, type LineageErrorCode } from "./src/errors.js";
 export type { ArgumentRule, OnUntrusted, Role } from "./src/gate/policy.js";
 export type { Signer } from "./src/ledger/keys/ed25519.js";
+export type { PinStore } from "./src/storage/pin-store.js";
 export type { Attributor } from "./src/trust/attribution.js";
 export type { Label } from "./src/ledger/entry/label.js";
 export type { DecisionRecord } from "./src/records/decisions.js";

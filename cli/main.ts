@@ -5,6 +5,7 @@ import { addFiles } from "./commands/files.js";
 import { addInspecting } from "./commands/inspect.js";
 import { addPolicy } from "./commands/policy.js";
 import { addResponding } from "./commands/respond.js";
+import { addSecret } from "./commands/secret.js";
 import { EXIT, print, tell } from "./io/output.js";
 import { count, examples, report, type GlobalOptions } from "./io/store.js";
 import { serve } from "./ui/server.js";
@@ -15,8 +16,11 @@ const program = new Command("memlineage")
   .description("Draft a policy, see why a call was refused, and undo an attack. It is safe beside a running agent.")
   .addOption(new Option("--store <store>", "a store's folder, or a PostgreSQL URL").env("MEMLINEAGE_STORE"))
   .option("--path <folder>", "with a URL, the folder of keys and checkpoints (default: .memlineage)")
+  .addOption(
+    new Option("--pins <url>", 'the PostgreSQL database that holds the pins, or "none"').env("MEMLINEAGE_PINS"),
+  )
   .option("--tenant <tenant>", "needed when the store has several")
-  .option("--config <module>", "for commands that write: its default export has more options, such as `index`")
+  .option("--config <module>", "its default export has more options, such as `index`, `signer` or `pins`")
   .option("--json", "print JSON")
   .addHelpText(
     "after",
@@ -34,7 +38,7 @@ const program = new Command("memlineage")
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
 
-for (const add of [addInspecting, addResponding, addPolicy, addFiles]) add(program);
+for (const add of [addInspecting, addResponding, addPolicy, addFiles, addSecret]) add(program);
 program
   .command("ui")
   .description("serve the lineage viewer on this machine")

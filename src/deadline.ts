@@ -5,8 +5,10 @@ import { LineageError } from "./errors.js";
 export interface Timeouts {
   /** For a connection, a lock or one statement. 30,000 by default. */
   database: number;
-  /** For one signature from the `signer`. 10,000 by default. */
+  /** For one signature from the `signer`, or for a `secret` function. 10,000 by default. */
   signer: number;
+  /** For one answer from the store that `pins` names. 10,000 by default. */
+  pins: number;
   /** For one call to the embeddings. 60,000 by default. */
   embedder: number;
   /** For the screening classifier. The write is then flagged `unscreened`. 60,000 by default. */
@@ -20,6 +22,7 @@ export interface Timeouts {
 export const TIMEOUTS: Timeouts = {
   database: 30_000,
   signer: 10_000,
+  pins: 10_000,
   embedder: 60_000,
   classifier: 60_000,
   attributor: 120_000,
@@ -33,7 +36,7 @@ export type Party = Exclude<keyof Timeouts, "close">;
 
 /** Every failure of the database has the code STORAGE, this one too. */
 export function noAnswer(party: Party, ms: number): LineageError {
-  const message = `The ${party} did not answer within ${ms} ms. Check it and try again, or raise timeouts.${party}.`;
+  const message = `The ${party === "pins" ? "pin store" : party} did not answer within ${ms} ms. Check it and try again, or raise timeouts.${party}.`;
   return new LineageError(party === "database" ? "STORAGE" : "TIMEOUT", message);
 }
 

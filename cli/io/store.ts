@@ -1,5 +1,5 @@
 // Opens the store that a command names, and finds entries in it.
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { InvalidArgumentError, type Command } from "commander";
 import { engineOf } from "../../memory/engine/engine.js";
@@ -7,6 +7,7 @@ import { LineageMemory } from "../../memory/lineage-memory.js";
 import type { LineageMemoryOptions } from "../../memory/engine/options.js";
 import type { Logged } from "../../src/ledger/entry/entry.js";
 import { LineageError, messageOf } from "../../src/errors.js";
+import { hasKeys } from "../../src/ledger/keys/key-folder.js";
 import type { Problem } from "../../src/ledger/view/check-entry.js";
 import type { View } from "../../src/ledger/view/view.js";
 import { DEFAULT_TENANT } from "../../src/scope.js";
@@ -15,6 +16,7 @@ import { ID_START, print, tell, type Result } from "./output.js";
 export interface GlobalOptions {
   store?: string;
   path?: string;
+  pins?: string;
   tenant?: string;
   config?: string;
   json?: boolean;
@@ -39,11 +41,29 @@ export async function loadModule(file: string): Promise<Record<string, unknown>>
   }
 }
 
-/** Only `create` may make a store: the others first check, read-only, that there is one. */
-export async function openStore({ store, path, config }: GlobalOptions, access: Access): Promise<LineageMemory> {
+export async function configOf({ config }: GlobalOptions): Promise<LineageMemoryOptions> {
+  return config ? ((await loadModule(config)).default as LineageMemoryOptions) : {};
+}
+
+/** Where the database, the keys and the pins are. A folder that is named and has keys goes before MEMLINEAGE_SECRET. */
+function placeOf({ store, path, pins }: GlobalOptions, config: LineageMemoryOptions = {}): LineageMemoryOptions {
   if (!store)
     throw new LineageError("INVALID_OPTION", "Name the store with --store <folder or URL>, or in MEMLINEAGE_STORE.");
   const place = /^postgres(ql)?:\/\//.test(store) ? { url: store, path } : { path: store };
+  const secret =
+    place.path && hasKeys(join(place.path, "keys")) ? undefined : (config.secret ?? process.env.MEMLINEAGE_SECRET);
+  return {
+    ...place,
+    ...(secret && { secret }),
+    signer: config.signer,
+    pins: pins === "none" ? false : (pins ?? config.pins),
+  };
+}
+
+/** Only `create` may make a store: the others first check, read-only, that there is one. */
+export async function openStore(options: GlobalOptions, access: Access): Promise<LineageMemory> {
+  const config = await configOf(options);
+  const place = placeOf(options, config);
   const onProblem = ({ index, message }: Problem): void => tell(index === undefined ? message : `Withheld: ${message}`);
   if (access !== "create") {
     const reader = new LineageMemory({ ...place, readOnly: true, onProblem });
@@ -51,13 +71,13 @@ export async function openStore({ store, path, config }: GlobalOptions, access: 
     if (access === "read") return reader;
     await reader.close();
   }
-  const extra = config ? ((await loadModule(config)).default as LineageMemoryOptions) : {};
-  return new LineageMemory({ ...extra, ...place, onProblem });
+  const { secret, ...rest } = config ?? {};
+  return new LineageMemory({ ...rest, ...place, onProblem });
 }
 
 export async function tenantsOf(memory: LineageMemory): Promise<string[]> {
   const log = await engineOf(memory).log();
-  return [...new Set([...(await log.storage.reader.tenants(10_000)), ...log.heads.tenants()])].sort();
+  return [...new Set([...(await log.storage.reader.tenants(10_000)), ...(await log.heads.tenants())])].sort();
 }
 
 /** A mistyped or missing tenant must not look like an empty one. */

@@ -57,15 +57,19 @@ export class Engine implements Host {
   #closed = false;
 
   constructor(given: Settings) {
-    const { path, url, pool, index, signer, readOnly, timeouts } = given;
+    const { path, url, pool, index, pins, signer, readOnly, timeouts } = given;
     const settings = { ...given, index: index && withDeadline(index, timeouts.embedder) };
     this.settings = settings;
     const postgres = pool ?? (url || undefined);
-    const folder = path ?? (postgres && ".memlineage");
+    // A variable that is not set must not lead to keys on a disk that may not last.
+    const secret = "secret" in given ? (given.secret ?? "") : undefined;
+    const folder = path ?? (postgres && secret === undefined ? ".memlineage" : undefined);
     this.location = {
       folder: folder && resolve(folder),
       postgres,
+      secret,
       signer,
+      pins,
       readOnly,
       vectors: Boolean(index),
       timeouts,

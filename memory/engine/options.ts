@@ -3,6 +3,8 @@ import { z } from "zod";
 import type { ScopeFunction } from "../../bridge/scope.js";
 import { LONGEST_MS, TIMEOUTS, type Timeouts } from "../../src/deadline.js";
 import type { Signer } from "../../src/ledger/keys/ed25519.js";
+import type { Secret } from "../../src/ledger/keys/secret.js";
+import type { PinStore } from "../../src/storage/pin-store.js";
 import type { Attributor } from "../../src/trust/attribution.js";
 import { SOURCES, type Sources } from "../../src/trust/sources.js";
 import { aFunction, having } from "../../src/options.js";
@@ -27,6 +29,16 @@ export interface LineageMemoryOptions {
   url?: string;
   /** Your own `pg.Pool`, in place of `url`. `close()` leaves it open. */
   pool?: PostgresPool;
+  /**
+   * The store's keys, in place of the folder under `path`: a line from `memlineage secret new` or `secret pack`, or a
+   * function that fetches it. If it is given and is undefined, the store does not open.
+   */
+  secret?: Secret | undefined;
+  /**
+   * Where pinned checkpoints are kept, in place of the folder under `path`: the URL or the pool of a PostgreSQL database
+   * other than the log's, or your own store. With `false`, a process notices only a rollback past what it has seen.
+   */
+  pins?: string | PostgresPool | PinStore | false;
   /** The tools and retrievers whose results are trusted. Those not listed are untrusted. */
   sources?: Sources;
   index?: IndexOptions;
@@ -68,17 +80,27 @@ export const SIGNER = having<Signer>("sign", "a Signer").refine(
   ({ publicKey }) => publicKey?.length === 32,
   "expected a raw 32-byte publicKey",
 );
+const POSTGRES_URL = z.string().regex(/^(postgres(ql)?:\/\/|$)/, "expected postgres://… or postgresql://…");
+const POOL = having<PostgresPool>("connect", "a pg.Pool");
+const PIN_STORE = having<PinStore>("set", "a PinStore").refine(
+  ({ get, keys }) => typeof get === "function" && typeof keys === "function",
+  "expected a PinStore, with get, set and keys",
+);
 const timeout = (name: keyof Timeouts): z.ZodDefault<z.ZodInt> =>
   z.int().min(1).max(LONGEST_MS).default(TIMEOUTS[name]);
 
 export const OPTIONS = z
   .strictObject({
     path: z.string().min(1).optional(),
-    url: z
-      .string()
-      .regex(/^(postgres(ql)?:\/\/|$)/, "expected postgres://… or postgresql://…")
+    url: POSTGRES_URL.optional(),
+    pool: POOL.optional(),
+    secret: z.union([z.string(), aFunction<Secret>()], "expected a string or a function").optional(),
+    pins: z
+      .union(
+        [POSTGRES_URL, z.literal(false), PIN_STORE, POOL],
+        "expected a PostgreSQL URL, a pg.Pool, a PinStore or false",
+      )
       .optional(),
-    pool: having<PostgresPool>("connect", "a pg.Pool").optional(),
     sources: SOURCES.default({}),
     index: z
       .strictObject({
@@ -100,6 +122,7 @@ export const OPTIONS = z
       .strictObject({
         database: timeout("database"),
         signer: timeout("signer"),
+        pins: timeout("pins"),
         embedder: timeout("embedder"),
         classifier: timeout("classifier"),
         attributor: timeout("attributor"),

@@ -7,7 +7,7 @@ import type { Draft } from "../../src/ledger/log/draft.js";
 import type { Signer } from "../../src/ledger/keys/ed25519.js";
 import { toPem } from "../../src/ledger/keys/key-folder.js";
 import { rotateKeys } from "../../src/ledger/log/rotate.js";
-import { keysFolder } from "../../src/ledger/open.js";
+import { lastingKeys } from "../../src/ledger/open.js";
 import { checked } from "../../src/options.js";
 import { storageError } from "../../src/storage/sql.js";
 import { bury } from "../../src/memories/delete.js";
@@ -91,7 +91,15 @@ export class Keys {
    */
   async rotateRoot(options: { signer?: Signer } = {}): Promise<{ publicKey: string; tenants: number }> {
     const { signer } = checked(ROTATION, options, "keys.rotateRoot");
-    const folder = keysFolder(this.#engine.location);
+    const folder = await lastingKeys(this.#engine.location);
+    if (typeof folder !== "string") {
+      const fix =
+        "Run `memlineage secret unpack`, rotate with that folder as the `path`, and then run `memlineage secret pack`.";
+      throw new LineageError(
+        "INVALID_OPTION",
+        `A rotation has nowhere to keep new keys, as these come from a \`secret\`. ${fix}`,
+      );
+    }
     return this.#engine.operate(async (log) => {
       const tenants = await rotateKeys(log, folder, signer).catch((error: unknown) =>
         Promise.reject(storageError(error)),

@@ -6,6 +6,8 @@ import { FORMAT_VERSION } from "./entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Signer } from "./keys/ed25519.js";
 import { createKeys, ephemeralKeys, hasKeys, loadKeys, loadPublicKey, watched } from "./keys/key-folder.js";
+import { placeOfKeys, type KeyFiles } from "./keys/key-folder.js";
+import { keysOfSecret, type Secret } from "./keys/secret.js";
 import type { Keyring } from "./keys/keyring.js";
 import type { Problem } from "./view/check-entry.js";
 import type { Connection, Identity } from "../storage/port.js";
@@ -14,37 +16,44 @@ import { connectPostgres } from "../storage/postgres/postgres.js";
 import { storageError } from "../storage/sql.js";
 import { connectSqlite } from "../storage/sqlite/sqlite.js";
 import { Log } from "./log/log.js";
-import { Pins } from "./tree/pins.js";
+import type { PinStore } from "../storage/pin-store.js";
+import { PostgresPins } from "../storage/postgres/pins.js";
+import { poolFor } from "../storage/postgres/pool.js";
+import { PinFolder } from "./tree/pin-folder.js";
+import type { Pins } from "./tree/pins.js";
+import { StoredPins } from "./tree/stored-pins.js";
 
 const DATABASE_FILE = "memory.db";
 
 export interface Location {
-  /** Holds keys and pins, and the database unless `postgres` does. With none, all is in memory. */
+  /** Holds the database, the keys and the pins, but for those that are named below. With none, they are in memory. */
   readonly folder?: string;
   readonly postgres?: string | PostgresPool;
+  readonly secret?: Secret;
   readonly signer?: Signer;
+  /** With `false`, pins are neither read nor written. */
+  readonly pins?: string | PostgresPool | PinStore | false;
   readonly vectors?: boolean;
   /** Needs the public key only, and changes nothing. */
   readonly readOnly?: boolean;
-  /** Neither reads nor writes pins. */
-  readonly unpinned?: boolean;
   readonly timeouts?: Timeouts;
 }
 
 export async function openLog(at: Location, report: (problem: Problem) => void, now = Date.now): Promise<Log> {
   let connection: Connection | undefined;
   try {
+    const files = await keyFilesAt(at);
+    checkPins(at);
     connection = await connect(at);
-    const found = await connection.identify((identity) => isOurs(identity, at));
+    const found = await connection.identify((identity) => isOurs(identity, files!));
     if (found) checkFormat(found);
     else if (at.readOnly) throw noStore("the database");
-    const keys = keysFor(at, found);
-    if (found) checkKeys(found, keys, at);
+    const keys = keysFor(at, files, found);
+    if (found) checkKeys(found, keys, files);
     const storage = await connection.open(found ?? { format: FORMAT_VERSION, keys: keys.fingerprint() });
     // Another host may have made the schema meanwhile, with keys of its own.
-    if (!found) checkKeys(await storage.reader.identity(), keys, at);
-    const pins = at.folder && !at.unpinned ? new Pins(join(at.folder, "checkpoints"), at.readOnly ?? false) : undefined;
-    return new Log(storage, keys, { pins, report, now, timeouts: at.timeouts });
+    if (!found) checkKeys(await storage.reader.identity(), keys, files);
+    return new Log(storage, keys, { pins: await pinsFor(at, keys), report, now, timeouts: at.timeouts });
   } catch (error) {
     await connection?.close().catch(() => undefined);
     throw storageError(error);
@@ -65,24 +74,59 @@ async function connect({
   return connectSqlite(file, { readOnly, timeoutMs: timeouts.database });
 }
 
-/** The folder of key files. A store in memory has none. */
-export function keysFolder({ folder }: Location): string {
-  if (folder) return join(folder, "keys");
+/** Undefined for a store in memory, whose keys are made for it and last as long as it does. */
+async function keyFilesAt({ folder, secret, signer, timeouts = TIMEOUTS }: Location): Promise<KeyFiles | undefined> {
+  if (secret !== undefined) return keysOfSecret(secret, signer, timeouts.signer);
+  return folder && join(folder, "keys");
+}
+
+/** For a backup, a restore or a rotation. */
+export async function lastingKeys(at: Location): Promise<KeyFiles> {
+  const files = await keyFilesAt(at);
+  if (files && (at.folder ?? at.postgres)) return files;
   throw new LineageError("INVALID_OPTION", "A store in memory has no key files. Give it a `path`.");
 }
 
-function isOurs({ keys }: Identity, at: Location): boolean {
-  return hasKeys(keysFolder(at)) && loadPublicKey(keysFolder(at)).matches(keys);
+function isOurs({ keys }: Identity, files: KeyFiles): boolean {
+  return hasKeys(files) && loadPublicKey(files).matches(keys);
 }
 
-function keysFor(at: Location, found: Identity | undefined): Keyring {
-  const { folder, readOnly, timeouts = TIMEOUTS } = at;
+function keysFor(at: Location, files: KeyFiles | undefined, found: Identity | undefined): Keyring {
+  const { readOnly, timeouts = TIMEOUTS } = at;
   const signer = at.signer && watched(at.signer, timeouts.signer);
-  if (!folder) return ephemeralKeys(signer);
-  const keys = keysFolder(at);
-  if (readOnly) return loadPublicKey(keys);
-  if (!found) createKeys(keys, signer);
-  return loadKeys(keys, signer);
+  if (!files) return ephemeralKeys(signer);
+  if (readOnly) return loadPublicKey(files);
+  if (!found && typeof files === "string") createKeys(files, signer);
+  return loadKeys(files, signer);
+}
+
+async function pinsFor(at: Location, keys: Keyring): Promise<Pins | undefined> {
+  const { folder, pins, readOnly = false, timeouts = TIMEOUTS } = at;
+  if (pins === false) return undefined;
+  if (pins === undefined) return folder ? new PinFolder(join(folder, "checkpoints"), readOnly) : undefined;
+  const options = { readOnly, timeoutMs: timeouts.pins };
+  if (typeof pins === "object" && "set" in pins) return new StoredPins(pins, keys, options);
+  const { pool, end } = await poolFor(pins, timeouts.pins);
+  const store = new PostgresPins(pool, options);
+  const close = async (): Promise<void> => {
+    store.abandon();
+    await end?.();
+  };
+  return new StoredPins(store, keys, { ...options, close });
+}
+
+function checkPins({ folder, postgres, pins }: Location): void {
+  if (pins === "" || (postgres && !folder && pins === undefined)) {
+    const fix = "Set `pins` to the URL of another database or to a PinStore, or to false to accept that.";
+    throw new LineageError(
+      "INVALID_OPTION",
+      `The store has no place for its pins, so a rollback would go unseen. ${fix}`,
+    );
+  }
+  if (pins && !postgres && !folder) {
+    const fix = "Set `url` or `path`, or leave `pins` out.";
+    throw new LineageError("INVALID_OPTION", `\`pins\` would outlast this store, which is in memory. ${fix}`);
+  }
 }
 
 function checkFormat({ format }: Identity): void {
@@ -91,10 +135,14 @@ function checkFormat({ format }: Identity): void {
   throw new LineageError("NEWER_FORMAT", `${message} It was left as it is. Upgrade memlineage.`);
 }
 
-function checkKeys(found: Identity, keys: Keyring, { folder = "" }: Location): void {
+function checkKeys(found: Identity, keys: Keyring, files: KeyFiles = ""): void {
   if (keys.matches(found.keys)) return keys.mustBeCurrent(found.keys);
-  const message = `The database was made with keys other than those in ${join(folder, "keys")}.`;
-  throw new LineageError("WRONG_KEY", `${message} All hosts of one store need the same keys folder.`);
+  const message = `The database was made with keys other than those in ${placeOfKeys(files)}.`;
+  const fix =
+    typeof files === "string"
+      ? "All hosts of one store need the same keys folder."
+      : "All hosts of one store need the same secret and signer. If the store has a keys folder, run `memlineage secret pack`.";
+  throw new LineageError("WRONG_KEY", `${message} ${fix}`);
 }
 
 function noStore(where: string | undefined): LineageError {

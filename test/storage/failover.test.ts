@@ -4,7 +4,7 @@ import { expect, test } from "@jest/globals";
 import { sha256 } from "../../src/bytes.js";
 import { loadKeys } from "../../src/ledger/keys/key-folder.js";
 import { signCheckpoint } from "../../src/ledger/tree/checkpoint.js";
-import { Pins } from "../../src/ledger/tree/pins.js";
+import { PinFolder } from "../../src/ledger/tree/pin-folder.js";
 import { cli, json } from "../support/cli.js";
 import { rawSql } from "../support/raw.js";
 import { copyDatabase, copyOf, failedOver, keysIn, opened, put, using } from "../support/stores.js";
@@ -86,10 +86,10 @@ test("verify names every tenant that lost entries, past 1,000", async () => {
   const [path, count] = [w.folder(), 1010];
   const memory = opened({ path });
   await put(memory, "fine", "k");
-  const [keys, pins] = [loadKeys(join(path, "keys")), new Pins(join(path, "checkpoints"), false)];
+  const [keys, pins] = [loadKeys(join(path, "keys")), new PinFolder(join(path, "checkpoints"), false)];
   for (let n = 0; n < count; n++) {
     const { note } = await signCheckpoint(keys, `t${n}`, { size: 2, root: sha256(), retired: sha256(), failovers: 0 });
-    writeFileSync(pins.pathOf(`t${n}`), note);
+    writeFileSync(pins.placeOf(`t${n}`), note);
   }
   const { problems } = await memory.verify();
   expect(new Set(problems.filter(({ code }) => code === "ROLLED_BACK").map(({ tenant }) => tenant)).size).toBe(count);

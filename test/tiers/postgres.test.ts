@@ -5,6 +5,7 @@ import { describe, expect, test } from "@jest/globals";
 import pg from "pg";
 import { gaussian } from "../../bench/data.js";
 import { cosine } from "../../src/text/vectors.js";
+import { newSecret } from "../../src/ledger/keys/secret.js";
 import { onServer } from "../support/backends.js";
 import { contract, index } from "../support/contract.js";
 import { proxyFor } from "../support/proxy.mjs";
@@ -204,4 +205,20 @@ describe("a connection that goes silent", () => {
     await memory.close();
     expect(await stuck).toMatchObject(w.code("CLOSED"));
   });
+});
+
+test("hosts with no disk share pins in another database, which show that the log's was emptied", async () => {
+  const [{ url }, { url: pins }] = [await onServer(), await onServer()];
+  const options = { url, pins, secret: newSecret() };
+  const hosts = [opened(options), opened(options), opened(options)];
+  await Promise.all(hosts.flatMap((host, n) => [..."abc"].map((key) => put(host, "acme", key + n))));
+  const [log, pinned] = [await connect(url), await connect(pins)];
+  expect((await pinned.query("SELECT note FROM pinned_checkpoints")).rows).toEqual(
+    (await log.query("SELECT checkpoint AS note FROM memlineage_heads")).rows,
+  );
+  expect(hosts.flatMap(({ problems }) => problems)).toEqual([]);
+  await expect(keysIn(opened({ ...options, pins: url }), "acme")).rejects.toThrow(/database that holds a log/);
+  await log.query("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+  await expect(keysIn(opened(options), "acme")).rejects.toMatchObject(w.code("ROLLED_BACK"));
+  expect((await opened(options).verify()).problems).toMatchObject([{ code: "ROLLED_BACK", tenant: "acme" }]);
 });

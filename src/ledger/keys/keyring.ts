@@ -119,7 +119,7 @@ export class Keyring {
   mustBeCurrent(fingerprint: string): void {
     this.refresh();
     if (!(Number(fingerprint.split(".")[2]) > this.rotations)) return;
-    const fix = "Copy the keys folder from the host that rotated them.";
+    const fix = "Copy the keys folder from the host that rotated them, or pack it into a new `secret`.";
     throw new LineageError("WRONG_KEY", `The store's keys were rotated, and this host has the old ones. ${fix}`);
   }
 

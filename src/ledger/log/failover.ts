@@ -43,7 +43,7 @@ export async function acceptFailover(
       log.report({ code: "HEAD", tenant, message: `${message} Restore the database from a backup.` });
       continue;
     }
-    const known = knownOf(log, tenant);
+    const known = await knownOf(log, tenant);
     const loss = { has: head.size, had: Math.max(0, ...known.map(({ size }) => size)) };
     losses.push({ tenant, ...loss });
     if (dryRun) continue;
@@ -53,7 +53,7 @@ export async function acceptFailover(
       const source = { kind: "operator", id: "failover" } as const;
       return draft.append(OPERATOR, { kind: "observation", label: "TRUSTED", source, tag: FAILOVER_TAG }, content);
     });
-    log.heads.pins?.replace(tenant, await unpinned.read(tenant, async (view) => view.head.note));
+    await log.heads.pins?.replace(tenant, await unpinned.read(tenant, async (view) => view.head.note));
   }
   return losses;
 }
@@ -65,7 +65,7 @@ function headOf(log: Log, tenant: string): Promise<Position | undefined> {
     .catch((error: Error) => (isAmiss(error) ? undefined : Promise.reject(error)));
 }
 
-function knownOf(log: Log, tenant: string): Position[] {
-  const { seen, pinned } = log.heads.floor(tenant);
+async function knownOf(log: Log, tenant: string): Promise<Position[]> {
+  const { seen, pinned } = await log.heads.floor(tenant);
   return [seen, pinned ? openCheckpoint(log.keys, tenant, pinned) : undefined].filter((one) => one !== undefined);
 }

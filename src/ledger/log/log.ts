@@ -104,7 +104,7 @@ export class Log {
 
   /** Those in the database, and those that should be. */
   async tenants(): Promise<string[]> {
-    return [...new Set([...(await this.storage.reader.tenants()), ...this.heads.tenants()])];
+    return [...new Set([...(await this.storage.reader.tenants()), ...(await this.heads.tenants())])];
   }
 
   /** Makes `close` wait for some work. */
@@ -135,7 +135,7 @@ export class Log {
     this.#state = "closing";
     if (wait) await this.outlast(Promise.allSettled(this.#running));
     this.#state = "closed";
-    await this.storage.close();
+    await Promise.all([this.storage.close(), this.heads.pins?.close?.()]);
   }
 
   async #read<T>(tenant: string, fetch: Fetch, look: (view: View, items: Item[]) => Promise<T>): Promise<T> {
@@ -145,11 +145,11 @@ export class Log {
       return look(new View(tenant, head, reader, this.keys, this.#verified, report), items);
     };
     try {
-      return await attempt(this.storage.reader, this.heads.floor(tenant), lookAgain);
+      return await attempt(this.storage.reader, await this.heads.floor(tenant), lookAgain);
     } catch (error) {
       if (error !== LOOK_AGAIN && !isAmiss(error)) throw error;
     }
-    const floor = this.heads.floor(tenant);
+    const floor = await this.heads.floor(tenant);
     return this.storage.snapshot((reader) => attempt(reader, floor, this.report));
   }
 
@@ -159,7 +159,7 @@ export class Log {
     while (queue.length) {
       const jobs = queue.splice(0, GROUP_SIZE);
       try {
-        const { outcomes } = this.#committed(tenant, await this.#commit(tenant, jobs));
+        const { outcomes } = await this.#committed(tenant, await this.#commit(tenant, jobs));
         queue.unshift(...jobs.filter((job) => !outcomes.has(job)));
         for (const tell of outcomes.values()) tell();
       } catch (error) {
@@ -182,7 +182,7 @@ export class Log {
     }
     let sealed: Sealed | undefined;
     await this.storage.append(tenant, async (reader, checkpoint) => {
-      const base = await this.heads.current(reader, tenant, this.heads.floor(tenant), checkpoint);
+      const base = await this.heads.current(reader, tenant, await this.heads.floor(tenant), checkpoint);
       const view = new View(tenant, base, reader, this.keys, this.#verified, this.report);
       do sealed = await this.#seal(view, jobs);
       while (!sealed);
@@ -194,7 +194,7 @@ export class Log {
   /** Undefined if the head moved. What was read meanwhile may then disagree, so none of it is reported. */
   async #commitUnlocked(tenant: string, jobs: readonly Job[]): Promise<Sealed | undefined> {
     const { reader } = this.storage;
-    const presumed = this.#shared.has(tenant) ? undefined : this.heads.presumed(tenant);
+    const presumed = this.#shared.has(tenant) ? undefined : await this.heads.presumed(tenant);
     const base = presumed ?? (await this.#read(tenant, noItems, async ({ head }) => head));
     const problems: Problem[] = [];
     const view = new View(tenant, base, reader, this.keys, this.#verified, (problem) => problems.push(problem));
@@ -224,7 +224,7 @@ export class Log {
     return `${branch}\n${principal}`;
   }
 
-  #committed(tenant: string, sealed: Sealed): Sealed {
+  async #committed(tenant: string, sealed: Sealed): Promise<Sealed> {
     const { draft, next } = sealed;
     if (!next) return sealed;
     const { branch } = draft.view;
@@ -233,7 +233,7 @@ export class Log {
       // A copy, as the bytes lie in a shared buffer that they would keep alive.
       this.#verified.entries.set(row.id, { branch, bytes: new Uint8Array(row.bytes), index: row.index });
     }
-    this.heads.advance(tenant, next.head);
+    await this.heads.advance(tenant, next.head);
     for (const { logged } of draft.staged) this.onCommit?.(logged);
     return sealed;
   }

@@ -39,7 +39,7 @@ export function verifyStore(log: Log, onProgress?: (entries: number) => void): P
       onProgress?.(entries);
     };
     for (const tenant of await log.tenants()) {
-      const floor = log.heads.floor(tenant);
+      const floor = await log.heads.floor(tenant);
       await log.storage.snapshot(async (reader) => {
         const view = await openView(log, reader, tenant, floor, report);
         if (view) await checkIndex(view, await checkLog(view, count));

@@ -69,18 +69,18 @@ export class Heads {
     this.pins = options.pins;
   }
 
-  floor(tenant: string): Floor {
+  async floor(tenant: string): Promise<Floor> {
     const seen = this.#seen.get(tenant);
-    return { seen, pinned: this.pins?.read(tenant, seen?.note) };
+    return { seen, pinned: await this.pins?.read(tenant, seen?.note) };
   }
 
-  tenants(): string[] {
-    return [...this.#seen.keys(), ...(this.pins?.tenants() ?? [])];
+  async tenants(): Promise<string[]> {
+    return [...this.#seen.keys(), ...((await this.pins?.tenants()) ?? [])];
   }
 
   /** The head that was seen last, unless the pin shows that it has moved. The database may still have a later one. */
-  presumed(tenant: string): Head | undefined {
-    const { seen, pinned } = this.floor(tenant);
+  async presumed(tenant: string): Promise<Head | undefined> {
+    const { seen, pinned } = await this.floor(tenant);
     return !this.pins || pinned === seen?.note ? seen : undefined;
   }
 
@@ -100,21 +100,24 @@ export class Heads {
     if (pinned && pinned !== head.note && pinned !== seen?.note) {
       await this.#mustExtend(reader, tenant, this.#openPin(tenant, pinned), head);
     }
-    if (row && (head !== seen || pinned !== head.note)) this.advance(tenant, head);
+    if (row && (head !== seen || pinned !== head.note)) await this.advance(tenant, head);
     return head;
   }
 
-  /** It does not throw: the head is committed, whether or not it can be pinned. */
-  advance(tenant: string, head: Head): void {
+  /**
+   * It does not reject: the head is committed, whether or not it can be pinned. It is awaited all the same, as a
+   * serverless host may be frozen as soon as it has answered.
+   */
+  async advance(tenant: string, head: Head): Promise<void> {
     if (!isAhead(this.#seen.get(tenant) ?? EMPTY_HEAD, head)) this.#seen.set(tenant, head);
     try {
-      this.pins?.write(tenant, head.note);
+      await this.pins?.write(tenant, head.note);
       this.unpinned.delete(tenant);
     } catch (error) {
       if (this.unpinned.has(tenant)) return;
       const message =
-        `The pin ${this.pins!.pathOf(tenant)} cannot be written (${messageOf(error)}), so after a restart a rollback ` +
-        `of tenant "${tenant}" could go unseen. Make its folder writable.`;
+        `The pin ${this.pins!.placeOf(tenant)} cannot be written (${messageOf(error)}), so after a restart a rollback ` +
+        `of tenant "${tenant}" could go unseen. ${this.pins!.remedy}`;
       this.unpinned.set(tenant, message);
       this.options.onUnpinned(tenant, message);
     }
@@ -145,7 +148,7 @@ export class Heads {
     this.keys.refresh();
     const checkpoint = openCheckpoint(this.keys, tenant, note);
     if (checkpoint) return checkpoint;
-    const message = `The pinned checkpoint ${this.pins?.pathOf(tenant)} is damaged, or is another store's.`;
+    const message = `The pinned checkpoint ${this.pins?.placeOf(tenant)} is damaged, or is another store's.`;
     throw new LineageError("TAMPERED", `${message} Restore it, or delete it to pin the log as it now stands.`);
   }
 
@@ -157,7 +160,7 @@ export class Heads {
       older.size > head.size
         ? `has ${head.size} entries, but had ${older.size}: the database was put back to an older copy`
         : `does not continue the one seen at ${older.size} entries: the database was rewritten or forked`;
-    const unpin = this.pins ? `, or stop all hosts and delete ${this.pins.pathOf(tenant)}` : "";
+    const unpin = this.pins ? `, or stop all hosts and delete ${this.pins.placeOf(tenant)}` : "";
     throw new LineageError("ROLLED_BACK", `The log of tenant "${tenant}" ${what}. ${ACCEPT}${unpin}.`);
   }
 

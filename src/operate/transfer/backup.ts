@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { z } from "zod";
 import { hex, sha256 } from "../../bytes.js";
 import { LineageError } from "../../errors.js";
+import { saveKeys } from "../../ledger/keys/key-folder.js";
 import { isAmiss, type Log } from "../../ledger/log/log.js";
-import { keysFolder, type Location } from "../../ledger/open.js";
+import { lastingKeys, type Location } from "../../ledger/open.js";
 import { checked } from "../../options.js";
 import { parseIfJson } from "../../text/json.js";
 import { writeBundle } from "./bundle.js";
@@ -26,7 +27,7 @@ export const bundleName = (tenant: string): string => `${hex(sha256(tenant)).sli
  * a tenant was tampered with, or if none could be saved. Returns the number of entries.
  */
 export async function backup(log: Log, at: Location, folder: string, only?: string): Promise<number> {
-  const keys = keysFolder(at);
+  const keys = await lastingKeys(at);
   const tenants = (await log.tenants()).filter((tenant) => only === undefined || tenant === only);
   if (only !== undefined && tenants.length === 0) {
     throw new LineageError("INVALID_INPUT", `The store has no tenant "${only}". Check its name.`);
@@ -53,7 +54,8 @@ export async function backup(log: Log, at: Location, folder: string, only?: stri
     }
   }
   // After the bundles, so that it holds every key that signed one, even if they were rotated meanwhile.
-  cpSync(keys, join(folder, "keys"), { recursive: true, dereference: true });
+  if (typeof keys === "string") cpSync(keys, join(folder, "keys"), { recursive: true, dereference: true });
+  else saveKeys(keys, join(folder, "keys"));
   writeFileSync(join(folder, MANIFEST_FILE), JSON.stringify(manifest), { mode: 0o600, flush: true });
   if (fatal) throw fatal;
   return entries;

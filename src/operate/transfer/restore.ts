@@ -10,7 +10,7 @@ import type { Keyring } from "../../ledger/keys/keyring.js";
 import { failoversAfter } from "../../ledger/log/failover.js";
 import type { Log } from "../../ledger/log/log.js";
 import { proveConsistency } from "../../ledger/log/prove.js";
-import { keysFolder, openLog, type Location } from "../../ledger/open.js";
+import { lastingKeys, openLog, type Location } from "../../ledger/open.js";
 import type { Erasure } from "../../ledger/view/check-entry.js";
 import { addToIndex, type WriteRules } from "../../memories/write.js";
 import type { EntryRow } from "../../storage/port.js";
@@ -27,7 +27,7 @@ export async function restore(
   embed: WriteRules["embed"],
   only?: string,
 ): Promise<number> {
-  const target = keysFolder(at);
+  const target = await lastingKeys(at);
   const names = readManifest(folder).bundles.filter((name) => only === undefined || name === bundleName(only));
   if (only !== undefined && names.length === 0) {
     throw new LineageError("INVALID_INPUT", `The backup has no tenant "${only}". Check its name.`);
@@ -38,10 +38,10 @@ export async function restore(
     bundles.push(await openBundle(join(folder, name), keys.set.roots));
     for (const entries = soundEntries(bundles.at(-1)!); !(await entries.next()).done;);
   }
-  if (!existsSync(target)) cpSync(join(folder, "keys"), target, { recursive: true });
+  if (typeof target === "string" && !existsSync(target)) cpSync(join(folder, "keys"), target, { recursive: true });
   checkKeys(loadPublicKey(target), keys);
   // Pins are left out: on its way back the log is behind them. They judge the result when the store is next used.
-  const log = await openLog({ ...at, unpinned: true }, () => undefined);
+  const log = await openLog({ ...at, pins: false }, () => undefined);
   try {
     let appended = 0;
     for (const bundle of bundles) appended += await catchUp(log, bundle, embed);
@@ -58,7 +58,10 @@ function checkKeys(store: Keyring, backup: Keyring): void {
   const message = sameBytes(store.firstPublicKey, backup.firstPublicKey)
     ? "The backup's keys have been through a rotation that this store's have not."
     : "The backup is of another store.";
-  throw new LineageError("WRONG_KEY", `${message} Restore it to a new path and an empty database.`);
+  throw new LineageError(
+    "WRONG_KEY",
+    `${message} Restore it to a new path and an empty database, or pack its keys into the \`secret\`.`,
+  );
 }
 
 function soundEntries(bundle: Bundle): ReturnType<Bundle["entries"]> {

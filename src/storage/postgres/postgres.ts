@@ -1,13 +1,14 @@
 // The back end for many hosts. The row of each tenant's head orders its writers; tenants share no lock.
-import { endsWithin, LONGEST_MS, type Timeouts } from "../../deadline.js";
-import { codeOf, LineageError } from "../../errors.js";
+import { LONGEST_MS, type Timeouts } from "../../deadline.js";
+import { codeOf } from "../../errors.js";
 import type { Changes, Connection, Identity, Plan, Reader, Storage } from "../port.js";
 import { readHead, SqlReader, toHead } from "../sql-reader.js";
 import { SET_KEYS, storageError, type Dialect } from "../sql.js";
 import { Sketches } from "../vectors/sketches.js";
-import { Clients, ignore, type Ask, type PostgresPool } from "./client.js";
+import { Clients, type Ask, type PostgresPool } from "./client.js";
 import { commitStatement, SYNCED } from "./commit.js";
 import { byVectorAmong, dialectFor, vectorsIn } from "./dialect.js";
+import { poolFor } from "./pool.js";
 import * as schema from "./schema.js";
 
 interface Options {
@@ -158,7 +159,7 @@ class PostgresConnection implements Connection {
 
   async close(): Promise<void> {
     this.#clients.abandon();
-    if (this.endPool) await endsWithin(SLACK_MS, this.endPool());
+    await this.endPool?.();
   }
 
   async #find(ask: Ask): Promise<schema.Found | undefined> {
@@ -185,19 +186,7 @@ class PostgresConnection implements Connection {
   }
 }
 
-/** A pool that the user passed stays theirs to close. */
 export async function connectPostgres(target: string | PostgresPool, options: Options): Promise<Connection> {
-  if (typeof target !== "string") return new PostgresConnection(target, options);
-  const pg = await import("pg").catch((cause: unknown) => {
-    throw new LineageError("INVALID_OPTION", "The `url` option needs the pg package. Run: npm install pg", { cause });
-  });
-  const pool = new pg.default.Pool({
-    connectionString: target,
-    allowExitOnIdle: true,
-    keepAlive: true,
-    // Our own deadline comes first, and names the database. This one frees the socket.
-    connectionTimeoutMillis: capped(options.timeouts.database + SLACK_MS),
-  });
-  pool.on("error", ignore);
-  return new PostgresConnection(pool, options, () => pool.end());
+  const { pool, end } = await poolFor(target, options.timeouts.database);
+  return new PostgresConnection(pool, options, end);
 }
