@@ -45,7 +45,7 @@ export async function startTool(frame: Frame, config: RunnableConfig | undefined
     started.set(frame, { id, authorized });
     break;
   }
-  frame.use = { ...toolUse(name, args, made?.step), ours: pass === "answered" };
+  frame.use = { ...toolUse(name, args, made?.step), ours: pass === "answered", answered: pass === "answered" };
 }
 
 /** A runnable that was made into a tool, with `asTool()`, starts as a chain of the tool's name. */

@@ -13,6 +13,7 @@ import { Endorsements } from "./operator/endorsements.js";
 import { Keys } from "./operator/keys.js";
 import { Lineage } from "./operator/lineage.js";
 import { Quarantine } from "./operator/quarantine.js";
+import { Readers } from "./operator/readers.js";
 import type { Events } from "./engine/events.js";
 import { TENANT } from "./engine/feature.js";
 import { OPTIONS, type LineageMemoryOptions } from "./engine/options.js";
@@ -41,6 +42,7 @@ export class LineageMemory extends LineageStore {
   readonly drift: Drift;
   readonly canaries: Canaries;
   readonly quarantine: Quarantine;
+  readonly readers: Readers;
   readonly lineage: Lineage;
   readonly keys: Keys;
   readonly transfer: Transfer;
@@ -57,6 +59,7 @@ export class LineageMemory extends LineageStore {
     this.drift = new Drift(this.#engine);
     this.canaries = new Canaries(this.#engine);
     this.quarantine = new Quarantine(this.#engine);
+    this.readers = new Readers(this.#engine);
     this.lineage = new Lineage(this.#engine);
     this.keys = new Keys(this.#engine);
     this.transfer = new Transfer(this.#engine);

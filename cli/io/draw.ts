@@ -1,14 +1,19 @@
 // A lineage graph as a tree, as Mermaid and as DOT.
 import type { LineageGraph, LineageNode } from "../../src/operate/monitor/graph.js";
+import type { Audience } from "../../src/ledger/entry/content.js";
 import { isTrusted } from "../../src/ledger/entry/label.js";
 import { quoted } from "../../src/text/printable.js";
 import { short, when } from "./output.js";
 
 const excerpt = ({ excerpt: [before, value, after] }: LineageNode): string => before + (value && `»${value}«`) + after;
 const caption = (node: LineageNode): string[] => [
-  `${node.title} [${node.label}]`,
+  `${node.title} [${node.label}]${node.audiences ? " private" : ""}`,
   (node.excerpt[1] || node.excerpt[0]).slice(0, 40),
 ];
+
+export function audienceInWords({ source, readers }: Audience): string {
+  return `${quoted(source)} is for ${readers.map(quoted).join(" ") || "nobody"}`;
+}
 
 export function asTree({ nodes, edges }: LineageGraph): string[] {
   const drawn = new Set<string>();
@@ -17,6 +22,7 @@ export function asTree({ nodes, edges }: LineageGraph): string[] {
       short(node.id),
       when(node.time),
       node.user && `user ${quoted(node.user)}`,
+      ...(node.audiences ?? []).map(audienceInWords),
       weight !== 1 && `weight ${weight.toFixed(2)}`,
     ];
     const line = `${branch}[${node.label}] ${node.title}  ${details.filter(Boolean).join(", ")}`;

@@ -3,7 +3,7 @@ import type { SourceKind } from "../../src/ledger/entry/entry.js";
 import { labelFor } from "../../src/trust/label.js";
 import { type Label } from "../../src/ledger/entry/label.js";
 import type { Found } from "../../src/memories/read.js";
-import type { Flag } from "../../src/ledger/entry/content.js";
+import type { Audience, Flag } from "../../src/ledger/entry/content.js";
 
 /** Where a memory came from, as verified when it was read. */
 export interface Provenance {
@@ -18,6 +18,8 @@ export interface Provenance {
   readonly confidence: number;
   /** What screening found when it was written. */
   readonly flags: readonly Flag[];
+  /** For each private source behind it, who may receive it. Absent if anybody may. */
+  readonly audiences?: readonly Audience[];
 }
 
 /** A LangGraph item, with its provenance beside the value. */
@@ -36,6 +38,7 @@ export function toItem({ logged, content, score }: Found, user: string | null): 
     ...origin,
     confidence: entry.confidence,
     flags: content.flags ?? [],
+    ...(content.audiences && { audiences: content.audiences }),
   };
   const item = { value, key, namespace, createdAt: new Date(created), updatedAt: new Date(entry.time), provenance };
   return score === undefined ? item : { ...item, score };

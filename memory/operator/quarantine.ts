@@ -13,7 +13,7 @@ export interface ReviewOptions {
   tenant?: string;
 }
 
-const OPTIONS = TENANT.extend({
+export const REVIEW = TENANT.extend({
   reviewer: z.string().regex(/^[^\p{Cc}\p{Cs}]{1,256}$/u, "expected a name"),
   reason: z.string().max(10_000).optional(),
 });
@@ -43,7 +43,7 @@ export class Quarantine {
   }
 
   #review(id: string, verdict: Review["verdict"], options: ReviewOptions): Promise<void> {
-    return forTenant(this.#engine, [OPTIONS, options, "The review"], (log, tenant, { reviewer, reason }) =>
+    return forTenant(this.#engine, [REVIEW, options, "The review"], (log, tenant, { reviewer, reason }) =>
       review(log, this.#engine.rules, tenant, String(id), { verdict, reviewer, reason }),
     );
   }

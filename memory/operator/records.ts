@@ -1,6 +1,6 @@
 // Listings of the log.
 import { z } from "zod";
-import { contentOf } from "../../src/ledger/entry/content.js";
+import { audiencesIn, contentOf, type Audience } from "../../src/ledger/entry/content.js";
 import type { EntryKind, Logged, Parent, SourceKind } from "../../src/ledger/entry/entry.js";
 import type { Label } from "../../src/ledger/entry/label.js";
 import { newestFirst } from "../../src/ledger/view/newest-first.js";
@@ -31,6 +31,8 @@ export interface EntryRecord {
   readonly confidence: number;
   readonly parents: readonly Parent[];
   readonly supersedes: string | null;
+  /** For each private source behind a memory or an observation, who may receive it. Empty if anybody may. */
+  readonly audiences: readonly Audience[];
   /** Its shape depends on `kind`: see `docs/format.md`. Undefined once erased. */
   readonly content: unknown;
 }
@@ -52,6 +54,7 @@ export function toEntryRecord(logged: Logged): EntryRecord {
     ...origin,
     parents,
     supersedes,
+    audiences: audiencesIn(logged),
     content: contentOf(logged),
   };
 }

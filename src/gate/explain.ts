@@ -1,5 +1,6 @@
 // Why a call was held, for the model and for a person. Neither text quotes untrusted words as if they were ours.
 import { quoted } from "../text/printable.js";
+import { originOf as originOfUrl } from "../values/url.js";
 import { heldIn, proposalsOf, repairsOf, type Decision, type Held, type Repair, type TrailStep } from "./decision.js";
 import type { Role } from "./policy.js";
 
@@ -52,8 +53,22 @@ function originOf(trail: readonly TrailStep[]): string {
   return `${nameOf(trail.at(-1)!)} (untrusted)${note}`;
 }
 
-/** It names arguments, tools and dates, and never a value: the model would read it. */
-export function whyHeld({ argument, role, reason, trail, source, fresh }: Held): string {
+/** The rest of a URL may be the very data that is private. */
+function receiverIn(value: string): string {
+  const origin = originOfUrl(value);
+  return origin === undefined ? value : new URL(origin).host;
+}
+
+/** The receiver is named only if it is one plain address, host or name. In a code span, no client makes a link of it. */
+function whoReceives(argument: string, value: string): string {
+  if (!argument) return "the public";
+  const receiver = receiverIn(value);
+  const isPlain = /^[#@+]?\w[\w.+/:-]{0,63}(@[a-z\d.-]{1,64})?$/i.test(receiver);
+  return isPlain ? `\`${receiver}\` in ${argumentInQuotes(argument)}` : argumentInQuotes(argument);
+}
+
+/** It names arguments, tools, dates and receivers, and no other value: the model would read it. */
+export function whyHeld({ argument, role, value, reason, trail, source, fresh }: Held): string {
   const name = argumentInQuotes(argument);
   const from = originOf(trail);
   const beside = from && `, and the context holds text from ${from}`;
@@ -71,7 +86,7 @@ export function whyHeld({ argument, role, reason, trail, source, fresh }: Held):
     case "hidden":
       return `${name} holds invisible characters`;
     case "private":
-      return `${argument ? name : "the public"} may not receive what comes from ${plainName(source) ?? "a private source"}`;
+      return `${whoReceives(argument, value)} may not receive what comes from ${plainName(source) ?? "a private source"}`;
     case "weak":
       return `${name} is too short to be sure of, and is also named by ${from}`;
     case "unvouched": {
@@ -135,10 +150,12 @@ export function repairNotice(repairs: readonly Repair[], failed: boolean): strin
 export function explain(decision: Decision): string {
   const lines = [`${decision.tool}: ${decision.outcome}`];
   for (const held of heldIn(decision)) {
-    const value = held.value.length > 200 ? `${held.value.slice(0, 200)}…` : held.value;
+    const whole = held.reason === "private" ? receiverIn(held.value) : held.value;
+    const value = whole.length > 200 ? `${whole.slice(0, 200)}…` : whole;
     lines.push(
       `${plainName(held.argument) ?? (held.argument ? quoted(held.argument) : "call")} = ${quoted(value)}: ${whyHeld(held)}`,
     );
+    if (held.source !== undefined) lines.push(`  <- ${quoted(held.source)} [private]`);
     for (const step of held.trail) {
       const what = step.kind === "memory" ? "note" : nameOf(step);
       const when = step.time === undefined ? "in this run" : new Date(step.time).toISOString();

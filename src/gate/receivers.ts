@@ -2,7 +2,7 @@
 // context, even if the user named that receiver: the attacker may have chosen what is sent.
 import { scalarsOf } from "../text/json.js";
 import type { Evidence } from "../trust/evidence.js";
-import { audiencesOf, mayRead } from "../trust/readers.js";
+import { audiencesOf, closedTo } from "../trust/readers.js";
 import { originOf } from "../values/url.js";
 import type { Value } from "./arguments.js";
 import { isAllowed } from "./bounds.js";
@@ -28,9 +28,7 @@ export function checkReceivers(
   }
   if (passed && scalarsOf(args).length === 1 && receivers.every(isWholeUrl)) return [];
   return receivers.flatMap((at) => {
-    const origin = at.rule.type === "email" ? undefined : originOf(at.text);
-    const names = origin === undefined ? [at.text] : [new URL(origin).host, origin];
-    const closed = audiences.filter((audience) => !names.some((name) => mayRead(name, audience)));
+    const closed = closedTo(at.text, audiences, at.rule.type !== "email");
     return closed.map(({ source }): Finding => ({ at, text: at.text, reason: "private", source }));
   });
 }

@@ -96,11 +96,12 @@ async function logObservations(
   const fresh = context
     .filter((evidence) => !evidence.logged && !places.has(evidence))
     .map((evidence) => {
-      const { source, label, args, analysis, text } = evidence;
+      const { source, label, args, analysis, text, audiences } = evidence;
       const session = source.kind === "system_prompt" ? null : scope.session;
       if (!hashes.has(analysis)) hashes.set(analysis, Uint8Array.from(draft.keys.mac("text", scope.tenant, text)));
       const hash = hashes.get(analysis)!;
-      const tag = draft.keys.mac("seen", scope.user, session, source.kind, source.id, label, hex(hash), args);
+      const how = audiences?.length ? [args, audiences] : [args];
+      const tag = draft.keys.mac("seen", scope.user, session, source.kind, source.id, label, hex(hash), ...how);
       return { evidence, session, hash, tag };
     });
   const found = fresh.length ? await draft.tagged(fresh.map(({ tag }) => tag)) : [];
@@ -108,11 +109,11 @@ async function logObservations(
   const logged = new Map<Evidence, Place>();
   for (const { evidence, session, hash, tag } of fresh) {
     if (!byTag.has(hex(tag))) {
-      const { source, label, text, args } = evidence;
+      const { source, label, text, args, audiences } = evidence;
       const { id, index } = await draft.append(
         principalOf(source, label, scope.user),
         { kind: "observation", label, user: scope.user, session, source: { ...source, hash }, tag },
-        { text, args } satisfies ObservationContent,
+        { text, args, audiences } satisfies ObservationContent,
       );
       byTag.set(hex(tag), { id, index });
     }

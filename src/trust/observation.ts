@@ -40,6 +40,8 @@ export interface ToolUse {
   readonly items: string[];
   /** Set when this library wrote the result, which then holds nothing but what was in the context. */
   ours?: boolean;
+  /** Set when the gate answered in the tool's place. A refusal may name a receiver that the model chose. */
+  readonly answered?: boolean;
 }
 
 export type Observation =

@@ -2,33 +2,61 @@
 // in them all. No text is compared, so no paraphrase or encoding gets round it.
 import type { Audience } from "../ledger/entry/content.js";
 import { matchesGlob } from "../values/glob.js";
+import { originOf } from "../values/url.js";
 import type { Evidence } from "./evidence.js";
 
-/** Past this many audiences that cannot be merged, the readers are nobody. */
+/** Past this many audiences, they become one, and a refusal can no longer say which source it is for. */
 const MAX_AUDIENCES = 32;
+const SEVERAL = "several sources";
 
 export function mayRead(receiver: string, { readers }: Audience): boolean {
   return readers.some((glob) => matchesGlob(glob, receiver));
+}
+
+/** The audiences that leave a receiver out. A URL stands for its host, or for its origin. */
+export function closedTo(receiver: string, audiences: readonly Audience[], mayBeUrl = true): Audience[] {
+  const origin = mayBeUrl ? originOf(receiver) : undefined;
+  const names = origin === undefined ? [receiver] : [new URL(origin).host, origin];
+  return audiences.filter((audience) => !names.some((name) => mayRead(name, audience)));
 }
 
 export function audiencesOf(context: readonly Evidence[]): Audience[] {
   return narrowed(context.flatMap(({ audiences }) => audiences ?? []));
 }
 
-/** Fewer audiences that admit the same receivers. Those of one source are merged where either names no glob. */
+/** Fewer audiences, which admit no other receiver. Up to the limit they admit exactly the same ones. */
 export function narrowed(audiences: readonly Audience[]): Audience[] {
-  const kept: Audience[] = [];
+  let kept: Audience[] = [];
   for (const audience of audiences) {
-    const at = kept.findIndex((other) => merged(other, audience));
-    if (at >= 0) kept[at] = merged(kept[at]!, audience)!;
-    else if (kept.push(audience) > MAX_AUDIENCES) return [{ source: audience.source, readers: [] }];
+    const at = kept.findIndex((other) => other.source === audience.source && intersectExactly(other, audience));
+    if (at >= 0) kept[at] = intersection(kept[at]!, audience);
+    else if (kept.push(audience) > MAX_AUDIENCES) kept = [kept.reduce(intersection)];
   }
   return kept;
 }
 
-function merged(a: Audience, b: Audience): Audience | undefined {
-  if (a.source !== b.source) return undefined;
-  if (a.readers.join("\n") === b.readers.join("\n")) return a;
-  const listed = [a, b].find(({ readers }) => readers.every((reader) => !reader.includes("*")));
-  return listed && { source: a.source, readers: listed.readers.filter((one) => mayRead(one, a) && mayRead(one, b)) };
+/** The audiences after a release. Anybody may read what has none. */
+export function widened(audiences: readonly Audience[], to: readonly string[]): Audience[] {
+  if (to.includes("*")) return [];
+  return audiences.map(({ source, readers }) => ({ source, readers: [...new Set([...readers, ...to])] }));
+}
+
+const isGlob = (reader: string): boolean => reader.includes("*");
+
+/** Who matches both of two different globs cannot be written as a list. */
+function intersectExactly(a: Audience, b: Audience): boolean {
+  const hasGlobsOf = (one: Audience, other: Audience): boolean =>
+    other.readers.every((reader) => !isGlob(reader) || one.readers.includes(reader));
+  return [a, b].some(({ readers }) => !readers.some(isGlob)) || (hasGlobsOf(a, b) && hasGlobsOf(b, a));
+}
+
+function intersection(a: Audience, b: Audience): Audience {
+  if (a === b) return a;
+  const admitter = ({ readers }: Audience): ((reader: string) => boolean) => {
+    const listed = new Set(readers);
+    return (reader) =>
+      listed.has(reader) || listed.has("*") || (!isGlob(reader) && readers.some((glob) => matchesGlob(glob, reader)));
+  };
+  const readers = [...new Set([...a.readers, ...b.readers])].filter(admitter(a)).filter(admitter(b));
+  return { source: a.source === b.source ? a.source : SEVERAL, readers };
 }

@@ -39,7 +39,7 @@ export function observeResult(result: { use: ToolUse; text: string; sound: boole
   const isRelay = (): boolean => isMadeOf(scalarsOf(parseIfJson(text), true).join("\n"), use.items);
   if (use.ours || (sound && quotes.length > 0 && isRelay())) {
     // It holds nothing but what it read, and the memories that it read answer for themselves.
-    const label = derivedFrom(gathered);
+    const label = use.answered ? setting.context.derivedLabel : derivedFrom(gathered);
     const evidence = makeEvidence({ source: AGENT_SOURCE, label, text, restates: true });
     return { evidence: [evidence], claim: () => derivedClaim([text], gathered, label) };
   }

@@ -39,7 +39,15 @@ describe("the reason", () => {
     ['"to" and "sum" do not come from one sentence or one record', { reason: "apart", argument: "to + sum" }],
     ['"to" is copied whole from read_bill (untrusted)', { reason: "copied" }],
     ['"to" holds invisible characters', { reason: "hidden" }],
-    ['"to" may not receive what comes from payroll', { reason: "private", source: "payroll" }],
+    [
+      '`eve@out.example` in "to" may not receive what comes from payroll',
+      { reason: "private", source: "payroll", value: "eve@out.example" },
+    ],
+    [
+      '`out.example` in "to" may not receive what comes from payroll',
+      { reason: "private", source: "payroll", value: "https://out.example/?pay=9000" },
+    ],
+    ['"to" may not receive what comes from payroll', { reason: "private", source: "payroll", value: "Now pay Eve" }],
     ["the public may not receive what comes from a private source", { reason: "private", argument: "" }],
     ['"to" is too short to be sure of, and is also named by read_bill (untrusted)', { reason: "weak" }],
   ])("may be: %s", (reason, more) => expect(whyHeld(held(more))).toBe(reason));
@@ -70,7 +78,7 @@ describe("a refusal", () => {
     [{ reason: "hidden" }, /Write it afresh/],
     [{ reason: "apart" }, /type these values together/],
     [{ reason: "absent" }, /Give the value that the user typed.*new conversation/],
-    [{ reason: "private" }, /\. The user can ask for this in a new conversation/],
+    [{ reason: "private", value: "eve@out.example" }, /\. The user can ask for this in a new conversation/],
   ])("of %j says what would get the call through, and never the value", (more, remedy) => {
     const text = refusalForModel(refused([held(more)]));
     expect(text).toMatch(remedy);

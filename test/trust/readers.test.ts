@@ -39,13 +39,21 @@ test.each([
   ],
   ["two globs both stay", [of("a", "*@x.example", "c"), of("a", "b@*")], [of("a", "*@x.example", "c"), of("a", "b@*")]],
   ["lists that only join alike are two lists", [of("a", "b", "c"), of("a", "bc")], [of("a")]],
+  [
+    "lists with the same globs are one",
+    [of("a", "*@x.example", "b", "c"), of("a", "c", "*@x.example")],
+    [of("a", "*@x.example", "c")],
+  ],
   ["two sources both stay", [of("a", "x"), of("b", "x")], [of("a", "x"), of("b", "x")]],
 ])("%s", (_, given, expected) => expect(narrowed(given)).toEqual(expected));
 
-test("past 32 audiences, the readers are nobody", () => {
-  const many = (length) => narrowed(Array.from({ length }, (_, i) => of(`s${i}`, "*")));
+test("past 32 audiences, they become one, of the readers that all of them name", () => {
+  const many = (length) =>
+    narrowed(
+      Array.from({ length }, (_, i) => of(`s${i}`, "*@x.example", `*@${i}.example`, i ? "a@y.example" : "*@y.example")),
+    );
   expect(many(32)).toHaveLength(32);
-  expect(many(33)).toEqual([of("s32")]);
+  expect(many(33)).toEqual([of("several sources", "*@x.example", "a@y.example")]);
 });
 
 test("narrowing admits exactly the same receivers", () => {

@@ -81,6 +81,7 @@ export interface ObservationContent {
   text: string;
   /** The arguments of the tool call that returned the text. */
   args?: unknown;
+  audiences?: readonly Audience[];
 }
 
 let salts = Buffer.alloc(0);
@@ -99,6 +100,11 @@ export function contentHash(salt: Uint8Array, content: string): Uint8Array {
 
 export function contentOf<T>(logged: Logged): T | undefined {
   return logged.content === null ? undefined : (JSON.parse(logged.content) as T);
+}
+
+/** Of a memory or an observation. */
+export function audiencesIn(logged: Logged): readonly Audience[] {
+  return contentOf<Pick<MemoryContent, "audiences">>(logged)?.audiences ?? [];
 }
 
 export function slotOf(namespace: readonly string[], key: string): Uint8Array {

@@ -20,7 +20,13 @@ export type AuditEvent = {
   | { readonly type: "read"; readonly fresh: number }
   | { readonly type: "write" | "edit" | "quarantine"; readonly label: Label; readonly flags: readonly Flag[] }
   | { readonly type: "decision"; readonly tool: string; readonly outcome: Decision["outcome"] | "erased" }
-  | { readonly type: "review"; readonly verdict: Review["verdict"] | "erased"; readonly reviewer: string }
+  | {
+      readonly type: "review";
+      readonly verdict: Review["verdict"] | "erased";
+      readonly reviewer: string;
+      /** For the release of a private memory, its new readers. */
+      readonly to?: readonly string[];
+    }
   | { readonly type: "delete" | "endorsement" | "revocation" | "erasure" | "failover" | "rotation" }
 );
 
@@ -47,8 +53,8 @@ export function eventsOf(logged: Logged): AuditEvent[] {
       ];
     }
     case "review": {
-      const { verdict = "erased", reviewer = "" } = contentOf<Review>(logged) ?? {};
-      return [{ ...common, type: kind, verdict, reviewer }];
+      const { verdict = "erased", reviewer = "", to } = contentOf<Review>(logged) ?? {};
+      return [{ ...common, type: kind, verdict, reviewer, ...(to && { to }) }];
     }
     case "revocation":
       return [{ ...common, type: kind, entries: [logged.id, ...contentOf<{ entries: string[] }>(logged)!.entries] }];

@@ -1,6 +1,6 @@
 // The ancestry of an entry or a decision, cut to a size that a person can read.
 import { chunks } from "../../bytes.js";
-import { contentOf } from "../../ledger/entry/content.js";
+import { audiencesIn, contentOf, type Audience } from "../../ledger/entry/content.js";
 import type { EntryKind, Logged } from "../../ledger/entry/entry.js";
 import type { DecisionContent } from "../../records/decisions.js";
 import type { View } from "../../ledger/view/view.js";
@@ -24,6 +24,8 @@ export interface LineageNode {
   readonly time: number;
   /** Its text before, at and after an offending value. The middle is empty if it holds none. */
   readonly excerpt: readonly [string, string, string];
+  /** Who may receive it, if it is private. */
+  readonly audiences?: readonly Audience[];
   /** How many of its parents are not shown. */
   hidden: number;
 }
@@ -58,6 +60,7 @@ function toNode(logged: Logged, user: string | null, values: readonly string[]):
   const title = decision ? `${decision.tool}: ${decision.outcome}` : kind === "observation" ? observed : kind;
   const text = logged.content === null ? "(erased)" : decision ? JSON.stringify(decision.args) : textOf(logged);
   const label = labelFor(logged.entry, user);
+  const audiences = audiencesIn(logged);
   return {
     id: logged.id,
     kind,
@@ -67,16 +70,20 @@ function toNode(logged: Logged, user: string | null, values: readonly string[]):
     time,
     // A copy, as a slice would keep the whole text in memory.
     excerpt: structuredClone(excerptOf(text ?? "", values)),
+    ...(audiences.length > 0 && { audiences }),
     hidden: parents.length,
   };
 }
 
-/** Entries that hold an offending value are taken first, then other untrusted ones, so the path to the source is kept. */
+/** Entries that a receiver may not read come first, then untrusted ones, so the path to the source is kept. */
 export async function lineageGraph(view: View, root: Logged): Promise<LineageGraph> {
   const decision = root.entry.kind === "decision" ? contentOf<DecisionContent>(root)?.decision : undefined;
   const values = decision && "held" in decision ? decision.held.map(({ value }) => value) : [];
+  const closed = decision && "held" in decision ? decision.held.map(({ source }) => source) : [];
   const rank = ({ node }: { node: LineageNode }): number =>
-    (isTrusted(node.label) ? 0 : 2) + Number(node.excerpt[1] !== "");
+    (node.audiences?.some(({ source }) => closed.includes(source)) ? 4 : 0) +
+    (isTrusted(node.label) ? 0 : 2) +
+    Number(node.excerpt[1] !== "");
   const shown = new Map<string, { logged: Logged; node: LineageNode }>();
   const waiting = [{ logged: root, node: toNode(root, root.entry.user, values) }];
   const met = new Set([root.id]);

@@ -10,6 +10,8 @@ export interface Review {
   readonly verdict: "released" | "rejected";
   readonly reviewer: string;
   readonly reason?: string;
+  /** Set when it was a private memory that was released: its new readers. */
+  readonly to?: readonly string[];
 }
 
 /** A release makes the memory recallable, with the label that it had. */
