@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { isTrusted, type Label } from "../ledger/entry/label.js";
 import { keepStamp, readStamps, replyTag } from "../records/replies.js";
 import type { Message, Observation, Observed, State, ToolUse } from "../trust/observation.js";
-import { claimsToBeUsers, digestOfPart, openStamp, sealStamp, type Stamp } from "../trust/stamp.js";
+import { claimsToBeUsers, digestOfPart, sealStamp, type Stamp } from "../trust/stamp.js";
 import type { Running } from "./call.js";
 import { isWorse } from "./recent-turns.js";
 import { digestOfText } from "../trust/context.js";
@@ -181,7 +181,7 @@ export class Conversation {
 
   #show(envelope: Envelope, showing: Showing, saved: boolean, isLast: boolean): void {
     const { message, digest } = envelope;
-    const { scope, keys, context } = this.session;
+    const { scope, keys, context, host } = this.session;
     const request = this.#input.get(digest + (envelope.stamp ?? ""));
     const seen = this.#seen.get(digest);
     // A copy without its stamp needs no second look. Input does, as the user may say "yes" twice in one conversation.
@@ -193,7 +193,7 @@ export class Conversation {
       return this.#showAddedParts(envelope, showing);
     }
     this.#markSeen(digest, request ?? envelope.stamp, message.extras);
-    const stamp = !request && scope ? openStamp(keys!, scope.tenant, digest, envelope.stamp) : undefined;
+    const stamp = !request && scope ? host.recent.stamps.open(keys!, scope.tenant, digest, envelope.stamp) : undefined;
     const stamps = stamp ? [stamp] : (this.#restored.get(digest) ?? []);
     if (stamp?.user === scope?.user && stamp) this.#stamps.set(digest, envelope.stamp!);
     if (message.role === "user" && (request ?? stamp?.kind === "user")) this.#lastTyped = message.text;

@@ -4,6 +4,7 @@ import type { Problem } from "../ledger/view/check-entry.js";
 import type { WriteRules } from "../memories/write.js";
 import { Analyses } from "../trust/analysis.js";
 import type { TrustRules } from "../trust/observation.js";
+import { OpenedStamps } from "../trust/stamp.js";
 import { RecentReads } from "./recent-reads.js";
 import { RecentTurns } from "./recent-turns.js";
 
@@ -24,11 +25,13 @@ export interface Host {
 export class Recent {
   readonly analyses = new Analyses();
   readonly reads = new RecentReads();
+  readonly stamps = new OpenedStamps();
   readonly turns = new RecentTurns();
 
   /** After an erasure. */
   forget(ids: readonly string[]): void {
     for (const id of ids) this.reads.forget(id);
     this.analyses.clear();
+    this.stamps.clear();
   }
 }

@@ -1,11 +1,12 @@
 // Values keep their own lineage. When text is derived, the values in it that a trusted text supplied are noted beside
 // it, so that they are vouched for at any depth, with no walk through ancestors. Each is noted as it was found in the
 // trusted text, and never as the derived text has it: cutting a value out of its sentence cannot make it another.
-import type { Author, Stretches, Supplied } from "../ledger/entry/content.js";
+import type { Stretches, Supplied } from "../ledger/entry/content.js";
 import { Passage } from "../values/passage.js";
 import type { Located } from "../values/value.js";
 import type { Evidence, Voucher } from "./evidence.js";
 import type { TrustRules } from "./observation.js";
+import { Noted } from "./noted.js";
 
 /** A value names its origin and the latest notes that it came through, this many in all. */
 const MAX_SUPPLIERS = 32;
@@ -26,20 +27,20 @@ export function carry(derived: readonly string[], context: readonly Evidence[]):
   const texts = derived.filter((text) => text.trim());
   if (texts.length === 0) return [];
   const passage = new Passage(texts);
-  const noted = new Map<string, Set<Author>>();
+  const noted = new Noted();
   const carried: Carried[] = [];
   for (const { evidence, voucher } of inOrderOfPreference(context)) {
-    const located = voucher.passage.repeatedIn(passage).filter(({ found }) => !voucher.repeats?.(found));
-    const isNew = ({ found }: Located): boolean => {
-      const authors = noted.get(found.join("\n"));
-      return voucher.author === "agent" ? !authors : !authors?.has(voucher.author);
-    };
-    if (!located.some(isNew)) continue;
-    // A clean note adds only what nobody else supplied, or a copy in it would outlive the value's true supplier.
-    const kept = voucher.author === "agent" ? located.filter(isNew) : located;
-    for (const { found } of kept) {
-      noted.set(found.join("\n"), (noted.get(found.join("\n")) ?? new Set<Author>()).add(voucher.author));
-    }
+    const { author, repeats } = voucher;
+    const located = voucher.passage
+      .repeatedIn(passage)
+      .filter(({ found }) => noted.hasRoomFor(found, author) && !repeats?.(found));
+    const fresh = located.filter(({ found }) => noted.isNew(found, author));
+    if (fresh.length === 0) continue;
+    // A new value brings its clause along, for `together`. A clean note adds only what nobody else supplied, or a copy
+    // in it would outlive the value's true supplier.
+    const places = new Set(fresh.map((one) => placeOf(voucher, one)));
+    const wanted = author === "agent" ? fresh : located.filter((one) => places.has(placeOf(voucher, one)));
+    const kept = wanted.filter(({ found }) => noted.add(found, author));
     carried.push({ evidence, voucher, values: numbered(kept, voucher) });
   }
   return carried;
@@ -72,6 +73,16 @@ export function toSupplied({ evidence, voucher, values }: Carried, index = evide
   return { author: voucher.author, from, values, direct };
 }
 
+/** A thread's stamps are opened once, and then give the same values at each turn. */
+const passages = new WeakMap<Supplied["values"], Passage>();
+
+function passageOf(values: Supplied["values"]): Passage {
+  if (!passages.has(values)) {
+    passages.set(values, Passage.of(values.map(([field, ...found]) => ({ found, field, clause: 0 }))));
+  }
+  return passages.get(values)!;
+}
+
 /**
  * The vouchers for what a note or a stamp carries. With `pending`, the stamp is that of a reply whose calls have yet
  * to run. The system prompt is not saved with a paused run, so the reply stands in for it, for those calls only.
@@ -82,8 +93,7 @@ export function vouchersOf(
   { trustUser }: TrustRules,
 ): Voucher[] {
   const vouchers = supplied.map(({ author, from, values, direct }): Voucher => {
-    const passage = Passage.of(values.map(([field, ...found]) => ({ found, field, clause: 0 })));
-    return { author, passage, suppliers: from, carried: !(pending && direct) };
+    return { author, passage: passageOf(values), suppliers: from, carried: !(pending && direct) };
   });
   const { operator, user, authority } = stretches;
   for (const [author, fields] of [

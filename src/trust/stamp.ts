@@ -2,6 +2,7 @@
 // checkpoints and processes, and costs no write. Its MAC ties it to the tenant and to the message's text and calls,
 // and it lists the message's other parts.
 import { timingSafeEqual } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { sha256 } from "../bytes.js";
 import type { Audience, Stretches, Supplied } from "../ledger/entry/content.js";
 import type { Label } from "../ledger/entry/label.js";
@@ -10,6 +11,7 @@ import { isRecord, parseIfJson } from "../text/json.js";
 import type { Site } from "./evidence.js";
 
 const MAC_CHARS = 22;
+const KEPT_CHARS = 2_000_000;
 
 /** What a message is. */
 export type Claim = { readonly cites?: readonly string[]; readonly audiences?: readonly Audience[] } & (
@@ -63,6 +65,26 @@ export function openStamp(keys: Keyring, tenant: string, digest: string, sealed 
   const json = sealed.slice(MAC_CHARS);
   const genuine = mac.length === MAC_CHARS && timingSafeEqual(mac, Buffer.from(macOf(keys, tenant, digest, json)));
   return genuine ? (JSON.parse(json) as Stamp) : undefined;
+}
+
+/** A thread brings all its stamps back at each turn. This opens each once. */
+export class OpenedStamps {
+  readonly #kept = new LRUCache<string, { tenant: string; digest: string; stamp: Stamp }>({
+    maxSize: KEPT_CHARS,
+    sizeCalculation: (_, sealed) => 200 + sealed.length,
+  });
+
+  open(keys: Keyring, tenant: string, digest: string, sealed = ""): Stamp | undefined {
+    const known = this.#kept.get(sealed);
+    if (known?.tenant === tenant && known.digest === digest) return known.stamp;
+    const stamp = openStamp(keys, tenant, digest, sealed);
+    if (stamp) this.#kept.set(sealed, { tenant, digest, stamp });
+    return stamp;
+  }
+
+  clear(): void {
+    this.#kept.clear();
+  }
 }
 
 /** Unchecked. It serves only to let a caller send one of the user's messages a second time. */

@@ -32,6 +32,7 @@ export class Mentions {
   readonly #places = new Map<string, number[]>();
   /** The words that continue an address, a link or a date. The "acme" of "bo@acme.com" is no mention of Acme. */
   readonly #continuing = new Set<number>();
+  #cues: string[] | undefined;
 
   constructor(text: string) {
     this.#text = text;
@@ -53,6 +54,11 @@ export class Mentions {
       if (!places) this.#places.set(word, [at]);
       else if (places.length < TRIES) places.push(at);
     }
+  }
+
+  /** Each cue that the text has. */
+  get cues(): readonly string[] {
+    return (this.#cues ??= ["", ...this.#places.keys()]);
   }
 
   hasCue(cue: string): boolean {

@@ -19,6 +19,8 @@ const MOST_REPEATED_PLACES = 8;
 const SHORTEST_SIFTED = 4096;
 /** Sifting so many times costs about as much as reading everything. */
 const MOST_SIFTINGS = 2000;
+/** To look for each word of a derived text costs about as much as to read this many characters for it. */
+const CHARS_READ_PER_SIFTING = 256;
 const MOST_RUNS = 20_000;
 
 /** The kinds that keep their original spelling, and that a custom type can therefore read. */
@@ -29,6 +31,8 @@ const WORDED = [...AS_WRITTEN, "name", "phrase"];
 /** One Found, however many places it has. */
 interface Value {
   readonly found: Found;
+  /** The Found as one string. */
+  readonly identity: string;
   readonly key: string;
   cue?: string;
 }
@@ -49,6 +53,7 @@ interface Part {
 /** A value that a derived text repeats. All those with one `name` count as one value. */
 interface Repeat {
   readonly found: Found;
+  readonly identity: string;
   readonly name: string;
 }
 
@@ -62,6 +67,27 @@ function addTo<Item>(lists: Map<string, Item[]>, key: string, item: Item): void 
   else lists.set(key, [item]);
 }
 
+/** The first places of each value, in order, and their numbers under each value's cue and under `=` and its key. */
+interface Filed {
+  readonly places: Place[];
+  readonly numbers: Map<string, number[]>;
+}
+
+function fileFirstPlaces(all: readonly Place[]): Filed {
+  const counts = new Map<Value, number>();
+  const filed: Filed = { places: [], numbers: new Map() };
+  for (const place of all) {
+    const { value } = place;
+    const count = counts.get(value) ?? 0;
+    if (count === MOST_REPEATED_PLACES) continue;
+    counts.set(value, count + 1);
+    const number = filed.places.push(place) - 1;
+    addTo(filed.numbers, (value.cue ??= cueOf(value.found)), number);
+    addTo(filed.numbers, `=${value.key}`, number);
+  }
+  return filed;
+}
+
 /** A model chooses what is asked, so only so many answers are kept. */
 function remembered<Answer>(answers: Map<string, Answer>, question: string, workOut: () => Answer): Answer {
   if (answers.size > MOST_SIFTINGS) answers.clear();
@@ -73,6 +99,7 @@ export class Passage {
   readonly #fields: readonly string[];
   readonly #fragments: boolean;
   readonly #sifts: boolean;
+  readonly #length: number;
   readonly #values = new Map<string, Value>();
   #carried: readonly Located[] = [];
   #parts?: Part[];
@@ -82,6 +109,9 @@ export class Passage {
   readonly #asked = new Map<string, Place[]>();
   #byKey?: Map<string, Place[]>;
   #asDerived?: { mentions: Mentions; respellable: Map<string, Found> };
+  readonly #repeats = new Map<string, Repeat | undefined>();
+  #filed?: Filed;
+  readonly #isBlank: boolean;
   readonly #origins = new Map<string, boolean>();
   #byCustomType?: WeakMap<CustomType, Map<string, Located[]>>;
 
@@ -92,7 +122,9 @@ export class Passage {
   constructor(fields: readonly string[], { fragments = false, sifts }: { fragments?: boolean; sifts?: boolean } = {}) {
     this.#fields = fields;
     this.#fragments = fragments;
-    this.#sifts = sifts ?? fields.reduce((sum, field) => sum + field.length, 0) >= SHORTEST_SIFTED;
+    this.#isBlank = fields.every((field) => !/\S/.test(field));
+    this.#length = sifts ? Infinity : fields.reduce((sum, field) => sum + field.length, 0);
+    this.#sifts = sifts ?? this.#length >= SHORTEST_SIFTED;
   }
 
   /** A passage rebuilt from carried values. */
@@ -117,21 +149,23 @@ export class Passage {
   /** Those of this passage's values that `derived` mentions, in any spelling. Each is as it was found here. */
   repeatedIn(derived: Passage): Located[] {
     // A reply that is only tool calls has no text, and is no reason to read a large source.
-    if (derived.#text().trim() === "") return [];
-    const repeatOf = derived.#repeats();
-    const repeated = new Map<string, Located>();
-    const places = new Map<string, Set<string>>();
-    for (const part of this.#sifts ? this.#partsRepeatedIn(derived, repeatOf) : this.#allParts()) {
-      for (const { value, field, clause } of this.#read(part)) {
-        const repeat = repeatOf(value);
-        if (!repeat) continue;
-        const place = `${field}.${clause}`;
-        const taken = places.get(repeat.name) ?? new Set();
-        if (taken.size < MOST_REPEATED_PLACES) places.set(repeat.name, taken.add(place));
-        if (taken.has(place)) repeated.set([place, ...repeat.found].join("\0"), { found: repeat.found, field, clause });
+    if (derived.#isBlank && derived.#carried.length === 0) return [];
+    const repeatOf = (value: Value): Repeat | undefined => derived.#repeatOf(value);
+    const repeated: Located[] = [];
+    const taken = new Map<string, { places: number; field: number; clause: number; founds: string[] }>();
+    for (const { value, field, clause } of this.#placesRepeatedIn(derived, repeatOf)) {
+      const repeat = repeatOf(value);
+      if (!repeat) continue;
+      let last = taken.get(repeat.name);
+      if (last?.field !== field || last.clause !== clause) {
+        if (last?.places === MOST_REPEATED_PLACES) continue;
+        taken.set(repeat.name, (last = { places: (last?.places ?? 0) + 1, field, clause, founds: [] }));
       }
+      if (last.founds.includes(repeat.identity)) continue;
+      last.founds.push(repeat.identity);
+      repeated.push({ found: repeat.found, field, clause });
     }
-    return [...repeated.values()];
+    return repeated;
   }
 
   /** Whether some link here has that origin. */
@@ -159,20 +193,36 @@ export class Passage {
     return (this.#asDerived = { mentions, respellable });
   }
 
-  #repeats(): (value: Value) => Repeat | undefined {
+  /** How this passage, as a derived text, repeats a value of another. */
+  #repeatOf(value: Value): Repeat | undefined {
     const { mentions, respellable } = this.#derived();
-    const known = new Map<Value, Repeat | undefined>();
-    return (value) => {
-      // The same value in another spelling, as "1250.5" is of "1 250,50 €".
-      if (respellable.has(value.key)) return { found: value.found, name: `=${value.key}` };
-      // The same words, wherever they stand: a note need not quote a command as the user did.
-      if (!mentions.hasCue((value.cue ??= cueOf(value.found)))) return undefined;
-      if (!known.has(value)) {
-        const found = mentions.of(value.found);
-        known.set(value, found && { found, name: looseWordsOf(found[1]).join(" ") || found[1] });
-      }
-      return known.get(value);
-    };
+    // The same value in another spelling, as "1250.5" is of "1 250,50 €".
+    if (respellable.has(value.key)) return { found: value.found, identity: value.identity, name: `=${value.key}` };
+    // The same words, wherever they stand: a note need not quote a command as the user did.
+    if (!mentions.hasCue((value.cue ??= cueOf(value.found)))) return undefined;
+    if (!this.#repeats.has(value.identity)) {
+      const found = mentions.of(value.found);
+      const name = found && (looseWordsOf(found[1]).join(" ") || found[1]);
+      this.#repeats.set(value.identity, found && { found, identity: found.join("\0"), name: name! });
+    }
+    return this.#repeats.get(value.identity);
+  }
+
+  /** In order, places among which are the first ones of each value that `derived` repeats. */
+  #placesRepeatedIn(derived: Passage, repeatOf: (value: Value) => Repeat | undefined): Place[] {
+    const { mentions, respellable } = derived.#derived();
+    const sifts = this.#sifts && !this.#filed && this.#length > CHARS_READ_PER_SIFTING * mentions.cues.length;
+    if (sifts) {
+      return this.#partsRepeatedIn(derived, repeatOf).flatMap((part) => this.#read(part));
+    }
+    // A text that stays in a thread is asked again at each reply, so what it holds is filed by cue and by key.
+    const { places, numbers } = (this.#filed ??= fileFirstPlaces(this.#allPlaces()));
+    const chosen = new Set<number>();
+    const choose = (name: string): void => numbers.get(name)?.forEach((number) => chosen.add(number));
+    if (places.length <= mentions.cues.length) return places;
+    for (const cue of mentions.cues) choose(cue);
+    for (const key of respellable.keys()) choose(`=${key}`);
+    return Array.from(Uint32Array.from(chosen).sort(), (number) => places[number]!);
   }
 
   /** In order, the parts that may have one of the first places of a value that `derived` repeats. */
@@ -270,7 +320,7 @@ export class Passage {
   #valueOf(found: Found): Value {
     const identity = found.join("\0");
     let value = this.#values.get(identity);
-    if (!value) this.#values.set(identity, (value = { found, key: keyOf(found) }));
+    if (!value) this.#values.set(identity, (value = { found, identity, key: keyOf(found) }));
     return value;
   }
 

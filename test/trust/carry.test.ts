@@ -79,3 +79,18 @@ test("only the operator's own text is marked as direct, and text with no entry n
   expect(supplied(run().prompt(GOOD))).toMatchObject([{ direct: true, from: [] }]);
   expect(supplied(run().user(GOOD))).toMatchObject([{ direct: undefined, from: [] }]);
 });
+
+test("what a text carries is in proportion to that text, however often the context has its words", () => {
+  const words = [..."bcdfghklmn"].map((letter) => `${letter}olarium`);
+  const carried = (texts) => {
+    const context = run().user(`Pay ${GOOD} 50 EUR.`);
+    for (let i = 0; i < texts; i++) context.user(`${words.join(" ")} ${1000 + i} EUR. `.repeat(8));
+    const note = `${words.join(" ")}. Paid ${GOOD} 50 EUR, not 1000 EUR.`;
+    return { context, note, count: carry([note], context.evidence).flatMap(({ values }) => values).length };
+  };
+  const { context, note, count } = carried(40);
+  expect(count).toBeLessThan(64 + 4 * note.split(" ").length);
+  const later = run().recall(context.taint().save(note, 2));
+  expect(words.every((word) => later.vouches(word))).toBe(true);
+  expect(later.held({ to: GOOD, amount: 50 }, { together: ["to", "amount"] })).toEqual([]);
+});
