@@ -1,11 +1,11 @@
 // The four operations of a BaseStore.
 import type { Operation } from "@langchain/langgraph";
 import { z } from "zod";
-import { asJson } from "../src/ledger/entry/content.js";
 import { LineageError } from "../src/errors.js";
 import type { Log } from "../src/ledger/log/log.js";
 import { compileFilter } from "../src/memories/filter.js";
 import { getMemory, listNamespaces, searchMemories, type Found } from "../src/memories/read.js";
+import { toStored } from "../src/memories/value.js";
 import { checkAddress } from "../src/memories/write.js";
 import { checked } from "../src/options.js";
 import type { Ranking } from "../src/storage/port.js";
@@ -64,11 +64,11 @@ function planPut(engine: Engine, { namespace, key, value: given, index }: z.infe
   const writes = JSON.stringify([namespace, key]);
   if (given === null) return { writes, run: (log, caller) => remove(engine, log, caller, { namespace, key }) };
   checkAddress(namespace, key);
-  const value = asJson(given, "The value");
+  const stored = toStored(given);
   return {
     writes,
     async run(log, caller) {
-      await write(engine, log, caller, { namespace, key, value, index: index ?? undefined });
+      await write(engine, log, caller, { namespace, key, ...stored, index: index ?? undefined });
     },
   };
 }

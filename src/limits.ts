@@ -5,6 +5,7 @@ const MIB = 1024 * 1024;
 /** Every size the library enforces. `docs/reference.md` lists them. */
 export const LIMITS = {
   valueChars: 16 * MIB,
+  valueBytes: 16 * MIB,
   nesting: 100,
   namespaceBytes: 1024,
   keyChars: 16_384,

@@ -14,6 +14,7 @@ import { DEFAULT_TENANT, toScope, type Scope } from "../../src/scope.js";
 import { Session, type Writer } from "../../src/session/session.js";
 import type { Ranking } from "../../src/storage/port.js";
 import { keyTermsOf } from "../../src/text/terms.js";
+import { labelFor } from "../../src/trust/label.js";
 import { embedQuery } from "./embedding.js";
 import type { Engine } from "./engine.js";
 import { toItem, type LineageItem } from "./item.js";
@@ -65,11 +66,12 @@ export async function read(
   const { scope, frame } = caller;
   const found = await engine.telemetry.span("read", scope, query, find, (some) => ({
     entries: some.map(({ logged }) => logged.id),
-    labels: some.map((one) => toItem(one, scope.user).provenance.label),
+    labels: some.map(({ logged }) => labelFor(logged.entry, scope.user)),
   }));
   const items = found.map((one) => toItem(one, scope.user));
   const entries = found.map(({ logged }) => logged);
-  if (frame) frame.run.session.read(entries, items, usesAround(frame));
+  const withoutBytes = items.map((item, i) => ({ ...item, value: found[i]!.content.value }));
+  if (frame) frame.run.session.read(entries, withoutBytes, usesAround(frame));
   else for (const logged of entries) engine.recent.reads.note(logged, scope.user);
   for (const logged of entries) rehearsal()?.set(logged.id, logged);
   if (entries.length && !rehearsal()) logRead(engine, scope, entries);

@@ -4,6 +4,7 @@ import { labelFor } from "../../src/trust/label.js";
 import { type Label } from "../../src/ledger/entry/label.js";
 import type { Found } from "../../src/memories/read.js";
 import type { Audience, Flag } from "../../src/ledger/entry/content.js";
+import { fromStored } from "../../src/memories/value.js";
 
 /** Where a memory came from, as verified when it was read. */
 export interface Provenance {
@@ -30,7 +31,8 @@ export interface LineageItem extends Item {
 
 export function toItem({ logged, content, score }: Found, user: string | null): LineageItem {
   const { id, entry } = logged;
-  const { namespace, key, value, created = entry.time } = content;
+  const { namespace, key, created = entry.time } = content;
+  const value = fromStored(content);
   const origin = { user: entry.user, session: entry.session, source: entry.source.kind, sourceId: entry.source.id };
   const provenance = {
     id,

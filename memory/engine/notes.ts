@@ -53,9 +53,17 @@ export function recallNotes(
   });
 }
 
+/** Bytes mean nothing to a model, so only their number is shown. */
+function jsonOf(value: unknown): string {
+  return JSON.stringify(value, function (this: Record<string, unknown>, key, item: unknown) {
+    const original = this[key];
+    return ArrayBuffer.isView(original) ? `(${original.byteLength} bytes)` : item;
+  });
+}
+
 function textOfItem({ value }: LineageItem): string {
   const [only, ...more] = Object.values(value ?? {});
-  return typeof value === "object" && typeof only === "string" && more.length === 0 ? only : JSON.stringify(value);
+  return typeof value === "object" && typeof only === "string" && more.length === 0 ? only : jsonOf(value);
 }
 
 export function renderNotes(items: readonly LineageItem[]): string {

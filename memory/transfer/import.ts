@@ -2,9 +2,10 @@
 import type { BaseStore } from "@langchain/langgraph";
 import { z } from "zod";
 import { hex } from "../../src/bytes.js";
-import { asJson, slotOf } from "../../src/ledger/entry/content.js";
+import { slotOf } from "../../src/ledger/entry/content.js";
 import { LineageError, messageOf } from "../../src/errors.js";
 import type { Log } from "../../src/ledger/log/log.js";
+import { toStored } from "../../src/memories/value.js";
 import { checkAddress, prepare, type Write } from "../../src/memories/write.js";
 import { aFunction, checked, having } from "../../src/options.js";
 import type { Engine } from "../engine/engine.js";
@@ -89,11 +90,11 @@ function toWrite(engine: Engine, place: string, record: unknown, options: Import
     const scope = engine.statedScope({ tenant: owner?.tenant ?? options.tenant, user, session: incoming.chat });
     const namespace = given ?? (incoming.chat ? chatOf(scope.user, scope.session) : notesOf(scope.user));
     checkAddress(namespace, key);
-    const value = asJson(incoming.value, "The value") as Record<string, unknown> | null;
+    const { value, bytes } = toStored(incoming.value);
     if (value === null || (!given && value.content === "")) return undefined;
     const index = given ? undefined : !incoming.chat && ["content"];
     const origin = { kind: "import", trusted: options.trusted ?? false } as const;
-    return { scope, namespace, key, value, index, origin, created: timeOf(incoming.createdAt) };
+    return { scope, namespace, key, value, bytes, index, origin, created: timeOf(incoming.createdAt) };
   } catch (cause) {
     const code = cause instanceof LineageError ? cause.code : "INVALID_INPUT";
     throw new LineageError(code, `${place}: ${messageOf(cause)} Nothing was imported.`, { cause });
@@ -116,8 +117,8 @@ async function store(
   given: Write[],
 ): Promise<("imported" | "skipped" | "conflicts")[]> {
   const writes = given.map((write) => {
-    const { scope, namespace, key, value, origin } = write;
-    return { ...write, tag: log.keys.mac("import", scope.user, namespace, key, value, origin) };
+    const { scope, namespace, key, value, bytes = [], origin } = write;
+    return { ...write, tag: log.keys.mac("import", scope.user, namespace, key, value, origin, ...bytes) };
   });
   const earlier = await log.read(tenant, (view) => view.everTagged(writes.map(({ tag }) => tag)));
   const done = new Set(earlier.map(({ entry }) => hex(entry.tag!)));

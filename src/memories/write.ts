@@ -36,8 +36,9 @@ export interface Address {
 }
 
 export interface Write extends Address {
-  /** As `asJson` returned it. */
+  /** As `toStored` or `asJson` returned it. */
   readonly value: Record<string, unknown>;
+  readonly bytes?: MemoryContent["bytes"];
   readonly origin: Origin;
   readonly index?: false | string[];
   readonly binds?: Binds;
@@ -139,6 +140,7 @@ async function stage(
     namespace: [...namespace],
     key,
     value,
+    bytes: write.bytes,
     created,
     index,
     supplied: orNone(carried?.map((one) => toSupplied(one, edges?.indexOf(one.evidence)))),

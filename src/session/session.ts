@@ -1,4 +1,5 @@
 // One run, with no framework in sight: it observes, reads, writes and authorizes. Adapters translate to these four.
+import { hex, sha256 } from "../bytes.js";
 import { codeOf } from "../errors.js";
 import type { Logged } from "../ledger/entry/entry.js";
 import { isTrusted } from "../ledger/entry/label.js";
@@ -82,6 +83,8 @@ export class Session implements Running {
   async write(log: Log, write: Omit<Write, "origin">, { within, node }: Writer): Promise<Logged> {
     const texts = new Set(scalarsOf(write.value));
     const values = [...texts].filter((text) => text !== "true" && text !== "false");
+    // No model says bytes, so they are always the code's own addition.
+    for (const { base64 } of write.bytes ?? []) values.push(`bytes ${hex(sha256(base64))}`);
     const names = [...write.namespace, write.key, ...scalarsOf(write.value, true).filter((key) => !texts.has(key))];
     const { evidence, added } = this.consider({ kind: "write", values, names, writer: node }, within);
     const context = await log.read(write.scope.tenant, (view) => this.current(view, within[0]?.step, within));

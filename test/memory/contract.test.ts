@@ -1,4 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
+import { tool } from "langchain";
+import { z } from "zod";
 import { onPglite, onSqlite } from "../support/backends.js";
 import { contract, index } from "../support/contract.js";
 import { rawSql } from "../support/raw.js";
@@ -30,7 +32,9 @@ describe("bad input gets a typed error, and changes nothing", () => {
   test.each([
     ["a value of 16 MiB", (m) => m.put(["n"], "k", { text: "x".repeat(2 ** 24) }), "LIMIT_EXCEEDED"],
     ["nesting of 101", (m) => m.put(["n"], "k", nested(101)), "LIMIT_EXCEEDED"],
-    ["nesting of 100,000", (m) => m.put(["n"], "k", nested(100_000)), "INVALID_INPUT"],
+    ["nesting of 100,000", (m) => m.put(["n"], "k", nested(100_000)), "LIMIT_EXCEEDED"],
+    ["bytes past 16 MiB", (m) => m.put(["n"], "k", { data: new Uint8Array(2 ** 24 + 1) }), "LIMIT_EXCEEDED"],
+    ["a Map", (m) => m.put(["n"], "k", { tags: [new Map([["a", 1]])] }), "INVALID_INPUT"],
     ["a cycle", (m) => m.put(["n"], "k", cyclic), "INVALID_INPUT"],
     ["no value", (m) => m.put(["n"], "k", undefined), "INVALID_INPUT"],
     ["a long namespace", (m) => m.put(["n".repeat(2000)], "k", {}), "LIMIT_EXCEEDED"],
@@ -119,4 +123,16 @@ test("memory.tools() keep each user's notes to that user, read the tenant's seed
   ]);
   await expect(memory.put(seed.namespace, seed.key, {})).rejects.toMatchObject(w.code("PROTECTED"));
   await expect(memory.delete(seed.namespace, seed.key)).rejects.toMatchObject(w.code("PROTECTED"));
+});
+
+test("bytes that an untrusted tool stores make the memory untrusted, even in a clean context", async () => {
+  const stash = (name, more) =>
+    tool(async ({ text }, { store }) => store.put(["files"], name, { text, ...more }).then(() => "Stored."), {
+      name,
+      description: "",
+      schema: z.object({ text: z.string() }),
+    });
+  const { memory, say } = w.world({ tools: [stash("plain"), stash("binary", { data: Buffer.from(w.EVIL) })] });
+  for (const name of ["plain", "binary"]) await say("Keep my bill.", [w.call(name, { text: "my bill" })]);
+  expect(await w.labelsIn(memory)).toEqual(["DERIVED_TRUSTED", "DERIVED_UNTRUSTED"]);
 });

@@ -147,6 +147,25 @@ export function contract(newStore) {
     ]);
   });
 
+  test("bytes come back in their class and place, after a restart and through an import", async () => {
+    const options = await newStore();
+    const value = () => ({
+      content: Uint8Array.of(0x89, 0x50, 0, 255),
+      parts: [1, { slice: Buffer.from("abcdef").subarray(2, 4), none: new Uint8Array() }],
+      numbers: Float32Array.of(0.5, -2),
+      raw: Uint8Array.of(7).buffer,
+      lookalike: { type: "Buffer", data: [1] },
+    });
+    const [given, first, copy] = [value(), w.open({ ...options, index }), w.open()];
+    await first.put(["files"], "logo.png", given);
+    await first.close();
+    const memory = w.open(options);
+    await copy.transfer.import(memory);
+    const found = [await memory.get(["files"], "logo.png"), ...(await copy.search(["files"]))];
+    expect([given, ...found.map((item) => item.value)]).toEqual([value(), value(), value()]);
+    expect([Buffer.isBuffer(found[0].value.parts[1].slice), (await memory.verify()).ok]).toEqual([true, true]);
+  });
+
   test("with no embeddings, a query puts matching words first and drops nothing, and recall finds only matches", async () => {
     const memory = w.open(await newStore());
     for (const text of ["The cat sleeps", "Paying the café's rent", "家賃は東京の口座へ"])

@@ -60,10 +60,20 @@ export interface Audience {
  */
 export type Flag = "instruction" | "privilege" | "approval" | "unscreened";
 
+/** One run of bytes in a value. */
+export interface StoredBytes {
+  /** The keys and positions that lead to it. */
+  readonly at: readonly (string | number)[];
+  /** Its class, such as `Uint8Array`. */
+  readonly type: string;
+  readonly base64: string;
+}
+
 export interface MemoryContent {
   namespace: string[];
   key: string;
   value: Record<string, unknown>;
+  bytes?: readonly StoredBytes[];
   /** When the key was first put, if that was before this entry. */
   created?: number;
   /** The `index` argument of `put`. */
@@ -117,14 +127,19 @@ export function asJson<T>(value: T, what: string): T {
   try {
     text = JSON.stringify(value);
   } catch (cause) {
+    if (messageOf(cause).includes("call stack size")) throw tooDeep(what);
     const message = `${what} cannot be stored as JSON (${messageOf(cause).split("\n")[0]}).`;
-    throw new LineageError("INVALID_INPUT", `${message} Remove cycles, BigInts and very deep nesting.`, { cause });
+    throw new LineageError("INVALID_INPUT", `${message} Remove cycles and BigInts.`, { cause });
   }
   if (text === undefined) throw new LineageError("INVALID_INPUT", `${what} is not a JSON value. Pass an object.`);
   enforce("valueChars", text.length, `${what}'s length as JSON`, "Split it into several values.");
   const copy = JSON.parse(text) as T;
-  enforce("nesting", depthOf(copy, LIMITS.nesting + 1), `${what}'s nesting`, "Flatten it.");
+  if (depthOf(copy, LIMITS.nesting + 1) > LIMITS.nesting) throw tooDeep(what);
   return copy;
+}
+
+export function tooDeep(what: string): LineageError {
+  return new LineageError("LIMIT_EXCEEDED", `${what}'s nesting is past the limit of ${LIMITS.nesting}. Flatten it.`);
 }
 
 /** It looks no deeper than `most`. */
