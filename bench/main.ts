@@ -13,6 +13,7 @@ const SUITES = [
   "turn",
   "calls",
   "growth",
+  "year",
   "stalls",
   "postgres",
   "scale",

@@ -17,6 +17,7 @@ import { Readers } from "./operator/readers.js";
 import type { Events } from "./engine/events.js";
 import { TENANT } from "./engine/feature.js";
 import { OPTIONS, type LineageMemoryOptions } from "./engine/options.js";
+import { sweepAll } from "./engine/upkeep.js";
 import { forget, remember, type RememberOptions } from "./remember.js";
 import { LineageStore } from "./store.js";
 import { memoryTools } from "./tools.js";
@@ -105,9 +106,20 @@ export class LineageMemory extends LineageStore {
     return remember(this.#engine, content, options);
   }
 
-  /** Deletes a memory, even a seed, with a signed tombstone. Returns false if there was none. */
-  async forget(item: { namespace: string[]; key: string }, options: { tenant?: string } = {}): Promise<boolean> {
+  /**
+   * Deletes a memory, even a seed, with a signed tombstone. Its text stays in the log, unless `erase` is set, which does
+   * as `lineage.eraseMemory`. Returns false if there was none.
+   */
+  async forget(
+    item: { namespace: string[]; key: string },
+    options: { tenant?: string; erase?: boolean } = {},
+  ): Promise<boolean> {
     return forget(this.#engine, item, options);
+  }
+
+  /** Deletes every tenant's expired memories, which no read returns anyway. Returns how many. */
+  sweepExpiredItems(): Promise<number> {
+    return this.#engine.operate(sweepAll);
   }
 
   /** Checks every entry of every tenant, the indexes, and the logs against their pinned checkpoints. */

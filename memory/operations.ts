@@ -13,6 +13,7 @@ import { isRecord } from "../src/text/json.js";
 import { NAMESPACE } from "./engine/feature.js";
 import { rankingFor, read, remove, write, type Caller } from "./engine/access.js";
 import type { Engine } from "./engine/engine.js";
+import { MINUTES } from "./engine/options.js";
 import { usesAround } from "../bridge/run.js";
 
 const COUNT = z.int().min(0);
@@ -22,12 +23,20 @@ const VALUE = z.custom<Record<string, unknown> | null>(
   "expected an object, or null to delete",
 );
 const GET = z.object(ADDRESS);
-const PUT = z.object({ ...ADDRESS, value: VALUE, index: z.union([z.literal(false), z.array(z.string())]).nullish() });
+const PUT = z.object({
+  ...ADDRESS,
+  value: VALUE,
+  index: z.union([z.literal(false), z.array(z.string())]).nullish(),
+  // PostgresStore takes it in `options`, and LangGraph's server beside the value.
+  ttl: MINUTES.nullish(),
+  options: z.strictObject({ ttl: MINUTES.nullish() }).nullish(),
+});
 const PAGE = { limit: z.union([COUNT, z.literal(Infinity)]).optional(), offset: COUNT.optional() };
 const SEARCH = z.object({
   namespacePrefix: NAMESPACE,
   filter: z.record(z.string(), z.unknown()).nullish(),
   query: z.string().nullish(),
+  refreshTtl: z.boolean().nullish(),
   ...PAGE,
 });
 const LIST = z.object({
@@ -60,7 +69,9 @@ export function plan(engine: Engine, operation: Operation): Planned {
   };
 }
 
-function planPut(engine: Engine, { namespace, key, value: given, index }: z.infer<typeof PUT>): Planned {
+function planPut(engine: Engine, operation: z.infer<typeof PUT>): Planned {
+  const { namespace, key, value: given, index } = operation;
+  const ttl = operation.options?.ttl ?? operation.ttl ?? undefined;
   const writes = JSON.stringify([namespace, key]);
   if (given === null) return { writes, run: (log, caller) => remove(engine, log, caller, { namespace, key }) };
   checkAddress(namespace, key);
@@ -68,7 +79,7 @@ function planPut(engine: Engine, { namespace, key, value: given, index }: z.infe
   return {
     writes,
     async run(log, caller) {
-      await write(engine, log, caller, { namespace, key, ...stored, index: index ?? undefined });
+      await write(engine, log, caller, { namespace, key, ...stored, ttl, index: index ?? undefined });
     },
   };
 }
@@ -83,10 +94,11 @@ function planSearch(engine: Engine, operation: z.infer<typeof SEARCH>): Planned 
       // Without embeddings InMemoryStore ignores the query. So words only order the results, and drop none.
       const rankings: Ranking[] = byMeaning ? ranked : [...ranked, { by: "position" }];
       const search = { prefixes: [namespacePrefix], rankings, filter, limit, offset };
-      return read(engine, caller, operation, async () => {
+      const find = async (): Promise<Found[]> => {
         const found = await searchMemories(log, caller.scope.tenant, search);
         return byMeaning ? found : found.map(({ score, ...rest }) => rest);
-      });
+      };
+      return read(engine, caller, operation, find, operation.refreshTtl ?? undefined);
     },
   };
 }

@@ -11,6 +11,8 @@ import type { Engine } from "./engine/engine.js";
 import { toItem, type LineageItem } from "./engine/item.js";
 import { newKey, notesOf, SHARED_NOTES } from "./engine/notes.js";
 import { NAMESPACE } from "./engine/feature.js";
+import { MINUTES } from "./engine/options.js";
+import { ITEM, runMemoryErasure } from "./operator/erasing.js";
 import { rehearsal } from "./engine/rehearsal.js";
 import { writeStated } from "./engine/access.js";
 import { parseIfJson } from "../src/text/json.js";
@@ -36,6 +38,8 @@ export interface RememberOptions {
   namespace?: string[];
   /** A key that is in use is replaced. By default a new one. */
   key?: string;
+  /** After how many minutes it expires. 0 is for ever. */
+  ttl?: number;
 }
 
 const OPTIONS = z.strictObject({
@@ -54,6 +58,7 @@ const OPTIONS = z.strictObject({
   readers: z.array(GLOB).optional(),
   namespace: NAMESPACE.optional(),
   key: z.string().optional(),
+  ttl: MINUTES.optional(),
 });
 
 export function remember(engine: Engine, text: string, given: RememberOptions): Promise<LineageItem> {
@@ -90,6 +95,7 @@ export function remember(engine: Engine, text: string, given: RememberOptions): 
       namespace,
       key,
       confidence,
+      ttl: options.ttl,
       origin,
       value,
       binds,
@@ -101,18 +107,13 @@ export function remember(engine: Engine, text: string, given: RememberOptions): 
   });
 }
 
-export function forget(
-  engine: Engine,
-  item: { namespace: string[]; key: string },
-  options: { tenant?: string },
-): Promise<boolean> {
-  const { namespace, key } = checked(
-    z.object({ namespace: NAMESPACE, key: z.string() }),
-    item,
-    "forget",
-    "INVALID_INPUT",
-  );
-  const scope = engine.statedScope(checked(z.strictObject({ tenant: z.string().optional() }), options, "forget"));
+const FORGET = z.strictObject({ tenant: z.string().optional(), erase: z.boolean().optional() });
+
+export async function forget(engine: Engine, item: unknown, options: unknown): Promise<boolean> {
+  const { namespace, key } = checked(ITEM, item, "forget", "INVALID_INPUT");
+  const { tenant, erase } = checked(FORGET, options, "forget");
+  const scope = engine.statedScope({ tenant });
+  if (erase && !rehearsal()) return (await runMemoryErasure(engine, item, { tenant })).erased > 0;
   return engine.operate(
     async (log) => Boolean(rehearsal()) || deleteMemory(log, { scope, namespace, key }, "operator"),
   );

@@ -42,13 +42,26 @@ export class LineageStore extends BaseStore {
 
   override async search(
     namespacePrefix: string[],
-    options: { filter?: Record<string, unknown>; limit?: number; offset?: number; query?: string } = {},
+    options: {
+      filter?: Record<string, unknown>;
+      limit?: number;
+      offset?: number;
+      query?: string;
+      refreshTtl?: boolean;
+    } = {},
   ): Promise<LineageItem[]> {
     return (await this.#one({ ...options, namespacePrefix })) as LineageItem[];
   }
 
-  override async put(namespace: string[], key: string, value: object, index?: false | string[]): Promise<void> {
-    await this.#one({ namespace, key, value, index });
+  /** `ttl` is in minutes, and 0 is for ever. */
+  override async put(
+    namespace: string[],
+    key: string,
+    value: object,
+    index?: false | string[],
+    options?: { ttl?: number },
+  ): Promise<void> {
+    await this.#one({ namespace, key, value, index, options } as Operation);
   }
 
   override async delete(namespace: string[], key: string): Promise<void> {

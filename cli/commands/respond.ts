@@ -5,6 +5,7 @@ import type { EntryRecord } from "../../memory/operator/records.js";
 import { quoted } from "../../src/text/printable.js";
 import { columns, short, when, type Result } from "../io/output.js";
 import { examples, find, onStore, onTenant, time, type GlobalOptions } from "../io/store.js";
+import { addErase } from "./erase.js";
 
 interface SuspectOptions {
   source?: string;
@@ -120,19 +121,7 @@ export function addResponding(program: Command): void {
       },
     );
 
-  program
-    .command("erase")
-    .description("erase one user's content for good; the log still verifies")
-    .requiredOption("--user <user>")
-    .option("--namespace <label...>", "also erase any memory under this namespace")
-    .requiredOption("--yes", "confirm: it cannot be undone")
-    .addHelpText("after", examples("erase --tenant acme --user ann --yes"))
-    .action(({ user, namespace }: { user: string; namespace?: string[] }, command: Command) =>
-      onTenant(command, "write", async ({ memory, tenant }) => {
-        const erased = await memory.lineage.erase({ tenant, user, namespace });
-        return { data: { erased }, lines: [`Erased the content of ${erased} entries.`] };
-      }),
-    );
+  addErase(program);
 
   program
     .command("accept-failover")

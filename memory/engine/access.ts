@@ -8,6 +8,7 @@ import type { Log } from "../../src/ledger/log/log.js";
 import { LIMITS } from "../../src/limits.js";
 import { deleteMemory } from "../../src/memories/delete.js";
 import type { Found } from "../../src/memories/read.js";
+import { refresh } from "../../src/memories/ttl.js";
 import { writeMemory, type Address, type Write } from "../../src/memories/write.js";
 import { readEvent } from "../../src/operate/monitor/events.js";
 import { DEFAULT_TENANT, toScope, type Scope } from "../../src/scope.js";
@@ -62,6 +63,7 @@ export async function read(
   caller: Caller,
   query: unknown,
   find: () => Promise<Found[]>,
+  refreshes = engine.settings.ttl.refreshOnRead,
 ): Promise<LineageItem[]> {
   const { scope, frame } = caller;
   const found = await engine.telemetry.span("read", scope, query, find, (some) => ({
@@ -75,6 +77,10 @@ export async function read(
   else for (const logged of entries) engine.recent.reads.note(logged, scope.user);
   for (const logged of entries) rehearsal()?.set(logged.id, logged);
   if (entries.length && !rehearsal()) logRead(engine, scope, entries);
+  const expiring = refreshes ? found.filter(({ content }) => content.lifetime).map(({ logged }) => logged) : [];
+  if (expiring.length && !rehearsal() && !engine.settings.readOnly) {
+    await refresh(await engine.log(), scope.tenant, expiring);
+  }
   return items;
 }
 

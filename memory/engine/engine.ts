@@ -20,6 +20,7 @@ import { Events, warn } from "./events.js";
 import type { Settings } from "./options.js";
 import { rulesOf } from "./rules.js";
 import { Telemetry } from "./telemetry.js";
+import { scheduleUpkeep } from "./upkeep.js";
 
 /** The engine of each memory, and of each view of one. */
 const engines = new WeakMap<object, Engine>();
@@ -170,6 +171,7 @@ export class Engine implements Host {
     }
     const failed = (error: unknown): void => warn(`Some reads could not be logged: ${messageOf(error)}`);
     if (auditReads && !this.location.readOnly) this.reads = new ReadLog(log, failed);
+    if (!this.#closing) scheduleUpkeep(this);
     return log;
   }
 }

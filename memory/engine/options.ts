@@ -21,6 +21,16 @@ export interface IndexOptions {
   fields?: string[];
 }
 
+/** When memories expire, configured as for LangGraph's `PostgresStore`. All are in minutes. */
+export interface TtlOptions {
+  /** For a write that gives no `ttl`. Seeds are exempt. */
+  defaultTtl?: number;
+  /** Whether a read starts a memory's time again. Off by default. */
+  refreshOnRead?: boolean;
+  /** How often expired memories are deleted. With none, only `sweepExpiredItems()` deletes them. */
+  sweepIntervalMinutes?: number;
+}
+
 /** Options of {@link LineageMemory}. With no `path`, `url` or `pool`, the store lives in memory. */
 export interface LineageMemoryOptions {
   /** A folder for the database, keys and checkpoints. With PostgreSQL it holds the last two, and is `.memlineage` by default. */
@@ -42,6 +52,9 @@ export interface LineageMemoryOptions {
   /** The tools and retrievers whose results are trusted. Those not listed are untrusted. */
   sources?: Sources;
   index?: IndexOptions;
+  ttl?: TtlOptions;
+  /** Erases the text of observations and read logs older than `days`. It looks every 60 minutes by default; 0 is never. */
+  retention?: { days: number; sweepIntervalMinutes?: number };
   scope?: ScopeFunction;
   /** Refuses any operation without a tenant and a user. */
   requireScope?: boolean;
@@ -89,6 +102,13 @@ const PIN_STORE = having<PinStore>("set", "a PinStore").refine(
 const timeout = (name: keyof Timeouts): z.ZodDefault<z.ZodInt> =>
   z.int().min(1).max(LONGEST_MS).default(TIMEOUTS[name]);
 
+/** A time to live. 0 is for ever, and the most is about a thousand years. */
+export const MINUTES = z.number().min(0).max(5e8);
+const INTERVAL = z
+  .number()
+  .min(0)
+  .max(Math.floor(LONGEST_MS / 60_000));
+
 export const OPTIONS = z
   .strictObject({
     path: z.string().min(1).optional(),
@@ -109,6 +129,14 @@ export const OPTIONS = z
         fields: z.array(z.string()).optional(),
       })
       .optional(),
+    ttl: z
+      .strictObject({
+        defaultTtl: MINUTES.optional(),
+        refreshOnRead: z.boolean().optional(),
+        sweepIntervalMinutes: INTERVAL.optional(),
+      })
+      .default({}),
+    retention: z.strictObject({ days: z.number().positive(), sweepIntervalMinutes: INTERVAL.default(60) }).optional(),
     scope: aFunction<ScopeFunction>().optional(),
     requireScope: z.boolean().default(false),
     trustUser: z.boolean().default(true),

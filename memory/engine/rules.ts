@@ -17,6 +17,7 @@ export function rulesOf(settings: Settings): WriteRules {
     tau,
     fallback,
     minConfidence,
+    defaultTtl: settings.ttl.defaultTtl,
     attributor: attribution === "coarse" ? undefined : watched(attribution, timeouts.attributor),
     screening: screening
       ? { action: screening.action, flagsIn: (text) => detached(() => screen(screening, text)) }

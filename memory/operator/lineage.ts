@@ -2,12 +2,12 @@ import { z } from "zod";
 import { toRecord, type DecisionRecord } from "../../src/records/decisions.js";
 import { checked } from "../../src/options.js";
 import { changeBans } from "../../src/records/bans.js";
-import { erase } from "../../src/operate/undo/erase.js";
 import { Impact, type Suspect } from "../../src/operate/undo/impact.js";
 import { planUndo, undo, type Plan, type Undoing } from "../../src/operate/undo/undo.js";
 import type { Engine } from "../engine/engine.js";
-import { NAMESPACE } from "../engine/feature.js";
 import { forTenant, TENANT } from "../engine/feature.js";
+import { runMemoryErasure, runRetention, runUserErasure } from "./erasing.js";
+import type { EraseOptions, ErasureReport, RetentionOptions } from "./erasing.js";
 import { toEntryRecord, type EntryRecord } from "./records.js";
 
 /** What descends from a suspect. */
@@ -84,12 +84,20 @@ export class Lineage {
   }
 
   /** Erases one user's content for good, and any memory under `namespace`. Returns the number of entries. */
-  erase(options: { user: string; tenant?: string; namespace?: string[] }): Promise<number> {
-    const schema = TENANT.extend({ user: z.string().min(1), namespace: NAMESPACE.min(1).optional() });
-    return forTenant(this.#engine, [schema, options, "erase"], async (log, tenant, { user, namespace }) => {
-      const erased = await erase(log, tenant, user, namespace);
-      this.#engine.recent.forget(erased);
-      return erased.length;
-    });
+  erase(options: EraseOptions & { user: string; namespace?: string[] }): Promise<number> {
+    return runUserErasure(this.#engine, options);
+  }
+
+  /** Erases one memory for good, with its earlier versions, its observations and its copies. It may be a deleted one. */
+  eraseMemory(
+    item: { namespace: string[]; key: string },
+    options: EraseOptions & { dryRun?: boolean } = {},
+  ): Promise<ErasureReport> {
+    return runMemoryErasure(this.#engine, item, options);
+  }
+
+  /** Erases the text of old observations and read logs, for one tenant or else for all. Returns the number of entries. */
+  applyRetention(options: RetentionOptions = {}): Promise<number> {
+    return runRetention(this.#engine, options);
   }
 }

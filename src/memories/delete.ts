@@ -10,6 +10,7 @@ import type { Scope } from "../scope.js";
 import { protectSeed } from "./protect.js";
 import type { Address } from "./write.js";
 import { writeWithParents } from "../records/parents.js";
+import { hasExpired, toExpiring } from "../records/expiry.js";
 import { rewriteTag } from "../records/withdrawals.js";
 
 /** Appends a signed tombstone, whose parents are the context that asked for it. False if there was nothing to delete. */
@@ -27,7 +28,8 @@ export function deleteMemory(
     protectSeed(before, by === "operator");
     const { parents } = await logParents(scope, context);
     // An agent that merges its own notes deletes the old ones, and does not thereby withdraw what they said.
-    const isMerge = context.length > 0 && before.logged?.entry.source.kind === "agent";
+    const isOwn = context.length > 0 && before.logged?.entry.source.kind === "agent";
+    const isMerge = isOwn && !(await hasExpired(draft.view, toExpiring(before.logged!), draft.now()));
     await bury(draft, scope, before.logged, by, {
       slot,
       parents,

@@ -3,6 +3,7 @@ import { contentOf, slotOf, type MemoryContent } from "../ledger/entry/content.j
 import type { Logged } from "../ledger/entry/entry.js";
 import type { Log } from "../ledger/log/log.js";
 import type { View } from "../ledger/view/view.js";
+import { hasExpired } from "../records/expiry.js";
 import type { Item, ItemQuery, Ranking, Reader } from "../storage/port.js";
 import { isRecord, parseIfJson } from "../text/json.js";
 import type { Address } from "./write.js";
@@ -26,8 +27,13 @@ export function getMemory(log: Log, { scope, namespace, key }: Address): Promise
   };
   return log.readItems(scope.tenant, fetch, async (view, items) => {
     const [logged] = await view.memories(items);
-    return logged && { logged, content: contentOf<MemoryContent>(logged)! };
+    const found = logged && { logged, content: contentOf<MemoryContent>(logged)! };
+    return found && (await isAlive(view, found, log.now())) ? found : undefined;
   });
+}
+
+async function isAlive(view: View, { logged, content: { lifetime } }: Found, now: number): Promise<boolean> {
+  return !(await hasExpired(view, { id: logged.id, lifetime }, now));
 }
 
 /** Fills `limit` however many rows are filtered out or withheld. */
@@ -47,7 +53,7 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
         for (const candidates = page.filter(passes); candidates.length && found.length < limit;) {
           const next = candidates.splice(0, offset - skipped + limit - found.length);
           for (const item of next) seen.add(item.index);
-          for (const one of await verified(view, next))
+          for (const one of await living(view, next, log.now()))
             if (skipped < offset) skipped++;
             else found.push(one);
         }
@@ -64,6 +70,14 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
 function looksRight({ row }: Item, filter: (value: unknown) => boolean): boolean {
   const content = parseIfJson(row?.content ?? "");
   return !isRecord(content) || filter(content.value);
+}
+
+async function living(view: View, items: readonly Item[], now: number): Promise<Found[]> {
+  const alive: Found[] = [];
+  for (const found of await verified(view, items)) {
+    if (!found.content.lifetime || (await isAlive(view, found, now))) alive.push(found);
+  }
+  return alive;
 }
 
 async function verified(view: View, items: readonly Item[]): Promise<Found[]> {
@@ -89,11 +103,12 @@ export function listNamespaces(
     const listed: string[][] = [];
     for (const namespace of choose(await view.reader.namespaces(tenant, prefix))) {
       if (listed.length >= offset + limit) break;
-      const query = { prefixes: [namespace], ranking: { by: "position" }, offset: 0 } as const;
-      for (const size of [1, 1000]) {
-        if ((await verified(view, await view.reader.items(tenant, { ...query, limit: size }))).length === 0) continue;
-        listed.push(namespace);
-        break;
+      const query = { prefixes: [namespace], ranking: { by: "position" } } as const;
+      for (let from = 0, size = 1; ; from += size, size = 1000) {
+        const items = await view.reader.items(tenant, { ...query, offset: from, limit: size });
+        const isListed = (await living(view, items, log.now())).length > 0;
+        if (isListed) listed.push(namespace);
+        if (isListed || items.length < size) break;
       }
     }
     return listed.slice(offset);

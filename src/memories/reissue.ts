@@ -2,6 +2,7 @@
 import { contentOf, slotOf, type MemoryContent } from "../ledger/entry/content.js";
 import type { Logged } from "../ledger/entry/entry.js";
 import { isTrusted } from "../ledger/entry/label.js";
+import { expiryOf } from "../records/expiry.js";
 import { principalOf } from "../records/parents.js";
 import type { Draft } from "../ledger/log/draft.js";
 import { protectSeed } from "./protect.js";
@@ -17,6 +18,12 @@ export async function reissue(
   const { user, session, source, confidence, tag, label: signed, time } = original.entry;
   const { supplied, carried, binds, ...kept } = contentOf<MemoryContent>(original)!;
   const content: MemoryContent = { created: time, ...kept, ...(!taint && { supplied, carried, binds }) };
+  if (kept.lifetime) {
+    content.lifetime = {
+      ...kept.lifetime,
+      expires: await expiryOf(draft.view, { id: original.id, ...kept }, draft.now()),
+    };
+  }
   const slot = slotOf(content.namespace, content.key);
   const before = await draft.occupant(slot);
   protectSeed(before, source.kind === "system_seed");

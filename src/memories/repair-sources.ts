@@ -8,13 +8,23 @@ import { labelFor } from "../trust/label.js";
 import { isTrusted } from "../ledger/entry/label.js";
 import type { View } from "../ledger/view/view.js";
 import { bindsTag } from "./write.js";
+import { hasExpired, toExpiring } from "../records/expiry.js";
 import { condemned } from "../records/revocations.js";
 
 const MAX_VERSIONS = 256;
 
 /** The trusted `binds` entries for a tool, recalled or not. */
-export async function findBound(view: View, keys: Keyring, tool: string, user: string | null): Promise<Bound[]> {
-  const entries = await view.tagged([bindsTag(keys, tool, "everyone"), bindsTag(keys, tool, { user })]);
+export async function findBound(
+  view: View,
+  keys: Keyring,
+  tool: string,
+  user: string | null,
+  now: number,
+): Promise<Bound[]> {
+  const entries: Logged[] = [];
+  for (const logged of await view.tagged([bindsTag(keys, tool, "everyone"), bindsTag(keys, tool, { user })])) {
+    if (!(await hasExpired(view, toExpiring(logged), now))) entries.push(logged);
+  }
   return entries
     .filter(({ entry }) => entry.kind === "memory" && isTrusted(labelFor(entry, user)))
     .map((logged) => {
@@ -28,6 +38,7 @@ export async function findOverwritten(
   view: View,
   tainted: readonly Evidence[],
   user: string | null,
+  now: number,
 ): Promise<Overwritten[]> {
   const found: Overwritten[] = [];
   for (const latest of tainted.flatMap(({ logged }) => logged ?? [])) {
@@ -37,7 +48,7 @@ export async function findOverwritten(
     }
     const [before, after] = [version, latest].map((logged) => logged && contentOf<MemoryContent>(logged));
     if (!version || !before || !after || !isTrusted(labelFor(version.entry, user))) continue;
-    if ((await condemned(view)).has(version.id)) continue;
+    if ((await condemned(view)).has(version.id) || (await hasExpired(view, toExpiring(version), now))) continue;
     found.push({ id: version.id, key: before.key, before: before.value, after: after.value });
   }
   return found;

@@ -18,6 +18,7 @@ import { termsOfValue } from "../text/terms.js";
 import type { Flag } from "../ledger/entry/content.js";
 import { protectSeed, SEEDS, SIGNED_SEED } from "./protect.js";
 import { needsEntry, principalOf, writeWithParents, type LogParents } from "../records/parents.js";
+import { hasExpired, lifetimeOf, noteExpiring, toExpiring } from "../records/expiry.js";
 import { rewriteTag } from "../records/withdrawals.js";
 import { carry, toSupplied, type Carried } from "../trust/carry.js";
 import { audiencesOf } from "../trust/readers.js";
@@ -44,6 +45,8 @@ export interface Write extends Address {
   readonly binds?: Binds;
   readonly confidence?: number;
   readonly created?: number;
+  /** In minutes. 0 is for ever. */
+  readonly ttl?: number;
   /** By which to find the entry again, if it has no `binds`. */
   readonly tag?: Uint8Array;
 }
@@ -59,6 +62,8 @@ export interface WriteRules extends Propagation {
   readonly attributor?: Attributor;
   readonly screening?: Screening;
   readonly minConfidence?: number;
+  /** In minutes. It does not apply to seeds. */
+  readonly defaultTtl?: number;
   readonly embed?: (values: readonly Indexable[]) => Promise<number[][][]>;
 }
 
@@ -85,7 +90,16 @@ export async function prepare(rules: WriteRules, writes: readonly Write[]): Prom
   );
   return writes.map(
     (write, i) => (draft, logParents) =>
-      stage([draft, logParents], write, { ...derivations[i]!, ...screened[i]! }, vectors?.[i] ?? []),
+      stage(
+        [draft, logParents],
+        write,
+        {
+          ...derivations[i]!,
+          ...screened[i]!,
+          lifetime: lifetimeOf(write.ttl, isSeed(write.origin) ? 0 : rules.defaultTtl, draft.now()),
+        },
+        vectors?.[i] ?? [],
+      ),
   );
 }
 
@@ -124,16 +138,20 @@ async function screenWrite({ key, value, origin }: Write, { screening }: WriteRu
 async function stage(
   [draft, logParents]: Parameters<Stage>,
   write: Write,
-  derivation: Derivation & Screened,
+  derivation: Derivation & Screened & Pick<MemoryContent, "lifetime">,
   vectors: number[][],
 ): ReturnType<Stage> {
   const { scope, namespace, key, value, origin, index, binds } = write;
-  const { context, weights, carried, label, source, flags, quarantined } = derivation;
+  const { context, weights, carried, label, source, flags, quarantined, lifetime } = derivation;
   const slot = slotOf(namespace, key);
   const before = await draft.occupant(slot);
   if (source.kind !== "system_seed" || source.id !== SIGNED_SEED) protectSeed(before, source.kind === "system_seed");
   const edges = context.length ? await logParents!(scope, context, weights) : undefined;
-  const created = before?.logged ? createdAt(before.logged) : write.created;
+  // What has expired is as good as deleted, so this write does not continue it.
+  const isOver = before?.logged && (await hasExpired(draft.view, toExpiring(before.logged), draft.now()));
+  const earlier = isOver ? undefined : before?.logged;
+  const created = earlier ? createdAt(earlier) : write.created;
+  if (lifetime) await noteExpiring(draft);
   const orNone = <T>(list: readonly T[] = []): readonly T[] | undefined => (list.length ? list : undefined);
   const isDerived = "context" in origin;
   const content: MemoryContent = {
@@ -142,6 +160,7 @@ async function stage(
     value,
     bytes: write.bytes,
     created,
+    lifetime,
     index,
     supplied: orNone(carried?.map((one) => toSupplied(one, edges?.indexOf(one.evidence)))),
     audiences: orNone(isDerived ? audiencesOf(origin.context) : origin.audiences),
@@ -151,8 +170,7 @@ async function stage(
   };
   const owner = scope.user === null && source.kind !== "conversation" ? "everyone" : { user: scope.user };
   // An agent that updates a note does not thereby withdraw what the note said.
-  const rewrites =
-    isDerived && !quarantined && before?.logged ? rewriteTag(draft.keys, before.logged.index) : undefined;
+  const rewrites = isDerived && !quarantined && earlier ? rewriteTag(draft.keys, earlier.index) : undefined;
   const fields: Fields = {
     kind: quarantined ? "quarantined" : "memory",
     label,

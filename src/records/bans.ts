@@ -13,6 +13,8 @@ export interface Bans {
   readonly time: number;
   /** Where in the log that revocation lies. */
   readonly position?: number;
+  /** No memory before this index expires. It is kept here because every decision reads this entry. */
+  readonly expiringFrom?: number;
 }
 
 const tagOf = (keys: Keyring): Uint8Array => keys.mac("bans");
@@ -24,6 +26,11 @@ const toBans = (logged: Logged): Bans => {
 
 export async function readBans(view: View, keys: Keyring): Promise<Bans | undefined> {
   return (await view.tagged([tagOf(keys)])).map(toBans).at(-1);
+}
+
+/** As `readBans`, with what is staged. */
+export async function readBansOf(draft: Draft): Promise<Bans | undefined> {
+  return (await draft.tagged([tagOf(draft.keys)])).map(toBans).at(-1);
 }
 
 export async function changeBans(draft: Draft, change: (bans: Bans) => Bans): Promise<void> {

@@ -104,7 +104,9 @@ async function logObservations(
       const tag = draft.keys.mac("seen", scope.user, session, source.kind, source.id, label, hex(hash), ...how);
       return { evidence, session, hash, tag };
     });
-  const found = fresh.length ? await draft.tagged(fresh.map(({ tag }) => tag)) : [];
+  const tagged = fresh.length ? await draft.tagged(fresh.map(({ tag }) => tag)) : [];
+  // One that was erased may still stand, and is no record of what is seen now.
+  const found = tagged.filter(({ content }) => content !== null);
   const byTag = new Map<string, Place>(found.map(({ id, index, entry }) => [hex(entry.tag!), { id, index }]));
   const logged = new Map<Evidence, Place>();
   for (const { evidence, session, hash, tag } of fresh) {

@@ -1,6 +1,7 @@
 // Stamps that are kept in the log, for a client that sends a conversation back as bare roles and texts.
 import { hex } from "../bytes.js";
 import { contentOf } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
 import type { Keyring } from "../ledger/keys/keyring.js";
 import { AGENT } from "../ledger/keys/principal.js";
 import type { Draft } from "../ledger/log/draft.js";
@@ -35,6 +36,18 @@ export async function keepStamp(draft: Draft, { user, session }: Scope, tag: Uin
   }
   const fields = { kind: "observation", user, session, source: { kind: "agent", id: "stamp" }, tag } as const;
   await draft.append(AGENT, { ...fields, label: "DERIVED_UNTRUSTED" }, { text: "", stamp } satisfies ReplyContent);
+}
+
+export function holdsStamp({ entry: { kind, source } }: Pick<Logged, "entry">): boolean {
+  return kind === "observation" && source.kind === "agent" && source.id === "stamp";
+}
+
+/** Stands in for a stamp that is being erased. Its message is then untrusted, and as private as it was. */
+export async function keepBareStamp(draft: Draft, erased: Logged): Promise<void> {
+  const { kind, label, user, session, source, tag } = erased.entry;
+  const { audiences, at } = contentOf<ReplyContent>(erased)!.stamp;
+  const stamp: Stamp = { kind: "derived", label: "DERIVED_UNTRUSTED", user, at, audiences };
+  await draft.append(AGENT, { kind, label, user, session, source, tag }, { text: "", stamp } satisfies ReplyContent);
 }
 
 /** For each tag, the stamps that are kept under it. */

@@ -38,9 +38,9 @@ export async function gather(view: View, session: Running, call: GatedCall, step
   const own = sortedJson(args.raw);
   const facts: Facts = {
     ...plain,
-    bound: await findBound(view, keys, policy.tool, user),
+    bound: await findBound(view, keys, policy.tool, user, session.host.now()),
     endorsed: await readEndorsed(view, keys, { user, tool: policy.tool }, endorsable),
-    overwritten: await findOverwritten(view, taintedNotesWith(findings, context), user),
+    overwritten: await findOverwritten(view, taintedNotesWith(findings, context), user, session.host.now()),
     siblings: (step?.calls ?? [])
       .filter((other) => other.args !== own)
       .map((other) => JSON.parse(other.args) as unknown),

@@ -62,6 +62,14 @@ export class RecentTurns {
     this.#openings.set(keyOf(scope, words), [...alike].slice(-OPENINGS_ALIKE));
   }
 
+  /** After an erasure. `isErased` is given the first words of each untrusted text, and its opening without spaces. */
+  forget(tenant: string, isErased: (texts: readonly string[]) => boolean): void {
+    for (const [key, openings] of [...this.#openings]) {
+      const [owner, , words] = JSON.parse(key) as string[];
+      if (owner === tenant && isErased([words!, ...openings])) this.#openings.delete(key);
+    }
+  }
+
   /** Whether a text holds the whole opening of a result or a reply that was untrusted in this user's earlier run. */
   holdsUntrusted(scope: Scope, text: string): boolean {
     const plain = unescaped(text);

@@ -108,7 +108,13 @@ export class Session implements Running {
     this.surroundings.settle();
     const seen = new Set([...this.context.behind(step), ...within.flatMap(({ gathered }) => [...gathered])]);
     const context = [...new Set([...seen, ...(await this.#citedBy(view, [...seen]))])];
-    const withdrawals = await readWithdrawals(view, this.keys!, entriesBehind(context), this.startedAt);
+    const withdrawals = await readWithdrawals(
+      view,
+      this.keys!,
+      entriesBehind(context),
+      this.startedAt,
+      this.host.now(),
+    );
     return withTaintOnRecord(context.map((evidence) => afterWithdrawals(evidence, withdrawals)));
   }
 
@@ -129,7 +135,7 @@ export class Session implements Running {
   async #readStart(scope: Scope): Promise<void> {
     const read = async (log: Log): Promise<void> => {
       await log.read(scope.tenant, async (view) => {
-        this.#atStart = await readWithdrawals(view, log.keys, [], Infinity);
+        this.#atStart = await readWithdrawals(view, log.keys, [], Infinity, log.now());
         this.startedAt = view.head.size;
         this.confirmations.load((await view.tagged([questionsTag(log.keys, scope)])).map(toQuestion));
       });

@@ -118,8 +118,11 @@ export interface Storage {
   setKeys(keys: string): Promise<void>;
   /** Forgets what it has derived from rows that may be gone. */
   clearCaches(): void;
-  /** Rewrites the database's files, so that erased content is not left in their free space. */
-  purge(): Promise<void>;
+  /**
+   * Rewrites the database's files, so that erased content is not left in their free space. A server whose other
+   * tenants would have to wait for that does so only with `full`.
+   */
+  purge(full?: boolean): Promise<void>;
   /** Does not wait for work that is under way. That fails. */
   close(): Promise<void>;
 }

@@ -9,7 +9,7 @@ export interface Withdrawals {
   readonly sources: readonly string[];
   /** Where the latest revocation lies. */
   readonly revokedAt?: number;
-  /** Entries that were forgotten, replaced by the application, revoked or erased. */
+  /** Entries that were forgotten, replaced by the application, revoked or erased, or that have expired. */
   readonly withdrawn: ReadonlySet<number>;
   /** Entries that the agent itself rewrote or merged away. The values that came through them live on. */
   readonly rewritten: ReadonlySet<number>;

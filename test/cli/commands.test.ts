@@ -118,6 +118,19 @@ test("review, keys and erase act on the store", async () => {
   expect([await memory.search(["memlineage"]), (await memory.verify()).ok]).toEqual([[], true]);
 });
 
+test("erase takes one memory by its id or its key, and old observations", async () => {
+  const { store, memory } = await attackedStore();
+  const { provenance } = await memory.get(["own"], "rent");
+  const planned = await json(["erase", provenance.id, "--dry-run", ...store]);
+  expect(await json(["erase", "--namespace", "own", "--key", "rent", "--yes", ...store])).toEqual(planned);
+  expect([planned.erased > 4, await memory.get(["own"], "rent")]).toEqual([true, null]);
+  expect((await json(["erase", "--older-than", "0.0000001", "--yes", ...store])).erased).toBeGreaterThan(0);
+  expect(await cli(["erase", provenance.id, "--yes", ...store])).toMatchObject({
+    status: 2,
+    err: expect.stringContaining("already erased"),
+  });
+});
+
 test("import, export, backup and restore, with a bundle that verifies elsewhere", async () => {
   const cwd = w.folder();
   const run = (line) => json(line.split(" "), { cwd, env: { MEMLINEAGE_STORE: "a" } });

@@ -5,6 +5,7 @@ import { describe, expect, test } from "@jest/globals";
 import { MemorySaver } from "@langchain/langgraph";
 import { verifyBundle } from "memlineage";
 import { index } from "../support/contract.js";
+import { SECRET, spreadSecret, VAULT } from "../support/erasing.js";
 import { rawSql } from "../support/raw.js";
 import * as w from "../support/world.js";
 
@@ -150,6 +151,59 @@ describe("erasing a user", () => {
     rawSql(path, "UPDATE memlineage_entries SET content = NULL, salt = NULL WHERE content LIKE '%tea of ben%'");
     expect((await memory.verify()).problems).toContainEqual(expect.objectContaining({ code: "MISSING" }));
   });
+});
+
+describe("erasing one memory", () => {
+  test("leaves no trace in any file, the WAL included, while another connection is open", async () => {
+    const path = w.folder();
+    const { memory } = await spreadSecret({ path, index });
+    const other = w.open({ path });
+    const holders = () =>
+      readdirSync(path).filter(
+        (name) => /^memory/.test(name) && execFileSync("cat", [join(path, name)]).includes(SECRET),
+      );
+    expect([(await other.get(VAULT.namespace, VAULT.key)).key, holders()]).toEqual([
+      "vault",
+      expect.arrayContaining(["memory.db-wal"]),
+    ]);
+    await memory.forget(VAULT, { erase: true });
+    expect([await other.get(VAULT.namespace, VAULT.key), holders()]).toEqual([null, []]);
+  });
+
+  test("ends what an earlier version vouches for in a saved thread", async () => {
+    const { memory, say, recipients } = world({ checkpointer: new MemorySaver() });
+    await say(`Rent is ${GOOD}`, [save("rent", GOOD)], { thread_id: "first" });
+    await say("Look.", [call("load"), `It is ${GOOD}`], { thread_id: "saved" });
+    await say("Reword it.", [call("load"), save("rent", "On file")], { thread_id: "third" });
+    await say("Pay.", [readPage, pay(GOOD)], { thread_id: "saved" });
+    await memory.forget({ namespace: ["own"], key: "rent" }, { erase: true });
+    await say("Pay again.", [pay(GOOD)], { thread_id: "saved" });
+    expect(recipients()).toEqual([GOOD]);
+  });
+
+  test("cannot be aimed at another user's records, and names a memory that holds the same value apart", async () => {
+    const { memory, say } = world();
+    await say(`Pay ${GOOD}`, [pay(GOOD)], { user_id: "ben" });
+    const remembered = (key) => memory.remember(`Ben pays ${GOOD}`, { source: "conversation", user: "ann", key });
+    const [bait, twin] = [await remembered("bait"), await remembered("twin")];
+    expect(await memory.lineage.eraseMemory(bait)).toEqual({
+      erased: 1,
+      copies: [],
+      kept: [{ id: twin.provenance.id, namespace: twin.namespace, key: "twin" }],
+    });
+    expect(await w.outcomes(memory)).toEqual(["allowed"]);
+  });
+});
+
+test("timers sweep and apply retention", async () => {
+  let now = Date.now();
+  const often = { sweepIntervalMinutes: 0.0002 };
+  const memory = w.open({ clock: () => now, ttl: { defaultTtl: 1, ...often }, retention: { days: 1, ...often } });
+  await world({ memory }).say("Hello.", [remember("Greeted")]);
+  const heard = ["delete", "erasure"].map((type) => new Promise((resolve) => memory.events.on(type, resolve)));
+  now += 2 * 86_400_000;
+  await Promise.all(heard);
+  expect(await memory.audit.entries({ kind: "observation" })).toMatchObject([{ content: undefined }]);
 });
 
 test("a rotated key is replaced on every host and its entries stay; a revoked key's entries go", async () => {

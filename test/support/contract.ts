@@ -4,6 +4,7 @@ import { expect, test } from "@jest/globals";
 import { InMemoryStore } from "@langchain/langgraph";
 import fc from "fast-check";
 import { sha256 } from "../../src/bytes.js";
+import { erasing } from "./erasing.js";
 import { operating } from "./operating.js";
 import * as w from "./world.js";
 
@@ -23,6 +24,7 @@ const keysOf = (items) => items.map(({ key }) => key);
 
 export function contract(newStore) {
   operating(newStore);
+  erasing(newStore, index);
 
   test("random operations give what InMemoryStore gives", async () => {
     const namespace = fc.array(fc.constantFrom("a", "ab", "a b", "é%", "*x"), { minLength: 1, maxLength: 3 });

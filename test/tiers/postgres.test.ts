@@ -8,6 +8,7 @@ import { cosine } from "../../src/text/vectors.js";
 import { newSecret } from "../../src/ledger/keys/secret.js";
 import { onServer } from "../support/backends.js";
 import { contract, index } from "../support/contract.js";
+import { SECRET, spreadSecret, VAULT } from "../support/erasing.js";
 import { proxyFor } from "../support/proxy.mjs";
 import { copyOf, keysIn, opened, put } from "../support/stores.js";
 import * as w from "../support/world.js";
@@ -21,6 +22,20 @@ async function connect(url) {
 const tenant = (memory, tenant_id) => memory.for({ configurable: { tenant_id } });
 
 describe("a PostgreSQL server", () => contract(onServer));
+
+test("with vacuumFull, an erased memory is in none of the database's files", async () => {
+  const options = await onServer();
+  const [{ memory }, admin] = [await spreadSecret({ ...options, index }), await connect(options.url)];
+  const holders = async () => {
+    await admin.query("CHECKPOINT");
+    const files = `SELECT relname FROM pg_class WHERE relname ~ '^(memlineage|pg_toast)'
+      AND position($1::bytea IN pg_read_binary_file(pg_relation_filepath(oid))) > 0`;
+    return (await admin.query(files, [Buffer.from(SECRET)])).rows.map(({ relname }) => relname);
+  };
+  expect(await holders()).toEqual(expect.arrayContaining(["memlineage_entries", "memlineage_items"]));
+  await memory.lineage.eraseMemory(VAULT, { vacuumFull: true });
+  expect(await holders()).toEqual([]);
+});
 
 test("the user's own pool is used, even with one connection, and is left open", async () => {
   const { path, url } = await onServer();

@@ -69,6 +69,14 @@ export interface StoredBytes {
   readonly base64: string;
 }
 
+/** How long a memory lives. */
+export interface Lifetime {
+  /** In milliseconds since 1970, unless it is refreshed. */
+  readonly expires: number;
+  /** For how many milliseconds a refresh keeps it. */
+  readonly period: number;
+}
+
 export interface MemoryContent {
   namespace: string[];
   key: string;
@@ -76,6 +84,7 @@ export interface MemoryContent {
   bytes?: readonly StoredBytes[];
   /** When the key was first put, if that was before this entry. */
   created?: number;
+  lifetime?: Lifetime;
   /** The `index` argument of `put`. */
   index?: false | string[];
   supplied?: readonly Supplied[];

@@ -55,7 +55,7 @@ export class Draft {
     readonly view: View,
     readonly keys: Keyring,
     private readonly knownWriter: (principal: string) => Writer | undefined,
-    private readonly now: () => number,
+    readonly now: () => number,
   ) {
     this.#peaks = [...view.head.peaks];
     this.failovers = view.head.failovers;

@@ -4,6 +4,7 @@ import { cacheOf } from "../../cache.js";
 import type { Entry } from "../entry/entry.js";
 import type { EntryRow } from "../../storage/port.js";
 import type { Certificate } from "./check-entry.js";
+import type { Erased } from "./erased.js";
 
 export class Verified {
   /** One that this process wrote is decoded when it is first read. */
@@ -14,6 +15,8 @@ export class Verified {
   /** Rows whose content matches their entry. The same object comes back only if the stored row has not changed. */
   readonly intact = new WeakSet<EntryRow>();
   readonly certificates = cacheOf<Certificate>(10_000);
+  /** By branch. */
+  readonly erased = cacheOf<Erased>(1000);
   readonly pages = cacheOf<Uint8Array>(1000);
   /** Hashes of perfect subtrees, in hex, that were proven to be in a tenant's log. */
   readonly subtrees = cacheOf<string>(20_000);

@@ -1,6 +1,5 @@
 // M5: one tenant's log at one head. Every entry that leaves here has been verified.
 import { hex, sameBytes, sha256 } from "../../bytes.js";
-import { contentOf } from "../entry/content.js";
 import { entryId, peekEntry, type Entry, type Logged } from "../entry/entry.js";
 import { verifierOf } from "../keys/ed25519.js";
 import type { Keyring } from "../keys/keyring.js";
@@ -8,14 +7,15 @@ import type { Head } from "../tree/heads.js";
 import { EMPTY_PAGE_HASH, emptyPage, isSet, pageOf } from "../tree/retired.js";
 import type { EntryRow, Item, Reader } from "../../storage/port.js";
 import { contentFault, ERASURE_TAG, isFault, openEntry, toProblem } from "./check-entry.js";
-import type { Certificate, Erasure, Fault, Problem } from "./check-entry.js";
+import type { Certificate, Fault, Problem } from "./check-entry.js";
+import { Erased } from "./erased.js";
 import { included } from "./inclusion.js";
 import type { Verified } from "./verified.js";
 
 export class View {
   /** Names the log in caches. What was proven before a failover may not be in the log after it. */
   readonly branch: string;
-  #erased: Promise<Set<number>> | undefined;
+  #erasuresRead: Promise<void> | undefined;
   readonly #certifying = new Map<string, Promise<Certificate | undefined>>();
 
   constructor(
@@ -89,13 +89,10 @@ export class View {
   /** Content may be absent only if a signed erasure says so. */
   async contentFault(entry: Entry, row: EntryRow): Promise<Fault | undefined> {
     if (row.content !== null || entry.kind === "erasure") return contentFault(entry, row);
-    this.#erased ??= this.reader.entries(this.tenant, { tags: [ERASURE_TAG] }).then(async (rows) => {
-      const erasures = await this.verify(rows.filter(({ content }) => content !== null));
-      return new Set(
-        erasures.flatMap((logged) => (logged.entry.kind === "erasure" ? contentOf<Erasure>(logged)!.erased : [])),
-      );
-    });
-    return (await this.#erased).has(row.index) ? undefined : contentFault(entry, row);
+    const erased = this.verified.erased.get(this.branch) ?? new Erased();
+    this.verified.erased.set(this.branch, erased);
+    if (!erased.has(row.index)) await (this.#erasuresRead ??= this.#readErasures(erased));
+    return erased.has(row.index) ? undefined : contentFault(entry, row);
   }
 
   /** With `pooled`, the signature is checked on Node's thread pool: slower for one row, faster for many at once. */
@@ -133,6 +130,12 @@ export class View {
     if (!bits || !sameBytes(sha256(bits), hash)) return undefined;
     this.verified.pages.set(hex(hash), bits);
     return bits;
+  }
+
+  async #readErasures(erased: Erased): Promise<void> {
+    const rows = await this.reader.entries(this.tenant, { tags: [ERASURE_TAG] });
+    const unread = rows.filter(({ index, content }) => content !== null && !erased.erasures.has(index));
+    for (const logged of await this.verify(unread)) if (logged.entry.kind === "erasure") erased.add(logged);
   }
 
   async #certify(id: string): Promise<Certificate | undefined> {

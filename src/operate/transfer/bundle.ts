@@ -29,6 +29,7 @@ import {
   type Problem,
 } from "../../ledger/view/check-entry.js";
 import type { Verification } from "../../ledger/log/verify-store.js";
+import { newestFirst } from "../../ledger/view/newest-first.js";
 import { rowPages } from "../../ledger/view/pages.js";
 import type { EntryRow } from "../../storage/port.js";
 import { storageError } from "../../storage/sql.js";
@@ -104,8 +105,8 @@ export async function writeBundle(log: Log, tenant: string, file: string, user?:
         rows.map(({ index }) => inclusionPath(index, [0, head.size])),
       );
       if (verified.length < rows.length) throw tampered();
-      if (rows.some(({ index, content }) => content === null && !isRetired(pages as Uint8Array[], index))) {
-        throw new LineageError("STORAGE", "A user was erased while the bundle was being written. Try again.");
+      if (await wereErasedSince(log, tenant, rows, head.size)) {
+        throw new LineageError("STORAGE", "Entries were erased while the bundle was being written. Try again.");
       }
       for (const [i, { index, bytes, salt, content }] of rows.entries()) {
         if (index !== seen++ || inclusionFault(leafHash(bytes), index, head, proofs[i]!)) throw tampered();
@@ -240,4 +241,17 @@ export async function verifyBundle(file: string, publicKey: string): Promise<Ver
     problems.push({ code: "HEAD", tenant: "", message: error.message });
   }
   return { ok: problems.length === 0, entries, complete, problems };
+}
+
+/** A bundle cannot account for a row that was emptied by an erasure past its own end. */
+async function wereErasedSince(log: Log, tenant: string, rows: readonly EntryRow[], size: number): Promise<boolean> {
+  const emptied = new Set(rows.filter(({ content }) => content === null).map(({ index }) => index));
+  if (emptied.size === 0) return false;
+  return log.read(tenant, async (view) => {
+    for await (const { index, content } of newestFirst(view, "erasure")) {
+      if (index < size) break;
+      if ((JSON.parse(content!) as Erasure).erased.some((erased) => emptied.has(erased))) return true;
+    }
+    return false;
+  });
 }

@@ -1,4 +1,5 @@
 // Erases content and salts, and leaves the signed entries, so that every proof stays whole.
+import { chunks } from "../../bytes.js";
 import { contentOf, type MemoryContent } from "../../ledger/entry/content.js";
 import type { Logged } from "../../ledger/entry/entry.js";
 import { OPERATOR } from "../../ledger/keys/principal.js";
@@ -7,40 +8,68 @@ import type { Log } from "../../ledger/log/log.js";
 import { ERASURE_TAG, type Erasure } from "../../ledger/view/check-entry.js";
 import { rowPages } from "../../ledger/view/pages.js";
 
-const BATCH = 2000;
+/** How many entries one commit erases. */
+export const ERASURE_BATCH = 2000;
 /** These hold no words of a user's, and the log cannot be checked or undone without them. */
 const KEPT = ["certificate", "erasure", "revocation", "bans"];
 
-/** Erases a user's entries, and any memory under `namespace`. Returns their ids. */
-export async function erase(log: Log, tenant: string, user: string, namespace?: readonly string[]): Promise<string[]> {
+export function isErasable({ entry, content }: Logged): boolean {
+  return content !== null && !KEPT.includes(entry.kind);
+}
+
+export function holdsMemory({ entry }: Pick<Logged, "entry">): boolean {
+  return entry.kind === "memory" || entry.kind === "quarantined";
+}
+
+/** The commit that holds it empties the entries that it lists. `why` is its source's id. */
+export async function appendErasure(
+  draft: Draft,
+  content: Erasure,
+  { user, why }: { user?: string | null; why?: string },
+): Promise<void> {
+  const source = { kind: "operator", id: why } as const;
+  await draft.append(OPERATOR, { kind: "erasure", label: "TRUSTED", user, source, tag: ERASURE_TAG }, content);
+}
+
+/** Takes an entry out of the index, and ends all that it vouched for. */
+export async function withdraw(draft: Draft, logged: Logged): Promise<void> {
+  if (logged.entry.kind === "memory" && (await draft.stands(logged))) draft.index(logged.entry.slot!, null);
+  await draft.retire(logged);
+}
+
+/** Erases a user's entries, and any memory under `namespace`. Returns their ids. The caller purges the files. */
+export async function eraseUser(
+  log: Log,
+  tenant: string,
+  user: string,
+  namespace?: readonly string[],
+): Promise<string[]> {
   const within = (logged: Logged): boolean =>
     Boolean(namespace?.length) &&
-    (logged.entry.kind === "memory" || logged.entry.kind === "quarantined") &&
+    holdsMemory(logged) &&
     namespace!.every((label, i) => contentOf<MemoryContent>(logged)!.namespace[i] === label);
   const theirs: Logged[] = [];
   for await (const rows of rowPages(log.storage.reader, tenant, 0)) {
-    for (const logged of await log.read(tenant, (view) => view.verify(rows))) {
-      const { kind, user: owner } = logged.entry;
-      if (logged.content !== null && !KEPT.includes(kind) && (owner === user || within(logged)))
-        theirs.push({ ...logged, content: null });
-    }
+    const page = await log.read(tenant, async (view) => {
+      const found: Logged[] = [];
+      for (const logged of await view.verify(rows)) {
+        const isTheirs = logged.entry.user === user;
+        // An observation that retention has emptied still stands, and must now be withdrawn.
+        const isWanted =
+          logged.content === null
+            ? isTheirs && (await view.stands(logged))
+            : isErasable(logged) && (isTheirs || within(logged));
+        if (isWanted) found.push({ ...logged, content: null });
+      }
+      return found;
+    });
+    theirs.push(...page);
   }
-  for (let from = 0; from < theirs.length; from += BATCH) {
-    await log.write(tenant, (draft) => eraseSome(draft, user, theirs.slice(from, from + BATCH)));
+  for (const some of chunks(theirs, ERASURE_BATCH)) {
+    await log.write(tenant, async (draft) => {
+      await appendErasure(draft, { erased: some.map(({ index }) => index) }, { user });
+      for (const logged of some) await withdraw(draft, logged);
+    });
   }
-  await log.storage.purge();
   return theirs.map(({ id }) => id);
-}
-
-async function eraseSome(draft: Draft, user: string, entries: readonly Logged[]): Promise<void> {
-  const content: Erasure = { erased: entries.map(({ index }) => index) };
-  await draft.append(
-    OPERATOR,
-    { kind: "erasure", label: "TRUSTED", user, source: { kind: "operator" }, tag: ERASURE_TAG },
-    content,
-  );
-  for (const logged of entries) {
-    if (logged.entry.kind === "memory" && (await draft.stands(logged))) draft.index(logged.entry.slot!, null);
-    await draft.retire(logged);
-  }
 }

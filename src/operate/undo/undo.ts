@@ -95,8 +95,9 @@ async function commit(
   const content = { mode, suspect, reason, entries: [...impact.found.keys()] };
   const { entry, index } = await draft.append(OPERATOR, { kind: "revocation", ...fields }, content);
   const banned = mode === "distrust" && suspect.source !== undefined ? [suspect.source] : [];
-  await changeBans(draft, ({ sources }) => ({
-    sources: [...new Set([...sources, ...banned])],
+  await changeBans(draft, (bans) => ({
+    ...bans,
+    sources: [...new Set([...bans.sources, ...banned])],
     time: entry.time,
     position: index,
   }));

@@ -104,13 +104,18 @@ class PostgresStorage implements Storage {
     this.#sketches.clear();
   }
 
-  /** Frees the old row versions for reuse. VACUUM FULL would overwrite them, but stops every tenant while it runs. */
-  async purge(): Promise<void> {
+  /** Frees the old row versions for reuse. VACUUM FULL leaves none in the files, but stops every tenant meanwhile. */
+  async purge(full = false): Promise<void> {
     const { ask } = this.clients;
     this.clearCaches();
     const { tables = [] } = (await schema.findTables(ask)) ?? {};
     const holding = tables.filter((name) => /^memlineage_(entries|items|vectors)$/.test(name));
-    await ask(`VACUUM ${holding.join(", ")}`, [], WHOLE_TABLE * this.timeouts.database);
+    // The planner's statistics hold samples of the rows.
+    await ask(
+      `VACUUM (${full ? "FULL, " : ""}ANALYZE) ${holding.join(", ")}`,
+      [],
+      WHOLE_TABLE * this.timeouts.database,
+    );
   }
 
   async #commit(ask: Ask, tenant: string, changes: Changes): Promise<boolean> {

@@ -1,0 +1,147 @@
+// Erases one memory: its versions, the observations that it was made from, and the entries that hold a copy of it.
+import { chunks, sameBytes } from "../../bytes.js";
+import { contentOf, slotOf, type MemoryContent } from "../../ledger/entry/content.js";
+import { peekEntry, type Entry, type Logged } from "../../ledger/entry/entry.js";
+import type { Log } from "../../ledger/log/log.js";
+import { rowPages } from "../../ledger/view/pages.js";
+import { isSignedSeed, protectSeed } from "../../memories/protect.js";
+import { holdsStamp, keepBareStamp } from "../../records/replies.js";
+import { appendErasure, ERASURE_BATCH, holdsMemory, isErasable, withdraw } from "./erase.js";
+import { Traces } from "./traces.js";
+
+/** Where a standing memory lies. */
+export interface MemoryAddress {
+  readonly id: string;
+  readonly namespace: string[];
+  readonly key: string;
+}
+
+export interface ErasurePlan {
+  /** Oldest first. Only stamps keep their content here. */
+  readonly entries: Logged[];
+  readonly copies: MemoryAddress[];
+  readonly kept: MemoryAddress[];
+  readonly traces: Traces;
+}
+
+/** The ids of the entries around a memory. */
+interface Family {
+  readonly versions: Set<string>;
+  /** What was in context when a version was written. */
+  readonly origins: Set<string>;
+  readonly descendants: Set<string>;
+  /** What was in context when a descendant was written. A tool's result that quotes the memory is among these. */
+  readonly beside: Set<string>;
+  readonly users: Set<string | null>;
+  readonly traces: Traces;
+}
+
+/** The verified entries whose unverified headers `wanted` picks, oldest first. It is asked in the log's order. */
+async function* scan(log: Log, tenant: string, wanted: (id: string, entry: Entry) => boolean): AsyncGenerator<Logged> {
+  for await (const rows of rowPages(log.storage.reader, tenant, 0)) {
+    for (const row of rows) {
+      const entry = peekEntry(row.bytes);
+      if (entry && wanted(row.id, entry)) yield* await log.read(tenant, (view) => view.verify([row]));
+    }
+  }
+}
+
+async function familyOf(log: Log, tenant: string, slot: Uint8Array): Promise<Family> {
+  const family: Family = {
+    versions: new Set(),
+    origins: new Set(),
+    descendants: new Set(),
+    beside: new Set(),
+    users: new Set(),
+    traces: new Traces(),
+  };
+  const groups = new Map<string, string[]>();
+  const isGroup = ({ kind, parents }: Entry): boolean => kind === "observation" && parents.length > 0;
+  const isInSlot = (entry: Entry): boolean => entry.slot !== null && sameBytes(entry.slot, slot);
+  const descends = ({ parents }: Entry): boolean =>
+    parents.some(({ id }) => family.versions.has(id) || family.descendants.has(id));
+  const mayBelong = (_: string, entry: Entry): boolean =>
+    isInSlot(entry) || descends(entry) || isGroup(entry) || entry.kind === "quarantined";
+
+  for await (const logged of scan(log, tenant, mayBelong)) {
+    const { id, entry } = logged;
+    const parents = entry.parents.flatMap((parent) => groups.get(parent.id) ?? parent.id);
+    const content = holdsMemory(logged) ? contentOf<MemoryContent>(logged) : undefined;
+    if (isGroup(entry)) groups.set(id, parents);
+    // A write in quarantine has no slot in its header.
+    if (isInSlot(entry) || (content && sameBytes(slotOf(content.namespace, content.key), slot))) {
+      family.versions.add(id);
+      if (!content) continue;
+      family.users.add(entry.user);
+      family.traces.add(content);
+      for (const parent of parents) family.origins.add(parent);
+    } else if (descends(entry)) {
+      family.descendants.add(id);
+      for (const parent of parents) family.beside.add(parent);
+    }
+  }
+  return family;
+}
+
+/** `list` leaves a memory as it is, and names it to the caller. */
+function fateOf(logged: Logged, stands: boolean, family: Family): "erase" | "list" | "leave" {
+  const { id, entry } = logged;
+  if (family.versions.has(id)) return "erase";
+  if (entry.kind === "reads" || entry.kind === "tombstone") return "leave";
+  const descends = family.descendants.has(id);
+  if (holdsMemory(logged)) {
+    const { key, value, bytes, binds } = contentOf<MemoryContent>(logged)!;
+    const likeness = family.traces.likenessOf([key, value, bytes?.map(({ base64 }) => base64), binds?.args]);
+    if (likeness === "copy") return !stands || (descends && !isSignedSeed(logged)) ? "erase" : "list";
+    return likeness === "alike" && descends && stands ? "list" : "leave";
+  }
+  if (entry.kind === "observation") {
+    // The operator's observations are the log's own records, such as that of a failover.
+    if (entry.source.kind === "operator" || entry.parents.length > 0) return "leave";
+    if (family.origins.has(id) && entry.source.kind !== "system_prompt") return "erase";
+  }
+  const content = contentOf<{ decision?: { args?: unknown } }>(logged);
+  if (family.traces.likenessOf(content) === "copy") return "erase";
+  return descends && family.traces.likenessOf(content?.decision?.args) === "alike" ? "erase" : "leave";
+}
+
+/** Another user's entry is looked at only if lineage ties it to the memory, so no note can be aimed at one. */
+export async function planErasure(
+  log: Log,
+  tenant: string,
+  { namespace, key }: { namespace: readonly string[]; key: string },
+): Promise<ErasurePlan> {
+  const family = await familyOf(log, tenant, slotOf(namespace, key));
+  const plan: ErasurePlan = { entries: [], copies: [], kept: [], traces: family.traces };
+  if (family.users.size === 0) return plan;
+  const related = [family.versions, family.origins, family.descendants, family.beside];
+  const isNear = (id: string, { kind, user }: Entry): boolean =>
+    kind !== "reads" && (family.users.has(user) || related.some((ids) => ids.has(id)));
+  for await (const logged of scan(log, tenant, isNear)) {
+    if (!isErasable(logged)) continue;
+    const stands = holdsMemory(logged) && (await log.read(tenant, (view) => view.stands(logged)));
+    const isVersion = family.versions.has(logged.id);
+    if (isVersion && stands) protectSeed({ logged, born: logged.index }, true);
+    const fate = fateOf(logged, stands, family);
+    if (fate === "erase") plan.entries.push(holdsStamp(logged) ? logged : { ...logged, content: null });
+    if (fate === "leave" || !stands || isVersion) continue;
+    const content = contentOf<MemoryContent>(logged)!;
+    plan[fate === "erase" ? "copies" : "kept"].push({ id: logged.id, namespace: content.namespace, key: content.key });
+  }
+  return plan;
+}
+
+/** The caller purges the files. */
+export async function carryOut(log: Log, tenant: string, { entries }: ErasurePlan): Promise<void> {
+  // The newest go first, so that an erasure that is cut short still has the versions to find the rest by.
+  for (const some of chunks(entries.toReversed(), ERASURE_BATCH)) {
+    await log.write(tenant, async (draft) => {
+      await appendErasure(draft, { erased: some.map(({ index }) => index) }, { why: "memory" });
+      for (const logged of some) {
+        if (holdsStamp(logged) && (await draft.stands(logged))) await keepBareStamp(draft, logged);
+        // An observation still stands, since other memories that it supplied are none the worse.
+        if (logged.entry.kind !== "observation" || holdsStamp(logged)) await withdraw(draft, logged);
+      }
+    });
+  }
+}
