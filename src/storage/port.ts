@@ -43,7 +43,8 @@ export type EntryQuery =
 
 export type Ranking =
   | { readonly by: "position" | "recency" }
-  | { readonly by: "terms"; readonly terms: readonly string[] }
+  /** An item matches if it has any of the `terms`, or a term that starts with any of the `stems`. */
+  | { readonly by: "terms"; readonly terms: readonly string[]; readonly stems?: readonly string[] }
   /** `nearest` may miss a close item now and then, and gives nothing where `vector`, which is exact, would do as well. */
   | { readonly by: "nearest"; readonly vector: readonly number[] }
   | { readonly by: "vector"; readonly vector: readonly number[] };

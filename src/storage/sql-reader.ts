@@ -190,7 +190,7 @@ export class SqlReader implements Reader {
 
   async #ranked(tenant: string, query: ItemQuery): Promise<RankedSql | undefined> {
     const { ranking } = query;
-    if (ranking.by === "terms") return this.dialect.byTerms(tenant, ranking.terms);
+    if (ranking.by === "terms") return this.dialect.byTerms(tenant, ranking.terms, ranking.stems ?? []);
     if (ranking.by === "vector") return this.dialect.byVector(this.query, tenant, ranking.vector, query);
     if (ranking.by === "nearest") return this.dialect.byNearest?.(tenant, ranking.vector, query);
     const order = ranking.by === "recency" ? "idx DESC" : "ns, born";

@@ -22,7 +22,7 @@ export type Columns = (list: string) => string;
 
 export interface Dialect {
   readonly columns: Columns;
-  byTerms(tenant: string, terms: readonly string[]): RankedSql;
+  byTerms(tenant: string, terms: readonly string[], stems: readonly string[]): RankedSql;
   byVector(query: Query, tenant: string, vector: readonly number[], wanted: ItemQuery): Promise<RankedSql>;
   /** Undefined where the exact ranking should serve. */
   byNearest?(tenant: string, vector: readonly number[], wanted: ItemQuery): Promise<RankedSql | undefined>;

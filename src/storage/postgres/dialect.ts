@@ -14,12 +14,12 @@ function bestScore(pgvector: string): string {
 export function dialectFor(pgvector: string): Dialect {
   return {
     columns: (list) => list,
-    byTerms: (_tenant, terms) => ({
+    byTerms: (_tenant, terms, stems) => ({
       score: "ts_rank(i.terms, q, 1)",
       from: "memlineage_items i, CAST(? AS tsquery) q",
       where: "i.terms @@ q",
       order: "score DESC, idx DESC",
-      params: [terms.join(" | ")],
+      params: [[...terms, ...stems.map((stem) => `${stem}:*`)].join(" | ")],
     }),
     byVector: async (_query, _tenant, vector) => ({
       score: `(SELECT ${bestScore(pgvector)} FROM memlineage_vectors v

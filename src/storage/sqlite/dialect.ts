@@ -71,14 +71,16 @@ async function indexedWords(query: sql.Query, tenant: string): ReturnType<sql.Di
 
 export const DIALECT: sql.Dialect = {
   columns,
-  byTerms(tenant, terms) {
+  byTerms(tenant, terms, stems) {
     const prefix = prefixOf(tenant);
     return {
       score: "-w.rank",
       from: "memlineage_words w CROSS JOIN memlineage_items i ON i.item = w.rowid",
       where: "w.terms MATCH ?",
       order: "score DESC, idx DESC",
-      params: [terms.map((term) => `"${prefix}${term}"`).join(" OR ")],
+      params: [
+        [...terms.map((term) => `"${prefix}${term}"`), ...stems.map((stem) => `"${prefix}${stem}"*`)].join(" OR "),
+      ],
     };
   },
   byVector,
