@@ -11,7 +11,7 @@ import type { Label } from "../src/ledger/entry/label.js";
 import type { Log } from "../src/ledger/log/log.js";
 import { searchMemories } from "../src/memories/read.js";
 import { toScope, type Scope } from "../src/scope.js";
-import { ChatLog } from "../src/session/chat-log.js";
+import { ChatLog, newlyRead } from "../src/session/chat-log.js";
 import { withMark } from "../src/trust/marks.js";
 import { read, remove, type Caller, type ResolveCaller } from "./engine/access.js";
 import type { Engine } from "./engine/engine.js";
@@ -43,7 +43,7 @@ export class ChatHistory extends BaseListChatMessageHistory {
     return this.#with(async (log, caller) => {
       const { scope } = caller;
       const found = await searchMemories(log, scope.tenant, everything(scope));
-      const items = await read(this.#engine, caller, undefined, async () => found);
+      const items = await read(this.#engine, caller, undefined, async () => found, { toList: newlyRead });
       const messages = items.map(({ value }) => mapStoredMessageToChatMessage(value as StoredMessage));
       const entries = found.map(({ logged }) => logged);
       await new ChatLog(this.#engine, log, scope).stamp(messages.map(envelopeOf), entries);

@@ -98,7 +98,7 @@ function planSearch(engine: Engine, operation: z.infer<typeof SEARCH>): Planned 
         const found = await searchMemories(log, caller.scope.tenant, search);
         return byMeaning ? found : found.map(({ score, ...rest }) => rest);
       };
-      return read(engine, caller, operation, find, operation.refreshTtl ?? undefined);
+      return read(engine, caller, operation, find, { refreshes: operation.refreshTtl ?? undefined });
     },
   };
 }

@@ -57,13 +57,20 @@ export function operate<T>(
   return Object.assign(new Session(engine), { scope }).operate(work);
 }
 
+interface Reading {
+  /** Whether the read gives what it finds a new lifetime. */
+  readonly refreshes?: boolean;
+  /** Chooses the entries that the read log lists. */
+  readonly toList?: (entries: readonly Logged[]) => readonly Logged[];
+}
+
 /** What a run read is in its context. What an unknown caller read is looked for in later prompts. */
 export async function read(
   engine: Engine,
   caller: Caller,
   query: unknown,
   find: () => Promise<Found[]>,
-  refreshes = engine.settings.ttl.refreshOnRead,
+  { refreshes = engine.settings.ttl.refreshOnRead, toList = (entries) => entries }: Reading = {},
 ): Promise<LineageItem[]> {
   const { scope, frame } = caller;
   const found = await engine.telemetry.span("read", scope, query, find, (some) => ({
@@ -76,7 +83,7 @@ export async function read(
   if (frame) frame.run.session.read(entries, withoutBytes, usesAround(frame));
   else for (const logged of entries) engine.recent.reads.note(logged, scope.user);
   for (const logged of entries) rehearsal()?.set(logged.id, logged);
-  if (entries.length && !rehearsal()) logRead(engine, scope, entries);
+  if (entries.length && !rehearsal()) logRead(engine, scope, toList(entries));
   const expiring = refreshes ? found.filter(({ content }) => content.lifetime).map(({ logged }) => logged) : [];
   if (expiring.length && !rehearsal() && !engine.settings.readOnly) {
     await refresh(await engine.log(), scope.tenant, expiring);

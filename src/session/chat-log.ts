@@ -18,6 +18,8 @@ import { Session } from "./session.js";
 
 export type Turn = Pick<Write, "namespace" | "key" | "value"> & { readonly envelope: Envelope };
 
+type IsEarlier = (evidence: Evidence) => boolean;
+
 export class ChatLog {
   constructor(
     private readonly host: Host,
@@ -52,7 +54,7 @@ export class ChatLog {
     const { scope, log } = this;
     const writes: Write[] = [];
     for (const { envelope, ...turn } of turns) {
-      writes.push({ ...turn, scope, index: false, origin: await this.#originOf(envelope, run) });
+      writes.push({ ...turn, scope, index: false, origin: await this.#originOf(envelope, turn.namespace, run) });
     }
     const stages = await prepare(this.host.rules, writes);
     await writeWithParents(log, scope.tenant, async (...writer) => {
@@ -60,7 +62,7 @@ export class ChatLog {
     });
   }
 
-  async #originOf(envelope: Envelope, run: Session | undefined): Promise<Origin> {
+  async #originOf(envelope: Envelope, chat: Turn["namespace"], run: Session | undefined): Promise<Origin> {
     const { message } = envelope;
     const { scope, log, host } = this;
     const session = Object.assign(new Session(host), { scope });
@@ -78,8 +80,11 @@ export class ChatLog {
       return { kind: "conversation", trusted: true };
     }
     if (stamp?.kind !== "derived") return { kind: "unknown", trusted: false, audiences: audiencesOf(evidence) };
-    for (const one of context ? sinceLastReply(context) : []) session.context.add(one);
-    const parents = await log.read(scope.tenant, (view) => session.current(view, undefined, []));
+    const isBehindLastReply = behindLastReply(context?.evidence ?? [], chat);
+    for (const one of context ? sinceLastReply(context, isBehindLastReply) : []) session.context.add(one);
+    // The message's stamp cites the earlier turns too. One that is no longer as it was stays a parent.
+    const cited = await log.read(scope.tenant, (view) => session.current(view, undefined, []));
+    const parents = cited.filter((one) => !isBehindLastReply?.(one) || one.label !== labelFor(one.logged!.entry, scope.user));
     return { context: parents, added: evidence.flatMap(({ added }) => added ?? []) };
   }
 
@@ -92,14 +97,32 @@ export class ChatLog {
   }
 }
 
-/** The stored reply before this one descends from all the earlier turns, so only it and what follows it are parents. */
-function sinceLastReply({ evidence, surroundings }: Context): Evidence[] {
-  const isChat = ({ logged }: Evidence): boolean =>
-    logged !== undefined && contentOf<MemoryContent>(logged)?.namespace[0] === "memlineage-chat";
-  const last = evidence.findLast((one) => isChat(one) && one.source.kind === "agent")?.logged!.index ?? -1;
-  const isEarlier = (one: Evidence): boolean =>
-    one.stampedAt !== undefined || (isChat(one) && one.logged!.index < last);
+/**
+ * The stored reply before this one descends from all the earlier turns of its chat, so those need not be parents again.
+ * Undefined if the context has no such reply.
+ */
+function behindLastReply(evidence: readonly Evidence[], chat: Turn["namespace"]): IsEarlier | undefined {
+  const name = JSON.stringify(chat);
+  const turns = evidence.filter(
+    ({ logged }) => logged && JSON.stringify(contentOf<MemoryContent>(logged)?.namespace) === name,
+  );
+  const last = turns.findLastIndex(({ source }) => source.kind === "agent");
+  const earlier = new Set(turns.slice(0, Math.max(0, last)).map(({ logged }) => logged!.id));
+  return last < 0 ? undefined : ({ logged }) => logged !== undefined && earlier.has(logged.id);
+}
+
+function sinceLastReply({ evidence, surroundings }: Context, isEarlier: IsEarlier | undefined): Evidence[] {
   const typed = evidence.filter(({ source, logged }) => source.kind === "conversation" && !logged);
-  const earlierWords = new Set(last < 0 ? [] : typed.slice(0, -1));
-  return [...surroundings, ...evidence.filter((one) => !isEarlier(one) && !earlierWords.has(one))];
+  const earlierWords = new Set(isEarlier ? typed.slice(0, -1) : []);
+  const isNew = (one: Evidence): boolean => one.stampedAt === undefined && !isEarlier?.(one) && !earlierWords.has(one);
+  return [...surroundings, ...evidence.filter(isNew)];
+}
+
+/**
+ * The turns after the last reply but one. The run that made the last reply read all before those, so a chat's read log
+ * need not list them again.
+ */
+export function newlyRead(turns: readonly Logged[]): Logged[] {
+  const replies = turns.flatMap(({ entry }, i) => (entry.source.kind === "agent" ? i : []));
+  return turns.slice((replies.at(-2) ?? -1) + 1);
 }
