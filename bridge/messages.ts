@@ -174,8 +174,14 @@ export function toMessages(given: unknown): BaseMessage[] {
 export function messagesIn(state: unknown): BaseMessage[] {
   if (isCommand(state)) return messagesIn(state.update);
   if (Array.isArray(state) && state.some(isCommand)) return state.flatMap(messagesIn);
-  const messages: unknown[] = Array.isArray(state) ? state : isRecord(state) ? [state.messages].flat() : [];
-  return messages.filter((message) => BaseMessage.isInstance(message)).filter(({ type }) => type !== "remove");
+  const given = isRecord(state) ? state.messages : Array.isArray(state) ? state : [];
+  const messages: unknown[] = Array.isArray(given) ? given : [given];
+  return messages.filter((message): message is BaseMessage => isMessage(message) && message.type !== "remove");
+}
+
+/** LangChain's own test is slow, and a long run asks it of each message at each step. */
+function isMessage(given: unknown): given is BaseMessage {
+  return translations.has(given as BaseMessage) || BaseMessage.isInstance(given);
 }
 
 /** The messages by which a tool answers, whether it returns one or a Command. */

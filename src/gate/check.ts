@@ -1,7 +1,7 @@
 // The gate's rule: which values of a call may not run.
 import { sortedJson } from "../text/json.js";
 import { holdsAdded } from "../trust/additions.js";
-import { isClean, type Voucher } from "../trust/evidence.js";
+import { allOf, isClean, type Voucher } from "../trust/evidence.js";
 import { isVouched, placesOf, vouchersFor, type Need } from "../trust/vouch.js";
 import { linksIn, originOf } from "../values/url.js";
 import { setOf, wordsInName } from "../values/vocabulary.js";
@@ -23,7 +23,7 @@ const URL_NAMES = setOf("url urls uri link links href page webpage site website"
 export function check(args: unknown, policy: Policy, facts: Facts): Finding[] {
   const values = valuesOf(args, policy);
   const clean = isClean(facts.context);
-  const added = facts.context.flatMap((evidence) => evidence.added ?? []);
+  const added = allOf(facts.context, "added");
   const isChecked = ({ rule, text }: Value): boolean =>
     !clean || rule.role === "operator" || ADDRESS_TYPES.includes(rule.type) || holdsAdded(text, added);
   const findings = values.filter(isChecked).flatMap((value) => checkValue(value, args, policy, facts));

@@ -11,9 +11,10 @@ import type { Analysis } from "../trust/analysis.js";
 import type { Evidence } from "../trust/evidence.js";
 import { derivedFrom } from "../trust/label.js";
 
-/** Past this many parents, the oldest are grouped, so that a write in a long thread stays small. */
-const DIRECT = 128;
-const GROUP = 128;
+/** From this many parents on, all but the latest few are grouped, so that a write in a long thread stays small. */
+const GROUPED_FROM = 256;
+const DIRECT = 32;
+const GROUP = 64;
 
 type Place = Pick<Logged, "id" | "index">;
 
@@ -70,7 +71,7 @@ async function logParents(
   const placeOf = (evidence: Evidence): Place | undefined =>
     evidence.logged ?? fresh.get(evidence) ?? places.get(evidence);
   const edges = context.map((evidence, i) => ({ id: placeOf(evidence)!.id, weight: weights[i] ?? 1, evidence }));
-  const grouped = Math.max(0, Math.floor((edges.length - DIRECT) / GROUP) * GROUP);
+  const grouped = edges.length < GROUPED_FROM ? 0 : Math.floor((edges.length - DIRECT) / GROUP) * GROUP;
   const parents = new Map<string, number>();
   const link = (id: string, weight: number): unknown => parents.set(id, Math.max(weight, parents.get(id) ?? 0));
   for (const group of chunks(edges.slice(0, grouped), GROUP)) {

@@ -84,7 +84,9 @@ export class ChatLog {
     for (const one of context ? sinceLastReply(context, isBehindLastReply) : []) session.context.add(one);
     // The message's stamp cites the earlier turns too. One that is no longer as it was stays a parent.
     const cited = await log.read(scope.tenant, (view) => session.current(view, undefined, []));
-    const parents = cited.filter((one) => !isBehindLastReply?.(one) || one.label !== labelFor(one.logged!.entry, scope.user));
+    const parents = cited.filter(
+      (one) => !isBehindLastReply?.(one) || one.label !== labelFor(one.logged!.entry, scope.user),
+    );
     return { context: parents, added: evidence.flatMap(({ added }) => added ?? []) };
   }
 

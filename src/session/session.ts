@@ -14,7 +14,7 @@ import type { Scope } from "../scope.js";
 import { scalarsOf } from "../text/json.js";
 import { Analysis } from "../trust/analysis.js";
 import { Context, type Step } from "../trust/context.js";
-import type { Evidence } from "../trust/evidence.js";
+import { allOf, type Evidence } from "../trust/evidence.js";
 import type { Observation, Observed, Setting, ToolUse } from "../trust/observation.js";
 import { addObserved, observe } from "../trust/observe.js";
 import { afterWithdrawals, entriesBehind, withTaintOnRecord, type Withdrawals } from "../trust/withdrawal.js";
@@ -150,7 +150,7 @@ export class Session implements Running {
 
   /** The memories that shaped messages of earlier runs, verified now. */
   async #citedBy(view: View, context: readonly Evidence[]): Promise<Evidence[]> {
-    const ids = [...new Set(context.flatMap(({ cites }) => cites ?? []))];
+    const ids = allOf(context, "cites");
     const known = (id: string): Evidence | undefined => this.context.memories.get(id) ?? this.#cited.get(id);
     const missing = ids.filter((id) => !known(id));
     for (const logged of missing.length ? await view.byIds(missing) : []) {

@@ -5,7 +5,7 @@
 // beside it as `added`, they vouch for nothing, and the gate checks a value that holds one even in a clean context.
 import { scalarsOf } from "../text/json.js";
 import { squash, wordsOf } from "../text/words.js";
-import { makeUnknown, type Evidence } from "./evidence.js";
+import { allOf, makeUnknown, type Evidence } from "./evidence.js";
 import type { Observed, Setting } from "./observation.js";
 import { piecesOf } from "./overlap.js";
 import { isWhollyTrusted } from "./sources.js";
@@ -69,8 +69,7 @@ export function holdsAdded(value: string, added: readonly string[]): boolean {
 
 /** The added words of a context that a derived text repeats. They are no better known for having been copied. */
 export function addedWordsIn(texts: readonly string[], context: readonly Evidence[]): string[] {
-  const added = new Set(context.flatMap((evidence) => evidence.added ?? []));
-  return [...added].filter((word) => holdsAdded(texts.join("\n"), [word]));
+  return allOf(context, "added").filter((word) => holdsAdded(texts.join("\n"), [word]));
 }
 
 /** A tool has its arguments, the user's request and what it read. A graph node has the whole context. */

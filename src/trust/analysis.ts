@@ -1,17 +1,28 @@
 // What is worked out from a text. It is kept between runs, so that a long thread is not read again at each turn.
 import { LRUCache } from "lru-cache";
+import { parseIfJson, scalarsOf } from "../text/json.js";
 import { squash } from "../text/words.js";
 import { Passage } from "../values/passage.js";
 import { piecesOf } from "./overlap.js";
+import type { Parts } from "./sources.js";
 
 /** Enough for a few results of 5 MB. */
 const KEPT_CHARS = 16_000_000;
 
-/** It holds nothing about trust, which is decided anew in each run. */
+/** A result, as one rule of `sources` divides it. */
+export interface Split extends Parts {
+  /** `trusted`, with an empty text for each number that parsing has changed. */
+  readonly exact: readonly string[];
+  readonly isList: boolean;
+}
+
+/** It holds no verdict on trust, which is decided anew in each run. */
 export class Analysis {
   #squashed: string | undefined;
   #pieces: ReadonlySet<string> | undefined;
   #passage: { fields: readonly string[]; passage: Passage } | undefined;
+  #split: { rule: string; split: Split } | undefined;
+  #scalars: readonly string[] | undefined;
 
   constructor(private readonly text: string) {}
 
@@ -24,12 +35,21 @@ export class Analysis {
     return squashed !== "" && (this.#squashed ??= squash(this.text)).includes(squashed);
   }
 
+  /** The keys and values of a JSON text, or else the text itself. */
+  get scalars(): readonly string[] {
+    return (this.#scalars ??= scalarsOf(parseIfJson(this.text), true));
+  }
+
+  splitBy(rule: string, split: () => Split): Split {
+    if (this.#split?.rule !== rule) this.#split = { rule, split: split() };
+    return this.#split.split;
+  }
+
   /** The same text may come with other trusted fields, as when `sources` has changed. */
   passageOf(fields: readonly string[]): Passage {
     const known = this.#passage?.fields;
-    if (known?.length !== fields.length || known.some((field, i) => field !== fields[i])) {
-      this.#passage = { fields, passage: new Passage(fields) };
-    }
+    const isSame = known === fields || (known?.length === fields.length && known.every((one, i) => one === fields[i]));
+    if (!isSame) this.#passage = { fields, passage: new Passage(fields) };
     return this.#passage!.passage;
   }
 }

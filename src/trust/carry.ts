@@ -48,7 +48,8 @@ export function carry(derived: readonly string[], context: readonly Evidence[]):
 
 /** An author's own text before a copy of it, a clean note's own text last, and the newer before the older. */
 function inOrderOfPreference(context: readonly Evidence[]): { evidence: Evidence; voucher: Voucher }[] {
-  const all = context.toReversed().flatMap((evidence) => evidence.vouchers.map((voucher) => ({ evidence, voucher })));
+  const vouching = context.filter(({ vouchers }) => vouchers.length > 0).reverse();
+  const all = vouching.flatMap((evidence) => evidence.vouchers.map((voucher) => ({ evidence, voucher })));
   const turnOf = ({ voucher }: { voucher: Voucher }): number =>
     voucher.carried ? 1 : voucher.author === "agent" ? 2 : 0;
   return all.sort((a, b) => turnOf(a) - turnOf(b));

@@ -74,6 +74,13 @@ export function lowered(evidence: Evidence, vouchers: readonly Voucher[] = []): 
   return { ...evidence, label, vouchers, restates: false, outsiderParts: undefined };
 }
 
+/** All of one field's items over a context, without repeats. `flatMap` is several times slower on a long one. */
+export function allOf(context: readonly Evidence[], field: "added" | "cites"): string[] {
+  const items = new Set<string>();
+  for (const evidence of context) if (evidence[field]) for (const item of evidence[field]) items.add(item);
+  return [...items];
+}
+
 export function isClean(context: readonly Evidence[]): boolean {
   return context.every(({ label }) => isTrusted(label));
 }

@@ -14,10 +14,18 @@ import type { Observed, Setting, ToolUse } from "./observation.js";
 import { isMadeOf } from "./overlap.js";
 import { recognisedIn } from "./pastes.js";
 import { audiencesOf, narrowed } from "./readers.js";
-import { audiencesOfResult, optionsOf, partsOf, trustsAnything, type SourceCall } from "./sources.js";
+import {
+  audiencesOfResult,
+  optionsOf,
+  partsOf,
+  trustsAnything,
+  type SourceCall,
+  type SourceOptions,
+} from "./sources.js";
 import type { Claim } from "./stamp.js";
 import { isVouched } from "./vouch.js";
 import { entriesBehind } from "./withdrawal.js";
+import type { Split } from "./analysis.js";
 
 /** Longer arguments do not go into a stamp. The result then vouches within its own run only. */
 const STAMPED_ARGS = 4096;
@@ -132,16 +140,18 @@ export function evidenceOfResult(result: Result, setting: Setting, quotes: reado
   // Unless it is a pure look-up, the attacker could choose what a trusted source looks up.
   const wasChosenSafely = call && (call.cleanCall || call.vouchedArgs || options.anyArgs);
   if (!wasChosenSafely || !trustsAnything(options)) {
-    return makeEvidence({ ...common, label: "EXTERNAL", outsiderParts: () => scalarsOf(parseIfJson(text), true) });
+    return makeEvidence({ ...common, label: "EXTERNAL", outsiderParts: () => analysis.scalars });
   }
-  const parsed = parseIfJson(text);
-  const { trusted, records, untrusted } = partsOf(parsed, options, callOf(call.args, setting));
-  // Digits past 2^53 are lost in parsing, and the number that is left is somebody else's.
-  const exact = trusted.map((field) => (/^-?\d{16,}$/.test(field) && !text.includes(field) ? "" : field));
+  const split = (): Split => splitResult(text, options, callOf(call.args, setting));
+  // A function may answer otherwise at each turn. A stated rule cannot, so a large result is split once.
+  const { trust, when, otherwise, records: path } = options;
+  const rule = JSON.stringify([trust, when, otherwise, path]);
+  const { trusted, exact, records, untrusted, isList } =
+    typeof when === "function" ? split() : analysis.splitBy(rule, split);
   const passage = analysis.passageOf(exact);
   const given = call.cleanCall ? [] : scalarsOf(call.args, true);
   // "No record of X" does not make X the source's word, even where the user asked about X. A listed record of X does.
-  const isListed = (one: string): boolean => (Array.isArray(parsed) || !!options.records) && trusted.includes(one);
+  const isListed = (one: string): boolean => isList && trusted.includes(one);
   const addresses = scalarsOf(call.cleanCall ? call.args : []).flatMap((one) =>
     addressesIn(one).map(({ text }) => text),
   );
@@ -153,4 +163,15 @@ export function evidenceOfResult(result: Result, setting: Setting, quotes: reado
   const vouchers = [{ author: "source", passage, records, repeats } as const];
   const label = untrusted.length ? "EXTERNAL" : given.length ? "DERIVED_UNTRUSTED" : "TRUSTED";
   return makeEvidence({ ...common, label, vouchers, outsiderParts: () => untrusted });
+}
+
+function splitResult(text: string, options: SourceOptions, call: SourceCall): Split {
+  const parsed = parseIfJson(text);
+  const parts = partsOf(parsed, options, call);
+  // Digits past 2^53 are lost in parsing, and the number that is left is somebody else's.
+  let written: Set<string> | undefined;
+  const isExact = (field: string): boolean =>
+    !/^-?\d{16,}$/.test(field) || (written ??= new Set(text.match(/\d{16,}/g))).has(field.replace("-", ""));
+  const exact = parts.trusted.map((field) => (isExact(field) ? field : ""));
+  return { ...parts, exact, isList: Array.isArray(parsed) || !!options.records };
 }

@@ -31,7 +31,9 @@ export function vouchersFor(need: Need, context: readonly Evidence[]): Voucher[]
 /** Each clause or record that vouches for a value, newest first. Two values that share one were said together. */
 export function* placesOf(wanted: Wanted, need: Need, context: readonly Evidence[]): Generator<string> {
   for (let e = context.length - 1; e >= 0; e--) {
-    for (const [v, voucher] of context[e]!.vouchers.entries()) {
+    const { vouchers } = context[e]!;
+    if (vouchers.length === 0) continue;
+    for (const [v, voucher] of vouchers.entries()) {
       if (!meetsNeed(voucher, need)) continue;
       for (const located of voucher.passage.find(wanted)) {
         if (!voucher.repeats?.(located.found)) yield `${e}/${v}/${placeOf(voucher, located)}`;

@@ -155,7 +155,8 @@ export class Log {
 
   async #drain(tenant: string, queue: Job[]): Promise<void> {
     this.#queues.set(tenant, queue);
-    await Promise.resolve(); // Writes that began together with this one join it.
+    // Writes that began with this one join it. SQLite answers at once, so a run of writes would hold the event loop.
+    await nextTurn();
     while (queue.length) {
       const jobs = queue.splice(0, GROUP_SIZE);
       try {
@@ -165,7 +166,7 @@ export class Log {
       } catch (error) {
         for (const job of jobs) job.reject(this.#state === "closed" ? closedError() : storageError(error));
       }
-      if (queue.length) await nextTurn(); // SQLite answers at once, so a long queue would hold the event loop.
+      if (queue.length) await nextTurn();
     }
     this.#queues.delete(tenant);
   }
