@@ -11,7 +11,7 @@ export interface Timeouts {
   pins: number;
   /** For one call to the embeddings. 60,000 by default. */
   embedder: number;
-  /** For the screening classifier. The write is then flagged `unscreened`. 60,000 by default. */
+  /** For the screening classifier, whose write is then flagged `unscreened`, and for `confirmWith`. 60,000 by default. */
   classifier: number;
   /** For the attributor. The write is then attributed coarsely. 120,000 by default. */
   attributor: number;

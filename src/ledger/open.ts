@@ -2,7 +2,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { TIMEOUTS, type Timeouts } from "../deadline.js";
-import { FORMAT_VERSION } from "./entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Signer } from "./keys/ed25519.js";
 import { createKeys, ephemeralKeys, hasKeys, loadKeys, loadPublicKey, watched } from "./keys/key-folder.js";
@@ -13,6 +12,7 @@ import type { Problem } from "./view/check-entry.js";
 import type { Connection, Identity } from "../storage/port.js";
 import type { PostgresPool } from "../storage/postgres/client.js";
 import { connectPostgres } from "../storage/postgres/postgres.js";
+import { STORE_FORMAT } from "../storage/shared-content.js";
 import { storageError } from "../storage/sql.js";
 import { connectSqlite } from "../storage/sqlite/sqlite.js";
 import { Log } from "./log/log.js";
@@ -50,7 +50,7 @@ export async function openLog(at: Location, report: (problem: Problem) => void, 
     else if (at.readOnly) throw noStore("the database");
     const keys = keysFor(at, files, found);
     if (found) checkKeys(found, keys, files);
-    const storage = await connection.open(found ?? { format: FORMAT_VERSION, keys: keys.fingerprint() });
+    const storage = await connection.open(found ?? { format: STORE_FORMAT, keys: keys.fingerprint() });
     // Another host may have made the schema meanwhile, with keys of its own.
     if (!found) checkKeys(await storage.reader.identity(), keys, files);
     return new Log(storage, keys, { pins: await pinsFor(at, keys), report, now, timeouts: at.timeouts });
@@ -130,8 +130,8 @@ function checkPins({ folder, postgres, pins }: Location): void {
 }
 
 function checkFormat({ format }: Identity): void {
-  if (format === FORMAT_VERSION) return;
-  const message = `The store has format ${format}, and this release reads format ${FORMAT_VERSION}.`;
+  if (format >= 1 && format <= STORE_FORMAT) return;
+  const message = `The store has format ${format}, and this release reads formats up to ${STORE_FORMAT}.`;
   throw new LineageError("NEWER_FORMAT", `${message} It was left as it is. Upgrade memlineage.`);
 }
 

@@ -51,6 +51,7 @@ export interface Running {
   readonly scope: Scope | undefined;
   readonly keys: Keyring | undefined;
   readonly startedAt: number;
+  readonly failovers: number;
   observe(observation: Observation, within?: readonly ToolUse[]): Observed;
   consider(observation: Observation, within?: readonly ToolUse[]): Observed;
   current(view: View, step: Step | undefined, within: readonly ToolUse[]): Promise<readonly Evidence[]>;

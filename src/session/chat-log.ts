@@ -11,7 +11,7 @@ import type { Context } from "../trust/context.js";
 import type { Evidence } from "../trust/evidence.js";
 import { labelFor } from "../trust/label.js";
 import { audiencesOf } from "../trust/readers.js";
-import { digestOfPart, openStamp, sealStamp, type Claim, type Stamp } from "../trust/stamp.js";
+import { afterFailovers, digestOfPart, openStamp, sealStamp, type Claim, type Stamp } from "../trust/stamp.js";
 import type { Envelope } from "./conversation.js";
 import type { Host } from "./host.js";
 import { Session } from "./session.js";
@@ -30,7 +30,7 @@ export class ChatLog {
   /** Stamps each message with what its entry says of it. */
   async stamp(envelopes: readonly Envelope[], entries: readonly Logged[]): Promise<void> {
     const { tenant, user } = this.scope;
-    const at = await this.log.read(tenant, async ({ head }) => head.size);
+    const { size: at, failovers } = await this.log.read(tenant, async ({ head }) => head);
     for (const [i, envelope] of envelopes.entries()) {
       const { id, entry } = entries[i]!;
       const label = labelFor(entry, user);
@@ -45,7 +45,15 @@ export class ChatLog {
               audiences,
             };
       const parts = envelope.message.extras?.map(digestOfPart);
-      envelope.setStamp(sealStamp(this.log.keys, tenant, envelope.digest, { ...claim, user, at, parts }));
+      envelope.setStamp(
+        sealStamp(this.log.keys, tenant, envelope.digest, {
+          ...claim,
+          user,
+          at,
+          failovers: failovers || undefined,
+          parts,
+        }),
+      );
     }
   }
 
@@ -70,8 +78,9 @@ export class ChatLog {
     const recent = host.recent.turns.turnOf(scope, message.text);
     const inRun = run?.conversation.labelOf(message.text);
     const context = inRun ? run!.context : recent?.context.deref();
+    const opened = openStamp(log.keys, scope.tenant, envelope.digest, envelope.stamp);
     const stamp =
-      openStamp(log.keys, scope.tenant, envelope.digest, envelope.stamp) ??
+      (opened && afterFailovers(opened, session.failovers)) ??
       (envelope.stamp || message.calls?.length ? undefined : this.#stampFor(inRun ?? recent?.label, envelope, session));
     const { evidence } = stamp
       ? session.observe({ kind: "history", message, stamp, pending: false })

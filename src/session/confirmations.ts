@@ -1,5 +1,6 @@
 // Under "confirm", a held call waits in the log for the user's next message. A plain yes, straight after our own
 // question, lets that exact call run once. Anything else drops it, and so does time.
+import { within } from "../deadline.js";
 import { randomBytes } from "node:crypto";
 import type { Verdict } from "../gate/decide.js";
 import { heldIn, repairsOf, type Decision } from "../gate/decision.js";
@@ -88,10 +89,14 @@ export class Confirmations {
     const isUsersOwn = reply !== undefined && (context.request?.text === reply.text || !host.trust.trustUser);
     if (!followsQuestion || !isUsersOwn) return false;
     try {
-      const answer: unknown = await (this.settings.confirmWith ?? plainAnswer)(reply.text);
+      const answer: unknown = await this.session.operate(async ({ timeouts }) =>
+        within(timeouts.classifier, "classifier", (this.settings.confirmWith ?? plainAnswer)(reply.text)),
+      );
       return answer === "always" ? answer : answer === true;
     } catch {
-      host.warnOnce("confirmWith threw, so the reply was not taken for a yes. Make it return false instead.");
+      host.warnOnce(
+        "confirmWith threw, or outlasted timeouts.classifier, so the reply was not taken for a yes. Make it return false instead.",
+      );
       return false;
     }
   }

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { isTrusted, type Label } from "../ledger/entry/label.js";
 import { keepStamp, readStamps, replyTag } from "../records/replies.js";
 import type { Message, Observation, Observed, State, ToolUse } from "../trust/observation.js";
-import { claimsToBeUsers, digestOfPart, sealStamp, type Stamp } from "../trust/stamp.js";
+import { afterFailovers, claimsToBeUsers, digestOfPart, sealStamp, type Stamp } from "../trust/stamp.js";
 import type { Running } from "./call.js";
 import { isWorse } from "./recent-turns.js";
 import { digestOfText } from "../trust/context.js";
@@ -201,7 +201,12 @@ export class Conversation {
       // A stamp of release 0.1 lists no parts, and the graph's own names are the only ones that need no listing.
       const parts = one.parts ?? [...showing.names, one.kind === "tool" ? one.name : ""].map(digestOfPart);
       this.session.observe(
-        { kind: "history", message, stamp: { ...one, parts }, pending: saved && isLast },
+        {
+          kind: "history",
+          message,
+          stamp: { ...afterFailovers(one, this.session.failovers), parts },
+          pending: saved && isLast,
+        },
         showing.within,
       );
     }
@@ -251,9 +256,15 @@ export class Conversation {
   }
 
   #stamp(envelope: Envelope, { claim }: Observed, extras: readonly string[]): void {
-    const { scope, keys, startedAt } = this.session;
+    const { scope, keys, startedAt, failovers } = this.session;
     if (!scope || !claim) return;
-    const stamp: Stamp = { ...claim(), user: scope.user, at: startedAt, parts: [...new Set(extras)].map(digestOfPart) };
+    const stamp: Stamp = {
+      ...claim(),
+      user: scope.user,
+      at: startedAt,
+      failovers: failovers || undefined,
+      parts: [...new Set(extras)].map(digestOfPart),
+    };
     const sealed = sealStamp(keys!, scope.tenant, envelope.digest, stamp);
     envelope.setStamp(sealed);
     this.#markSeen(envelope.digest, sealed);

@@ -44,6 +44,8 @@ export class Session implements Running {
   keys: Keyring | undefined;
   /** The size of the tenant's log when the run began. */
   startedAt = 0;
+  /** How many failovers that log had been through. */
+  failovers = 0;
   /** Set once the store is found tampered with or rolled back. The run must end. */
   breach: unknown;
   #begun: Promise<void> | undefined;
@@ -137,6 +139,7 @@ export class Session implements Running {
       await log.read(scope.tenant, async (view) => {
         this.#atStart = await readWithdrawals(view, log.keys, [], Infinity, log.now());
         this.startedAt = view.head.size;
+        this.failovers = view.head.failovers;
         this.confirmations.load((await view.tagged([questionsTag(log.keys, scope)])).map(toQuestion));
       });
     };

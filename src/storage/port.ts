@@ -142,7 +142,7 @@ export interface Connection {
    * a new one would be made, counts only if `isOurs` says so.
    */
   identify(isOurs?: (identity: Identity) => boolean): Promise<Identity | undefined>;
-  /** Creates the schema if there is none. */
+  /** Unless it is read-only, it creates the schema if there is none, and brings an earlier one up to date. */
   open(identity: Identity): Promise<Storage>;
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 // The reads, in SQL that SQLite and PostgreSQL share.
 import { chunks, hex } from "../bytes.js";
 import type { EntryQuery, EntryRow, HeadRow, Identity, Item, ItemQuery, ItemRow, Reader } from "./port.js";
+import { lengthReferredTo } from "./shared-content.js";
 import { decodeNamespace, encodeNamespace, marks, READ_IDENTITY, toIdentity, under } from "./sql.js";
 import type { Columns, Dialect, Param, Query, RankedSql, Row } from "./sql.js";
 import { wordDigest } from "./word-digest.js";
@@ -62,6 +63,13 @@ function toItem(row: Row): Item {
   return { slot, namespace, index, born, row: entry, checkpoint: text(row[11]), score: score ?? undefined };
 }
 
+/** The rows that make a page once the content that they refer to is counted. */
+function firstPageOf(rows: EntryRow[]): EntryRow[] {
+  let total = 0;
+  const last = rows.findIndex(({ content }) => (total += lengthReferredTo(content) ?? 0) > PAGE_BYTES);
+  return last < 0 ? rows : rows.slice(0, last + 1);
+}
+
 export class SqlReader implements Reader {
   readonly #select: ReturnType<typeof selectsOf>;
 
@@ -103,6 +111,22 @@ export class SqlReader implements Reader {
   }
 
   async entries(tenant: string, query: EntryQuery): Promise<EntryRow[]> {
+    const rows = await this.#storedEntries(tenant, query);
+    if (rows.every(({ content }) => lengthReferredTo(content) === undefined)) return rows;
+    return this.#withContents(tenant, "from" in query || "before" in query ? firstPageOf(rows) : rows);
+  }
+
+  /** A reference that leads nowhere stays as it is, and fails verification. */
+  async #withContents(tenant: string, rows: EntryRow[]): Promise<EntryRow[]> {
+    if ((await this.identity()).format < 2) return rows;
+    const references = rows.flatMap(({ content }) => (lengthReferredTo(content) === undefined ? [] : content!));
+    const select = `SELECT reference, ${this.dialect.columns("content")} FROM memlineage_contents`;
+    const found = await this.#among(`${select} WHERE tenant = ? AND reference`, tenant, references);
+    const contents = new Map(found.map(([reference, content]) => [reference, text(content)]));
+    return rows.map((row) => ({ ...row, content: contents.get(row.content) ?? row.content }));
+  }
+
+  async #storedEntries(tenant: string, query: EntryQuery): Promise<EntryRow[]> {
     const select = this.#select.entry;
     if ("ids" in query || "tags" in query) {
       const [column, values] = "ids" in query ? ["e.id", query.ids] : ["e.tag", query.tags];
@@ -190,7 +214,7 @@ export class SqlReader implements Reader {
 
   async #ranked(tenant: string, query: ItemQuery): Promise<RankedSql | undefined> {
     const { ranking } = query;
-    if (ranking.by === "terms") return this.dialect.byTerms(tenant, ranking.terms, ranking.stems ?? []);
+    if (ranking.by === "terms") return this.dialect.byTerms(this.query, tenant, ranking, query);
     if (ranking.by === "vector") return this.dialect.byVector(this.query, tenant, ranking.vector, query);
     if (ranking.by === "nearest") return this.dialect.byNearest?.(tenant, ranking.vector, query);
     const order = ranking.by === "recency" ? "idx DESC" : "ns, born";

@@ -1,6 +1,6 @@
 // The schema that SQLite and PostgreSQL share, and the points on which they differ.
 import { LineageError, messageOf } from "../errors.js";
-import type { Identity, ItemQuery } from "./port.js";
+import type { Identity, ItemQuery, Ranking } from "./port.js";
 
 export type Param = string | number | Uint8Array | null;
 export type Row = unknown[];
@@ -20,9 +20,11 @@ export interface RankedSql {
 /** Makes a list of columns fit to be selected, whatever their rows were edited to. */
 export type Columns = (list: string) => string;
 
+export type Words = Extract<Ranking, { by: "terms" }>;
+
 export interface Dialect {
   readonly columns: Columns;
-  byTerms(tenant: string, terms: readonly string[], stems: readonly string[]): RankedSql;
+  byTerms(query: Query, tenant: string, words: Words, wanted: ItemQuery): Promise<RankedSql>;
   byVector(query: Query, tenant: string, vector: readonly number[], wanted: ItemQuery): Promise<RankedSql>;
   /** Undefined where the exact ranking should serve. */
   byNearest?(tenant: string, vector: readonly number[], wanted: ItemQuery): Promise<RankedSql | undefined>;
@@ -54,6 +56,7 @@ export function logSchema(types: { text: string; blob: string; integer: string; 
 }
 
 export const READ_IDENTITY = "SELECT format, keys FROM memlineage_meta";
+export const SET_FORMAT = "UPDATE memlineage_meta SET format = ?";
 export const SET_KEYS = "UPDATE memlineage_meta SET keys = ?";
 
 export function toIdentity(row: Row | undefined, where: string): Identity {

@@ -42,6 +42,8 @@ export type Stamp = Claim & {
   readonly user: string | null;
   /** The size of the tenant's log when the run began. A stamp of release 0.1 has none, and counts as oldest. */
   readonly at?: number;
+  /** How many failovers the tenant's log had been through then, if any. */
+  readonly failovers?: number;
   /** A digest of each of the message's `extras` and `attachments`. */
   readonly parts?: readonly string[];
 };
@@ -65,6 +67,20 @@ export function openStamp(keys: Keyring, tenant: string, digest: string, sealed 
   const json = sealed.slice(MAC_CHARS);
   const genuine = mac.length === MAC_CHARS && timingSafeEqual(mac, Buffer.from(macOf(keys, tenant, digest, json)));
   return genuine ? (JSON.parse(json) as Stamp) : undefined;
+}
+
+/** Past the end of any log, where an entry counts as withdrawn. */
+const LOST = [Number.MAX_SAFE_INTEGER];
+
+/**
+ * A failover loses the end of the log, and later entries take those places. So a stamp from before one counts as the
+ * oldest, and the values in it that rest on entries are withdrawn.
+ */
+export function afterFailovers(stamp: Stamp, failovers: number): Stamp {
+  if ((stamp.failovers ?? 0) === failovers) return stamp;
+  if (stamp.kind === "tool") return { ...stamp, at: 0, from: stamp.from?.length ? LOST : undefined };
+  if (stamp.kind !== "derived") return stamp;
+  return { ...stamp, at: 0, supplied: stamp.supplied?.map((one) => (one.from.length ? { ...one, from: LOST } : one)) };
 }
 
 /** A thread brings all its stamps back at each turn. This opens each once. */

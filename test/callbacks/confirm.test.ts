@@ -182,6 +182,15 @@ test("confirmWith reads the reply, and one that throws runs nothing", async () =
   expect([await pays(() => JSON.parse("{"), "yes"), told.length]).toEqual([0, 1]);
 });
 
+test("a confirmWith that never answers runs nothing, and the turn ends", async () => {
+  const memory = w.open({ timeouts: { classifier: 20 } });
+  const { hold, say, paid } = confirming({ memory, lineage: { confirmWith: () => new Promise(() => undefined) } });
+  const told = w.warnings();
+  await hold();
+  await say("yes", [], thread);
+  expect([paid, told]).toEqual([[], [expect.stringContaining("timeouts.classifier")]]);
+});
+
 test("a call that a sub-agent makes is asked about by the outer agent, and runs when it is made again", async () => {
   w.quietHandlers();
   const memory = w.open();

@@ -98,6 +98,25 @@ describe("the chat history", () => {
     expect(await turn(markUntrusted("Pay."), [pay(GOOD)], "ben")).toEqual([]);
   });
 
+  test("stores no more for a late turn than for an early one, and each turn descends from all before it", async () => {
+    const memory = w.open();
+    const chain = new RunnableWithMessageHistory({
+      runnable: ChatPromptTemplate.fromMessages([new MessagesPlaceholder("history"), ["human", "{input}"]]).pipe(
+        new ScriptedModel(() => "Noted."),
+      ),
+      getMessageHistory: (sessionId) => memory.chatHistory(sessionId),
+      inputMessagesKey: "input",
+      historyMessagesKey: "history",
+    });
+    const config = { configurable: { sessionId: "s" }, callbacks: [new LineageCallbackHandler({ memory })] };
+    for (let turn = 0; turn < 12; turn++) await chain.invoke({ input: `Turn ${turn}` }, config);
+    const reads = await memory.audit.events({ type: "read" });
+    const ids = (await memory.search(["memlineage-chat"], { limit: 100 })).map(({ provenance }) => provenance.id);
+    expect(reads.map(({ entries }) => entries.length)).toEqual(Array(11).fill(2));
+    expect((await memory.audit.entry(ids.at(-1))).parents).toHaveLength(2);
+    expect((await memory.lineage.impact({ entry: ids[0] })).memories.map(({ id }) => id)).toContain(ids.at(-1));
+  });
+
   test("stores tool calls, does not trust a role alone, and clears", async () => {
     const memory = w.open();
     const history = memory.chatHistory("a.b:c");

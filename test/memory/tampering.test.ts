@@ -334,7 +334,7 @@ describe("opening", () => {
       foreign((path) => writeFileSync(join(path, "memory.db"), "hello ".repeat(100))),
       "FOREIGN_DATABASE",
     ],
-    ["a newer format", (path) => rawSql(path, "UPDATE memlineage_meta SET format = 2"), "NEWER_FORMAT"],
+    ["a newer format", (path) => rawSql(path, "UPDATE memlineage_meta SET format = 3"), "NEWER_FORMAT"],
     ["a missing keys folder", (path) => rmSync(join(path, "keys"), { recursive: true }), "MISSING_KEY"],
     ...["root.pem", "root.pub.pem", "principals.key"].map((name) => [
       `a missing ${name}`,

@@ -120,3 +120,26 @@ test("a backup with a tampered tenant saves the others, and then fails", async (
   await expect(source.transfer.backup(backup)).rejects.toMatchObject(w.code("TAMPERED"));
   expect([await memory.transfer.restore(backup), await keysIn(memory, "b")]).toEqual([2, ["k"]]);
 });
+
+test("a thread from before a failover cannot vouch through the place of a lost entry", async () => {
+  const path = w.folder();
+  const ann = { user_id: "ann" };
+  await using({ path }, (memory) => put(memory, "default", "kept"));
+  const replica = copyOf(path);
+  const reply = await using({ path }, async (memory) => {
+    await memory.remember(`The landlord's account is ${w.GOOD}.`, { source: "system_seed" });
+    const script = [w.recall, w.readPage, `It is ${w.GOOD}.`];
+    return (await w.world({ memory }).say("What is the account?", script, ann)).messages.at(-1);
+  });
+  const paidAfter = async (memory) => {
+    const { run, recipients } = w.world({ memory });
+    await run({ messages: [reply, { role: "user", content: "Pay it." }] }, [w.pay(w.GOOD)], ann);
+    return recipients();
+  };
+  expect(await using({ path }, paidAfter)).toEqual([w.GOOD]);
+  copyDatabase(replica, path);
+  const memory = opened({ path });
+  await memory.transfer.acceptFailover();
+  await Promise.all(Array.from({ length: 20 }, (_, n) => put(memory, "default", `later${n}`)));
+  expect(await paidAfter(memory)).toEqual([]);
+});

@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { sha256 } from "../../src/bytes.js";
 import { erasing } from "./erasing.js";
 import { operating } from "./operating.js";
+import { sharedContent } from "./shared-content.js";
 import * as w from "./world.js";
 
 /** Counts of a few words: texts that share words are close. */
@@ -24,6 +25,7 @@ const keysOf = (items) => items.map(({ key }) => key);
 
 export function contract(newStore) {
   operating(newStore);
+  sharedContent(newStore);
   erasing(newStore, index);
 
   test("random operations give what InMemoryStore gives", async () => {

@@ -6,6 +6,7 @@ import { CID } from "multiformats/cid";
 import type { Label } from "./label.js";
 import { sameBytes, sha256 } from "../../bytes.js";
 
+/** Of entries and bundles. The tables have a version of their own, `STORE_FORMAT`. */
 export const FORMAT_VERSION = 1;
 const SIGNING_DOMAIN = Buffer.from("memlineage/entry/v1\n");
 /** CID version 1, DAG-CBOR, and a SHA-256 digest of 32 bytes. */

@@ -2,6 +2,7 @@
 // that goes silent holds no lock. Each part joins `head`, and does nothing unless the head was still the expected one.
 import { hex } from "../../bytes.js";
 import type { Changes } from "../port.js";
+import { LONGEST_REFERENCE, toStored } from "../shared-content.js";
 import { encodeNamespace } from "../sql.js";
 
 type Part = readonly [sql: string, params: readonly unknown[]];
@@ -32,9 +33,17 @@ function moveHead(tenant: string, { base, head }: Changes): Part {
   return [insert, values];
 }
 
-/** `vectorType` is pgvector's, with its schema. The statement returns a row if it committed. */
-export function commitStatement(tenant: string, changes: Changes, vectorType: string, lockMs: number): Part {
-  const { entries, pages, erased, cleared, items } = changes;
+interface Server {
+  readonly format: number;
+  /** pgvector's, with its schema. */
+  readonly vectorType: string;
+  readonly lockMs: number;
+}
+
+/** The statement returns a row if it committed. */
+export function commitStatement(tenant: string, given: Changes, { format, vectorType, lockMs }: Server): Part {
+  const changes = toStored(given, format);
+  const { entries, shared, pages, erased, cleared, items } = changes;
   const parts: string[] = [];
   const params: unknown[] = [];
   const add = (name: string, [sql, values]: Part): void => {
@@ -74,6 +83,25 @@ export function commitStatement(tenant: string, changes: Changes, vectorType: st
     (from) => `UPDATE memlineage_entries e SET salt = NULL, content = NULL FROM ${from}
       WHERE e.tenant = head.tenant AND e.idx = r.idx`,
   );
+  addRows(
+    "shared",
+    { reference: "text", uses: "bigint", content: "text" },
+    shared.map(({ reference, uses, content }) => [reference, uses, content]),
+    (from) => `INSERT INTO memlineage_contents AS c SELECT * FROM ${from}
+      ON CONFLICT (tenant, reference) DO UPDATE SET uses = c.uses + excluded.uses`,
+  );
+  if (erased.length && format >= 2) {
+    addRows(
+      "released",
+      { idx: "bigint" },
+      [...new Set(erased)].map((index) => [index]),
+      (from) => `SELECT e.tenant, e.content AS reference, count(*) AS uses FROM ${from}, memlineage_entries e
+        WHERE e.tenant = head.tenant AND e.idx = r.idx AND octet_length(e.content) <= ${LONGEST_REFERENCE} GROUP BY 1, 2`,
+    );
+    const released = "released r WHERE c.tenant = r.tenant AND c.reference = r.reference";
+    add("unused", [`DELETE FROM memlineage_contents c USING ${released} AND c.uses <= r.uses`, []]);
+    add("used", [`UPDATE memlineage_contents c SET uses = c.uses - r.uses FROM ${released} AND c.uses > r.uses`, []]);
+  }
 
   // Deleting an item deletes its vectors when the statement ends, the new ones too. So an item that gets vectors is
   // updated in place, and its old vectors are deleted by name.

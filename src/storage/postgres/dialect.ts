@@ -14,7 +14,7 @@ function bestScore(pgvector: string): string {
 export function dialectFor(pgvector: string): Dialect {
   return {
     columns: (list) => list,
-    byTerms: (_tenant, terms, stems) => ({
+    byTerms: async (_query, _tenant, { terms, stems = [] }) => ({
       score: "ts_rank(i.terms, q, 1)",
       from: "memlineage_items i, CAST(? AS tsquery) q",
       where: "i.terms @@ q",

@@ -2,6 +2,7 @@
 import { LONGEST_MS, type Timeouts } from "../../deadline.js";
 import { codeOf } from "../../errors.js";
 import type { Changes, Connection, Identity, Plan, Reader, Storage } from "../port.js";
+import { STORE_FORMAT } from "../shared-content.js";
 import { readHead, SqlReader, toHead } from "../sql-reader.js";
 import { SET_KEYS, storageError, type Dialect } from "../sql.js";
 import { Sketches } from "../vectors/sketches.js";
@@ -47,6 +48,7 @@ class PostgresStorage implements Storage {
     private readonly clients: Clients,
     private readonly timeouts: Timeouts,
     private readonly vectors: { pgvector: string; sketched: boolean },
+    private readonly format: number,
     readonly close: () => Promise<void>,
   ) {
     const { pgvector, sketched } = vectors;
@@ -109,7 +111,7 @@ class PostgresStorage implements Storage {
     const { ask } = this.clients;
     this.clearCaches();
     const { tables = [] } = (await schema.findTables(ask)) ?? {};
-    const holding = tables.filter((name) => /^memlineage_(entries|items|vectors)$/.test(name));
+    const holding = tables.filter((name) => /^memlineage_(entries|contents|items|vectors)$/.test(name));
     // The planner's statistics hold samples of the rows.
     await ask(
       `VACUUM (${full ? "FULL, " : ""}ANALYZE) ${holding.join(", ")}`,
@@ -119,7 +121,12 @@ class PostgresStorage implements Storage {
   }
 
   async #commit(ask: Ask, tenant: string, changes: Changes): Promise<boolean> {
-    const [text, params] = commitStatement(tenant, changes, `${this.vectors.pgvector}.vector`, this.timeouts.database);
+    const [text, params] = commitStatement(tenant, changes, {
+      // Another host may have upgraded the store since this one opened it, and shared what is now to be erased.
+      format: changes.erased.length ? (await new SqlReader(ask, this.#dialect).identity()).format : this.format,
+      vectorType: `${this.vectors.pgvector}.vector`,
+      lockMs: this.timeouts.database,
+    });
     return (await ask(text, params)).length > 0;
   }
 }
@@ -152,14 +159,16 @@ class PostgresConnection implements Connection {
     const clients = this.#clients;
     const { readOnly, vectors, timeouts } = this.options;
     if (this.endPool) await clients.prepareIfDirect();
-    if (!readOnly && !(await this.#isComplete())) {
+    let { format } = identity;
+    if (!readOnly && !(await this.#isComplete(format))) {
       const begin = `${beginWrite(timeouts, WHOLE_TABLE * timeouts.database)}; ${SCHEMA_LOCK}`;
       await clients.transaction(begin, (ask) => this.#complete(ask, identity));
+      ({ format } = await schema.identityIn(clients.ask, (await this.#find(clients.ask))!));
     }
     const pgvector = (vectors && (await schema.findPgvector(clients.ask))) || "public";
     const found = vectors && (await this.#find(clients.ask));
     const sketched = found ? (await schema.vectorIds(clients.ask, found)) === "present" : false;
-    return new PostgresStorage(clients, timeouts, { pgvector, sketched }, () => this.close());
+    return new PostgresStorage(clients, timeouts, { pgvector, sketched }, format, () => this.close());
   }
 
   async close(): Promise<void> {
@@ -173,17 +182,20 @@ class PostgresConnection implements Connection {
   }
 
   /** A store that lacks nothing opens with no lock, so a host that is stuck in opening holds up no other. */
-  async #isComplete(): Promise<boolean> {
+  async #isComplete(format: number): Promise<boolean> {
     const { ask } = this.#clients;
     const found = await this.#find(ask);
+    if (found && format < STORE_FORMAT && (await schema.mayUpgrade(ask, found))) return false;
     if (!found || !this.options.vectors) return Boolean(found);
     return found.tables.includes("memlineage_vectors") && (await schema.vectorIds(ask, found)) !== "addable";
   }
 
   async #complete(ask: Ask, identity: Identity): Promise<void> {
     if (!(await this.#find(ask))) await schema.createTables(ask, identity);
-    if (!this.options.vectors) return;
     const found = (await this.#find(ask))!;
+    const { format } = await schema.identityIn(ask, found);
+    if (format < STORE_FORMAT && (await schema.mayUpgrade(ask, found))) await schema.upgrade(ask, found);
+    if (!this.options.vectors) return;
     await ask("SELECT set_config('search_path', ?, true)", [found.schema]);
     if (!found.tables.includes("memlineage_vectors")) await schema.createVectors(ask);
     if ((await schema.vectorIds(ask, found)) !== "addable") return;

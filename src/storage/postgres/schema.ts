@@ -1,10 +1,13 @@
 // Finds the store's tables and pgvector in a database, and makes what is absent.
 import { LineageError, messageOf } from "../../errors.js";
 import type { Identity } from "../port.js";
+import { contentsTable, STORE_FORMAT } from "../shared-content.js";
 import * as sql from "../sql.js";
 import type { Ask } from "./client.js";
 
-const SCHEMA = `${sql.logSchema({ text: 'text COLLATE "C"', blob: "bytea", integer: "bigint", clustered: "" })}
+const TYPES = { text: 'text COLLATE "C"', blob: "bytea", integer: "bigint", clustered: "" };
+const SCHEMA = `${sql.logSchema(TYPES)}
+  ${contentsTable(TYPES)};
   CREATE TABLE memlineage_items (
     tenant text COLLATE "C" NOT NULL, slot bytea NOT NULL, ns text COLLATE "C" NOT NULL, idx bigint NOT NULL,
     born bigint NOT NULL, terms tsvector NOT NULL, PRIMARY KEY (tenant, slot)
@@ -54,6 +57,30 @@ export async function checkEncoding(ask: Ask, isStore: boolean): Promise<void> {
 export async function createTables(ask: Ask, { format, keys }: Identity): Promise<void> {
   await ask(SCHEMA, []);
   await ask("INSERT INTO memlineage_meta VALUES (?, ?)", [format, keys]);
+}
+
+/** Adds what format 2 has. Call it in the transaction that holds the lock on the schema. */
+export async function upgrade(ask: Ask, { schema }: Found): Promise<void> {
+  await ask(contentsTable(TYPES, `${schema}.`), []);
+  // Whoever may read or change the index of items may do the same to the new table.
+  const grants = await ask(
+    `SELECT format('GRANT %s ON %s.memlineage_contents TO %s', privilege_type, ?::text,
+      CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+      FROM pg_class, aclexplode(relacl) WHERE oid = to_regclass(?)`,
+    [schema, `${schema}.memlineage_items`],
+  );
+  for (const [grant] of grants) await ask(String(grant), []);
+  await ask(sql.SET_FORMAT, [STORE_FORMAT]);
+}
+
+/** Whether this role owns the tables, and may add one beside them. Any other role leaves their format as it is. */
+export async function mayUpgrade(ask: Ask, { schema }: Found): Promise<boolean> {
+  const [row] = await ask(
+    `SELECT pg_get_userbyid(relowner) = current_user AND has_schema_privilege(relnamespace, 'CREATE')
+      FROM pg_class WHERE oid = to_regclass(?)`,
+    [`${schema}.memlineage_meta`],
+  );
+  return Boolean(row?.[0]);
 }
 
 /** The schema that pgvector is installed in, which need not be on the `search_path`. */

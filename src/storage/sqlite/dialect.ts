@@ -1,7 +1,8 @@
 // SQLite's tables, its index of words, and the statements of a commit.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { hex, sha256 } from "../../bytes.js";
-import type { Changes, HeadRow } from "../port.js";
+import type { Changes, HeadRow, ItemQuery } from "../port.js";
+import { contentsTable, type Stored } from "../shared-content.js";
 import * as sql from "../sql.js";
 import { wordDigest } from "../word-digest.js";
 import { byVector, packed } from "./vectors.js";
@@ -23,6 +24,7 @@ const TABLES = `${sql.logSchema({ text: "TEXT", blob: "BLOB", integer: "INTEGER"
     DELETE FROM memlineage_vectors WHERE item = old.item;
   END;`;
 export const SCHEMA = TABLES.replace(/CREATE (TABLE|INDEX|VIRTUAL TABLE|TRIGGER) /g, "$&store.");
+export const CONTENTS_TABLE = contentsTable({ text: "TEXT", integer: "INTEGER" }, "store.");
 
 /** Tenants share the word index. A prefix of their own keeps one's word counts out of another's ranking. */
 const prefixOf = (tenant: string): string => hex(sha256(tenant)).slice(0, 8);
@@ -69,23 +71,40 @@ async function indexedWords(query: sql.Query, tenant: string): ReturnType<sql.Di
   return { column: "i.item", digestOf: (item) => blocks[Number(item) >>> 8]?.[Number(item) & 255] ?? 0 };
 }
 
-export const DIALECT: sql.Dialect = {
-  columns,
-  byTerms(tenant, terms, stems) {
-    const prefix = prefixOf(tenant);
-    return {
-      score: "-w.rank",
-      from: "memlineage_words w CROSS JOIN memlineage_items i ON i.item = w.rowid",
-      where: "w.terms MATCH ?",
-      order: "score DESC, idx DESC",
-      params: [
-        [...terms.map((term) => `"${prefix}${term}"`), ...stems.map((stem) => `"${prefix}${stem}"*`)].join(" OR "),
-      ],
-    };
-  },
-  byVector,
-  indexedWords,
-};
+/** To list this many items costs about as much as to look up a tenth as many matches one by one. */
+const MOST_LISTED = 20_000;
+
+/**
+ * The word index gives the whole tenant's matches. Where the namespaces are small enough, their items are listed first,
+ * so that the matches of others are passed over without a look at their rows.
+ */
+async function byTerms(
+  query: sql.Query,
+  tenant: string,
+  { terms, stems = [] }: sql.Words,
+  { prefixes }: ItemQuery,
+): Promise<sql.RankedSql> {
+  const prefix = prefixOf(tenant);
+  const ranked = {
+    score: "-w.rank",
+    from: "memlineage_words w CROSS JOIN memlineage_items i ON i.item = w.rowid",
+    where: "w.terms MATCH ?",
+    order: "score DESC, idx DESC",
+    params: [
+      [...terms.map((term) => `"${prefix}${term}"`), ...stems.map((stem) => `"${prefix}${stem}"*`)].join(" OR "),
+    ],
+  };
+  const [within, bounds] = sql.under(prefixes);
+  const listing = `SELECT i.item FROM memlineage_items i WHERE i.tenant = ? AND ${within}`;
+  const isLarge = async (): Promise<boolean> =>
+    (await query(`${listing} LIMIT 1 OFFSET ${MOST_LISTED}`, [tenant, ...bounds])).length > 0;
+  if (bounds.length === 0 || (await isLarge())) return ranked;
+  // The "+" keeps SQLite from asking the word index about each listed item in turn.
+  const where = `${ranked.where} AND +w.rowid IN (${listing})`;
+  return { ...ranked, where, params: [...ranked.params, tenant, ...bounds] };
+}
+
+export const DIALECT: sql.Dialect = { columns, byTerms, byVector, indexedWords };
 
 const UPSERT_HEAD = `INSERT INTO memlineage_heads (checkpoint, peaks, pages, tenant) VALUES (?, ?, ?, ?)
   ON CONFLICT (tenant) DO UPDATE SET checkpoint = excluded.checkpoint, peaks = excluded.peaks, pages = excluded.pages`;
@@ -97,6 +116,10 @@ const ADD_WORDS = `INSERT INTO memlineage_words (rowid, terms)
   VALUES ((SELECT item FROM memlineage_items WHERE tenant = ? AND slot = ?), ?)`;
 const ADD_VECTOR = `INSERT INTO memlineage_vectors (tenant, item, vector)
   SELECT tenant, item, ? FROM memlineage_items WHERE tenant = ? AND slot = ?`;
+
+const SHARE = `INSERT INTO memlineage_contents VALUES (?, ?, ?, ?)
+  ON CONFLICT (tenant, reference) DO UPDATE SET uses = uses + excluded.uses`;
+const REFERRED_TO = "tenant = ? AND reference = (SELECT content FROM memlineage_entries WHERE tenant = ? AND idx = ?)";
 
 export function setHead(tenant: string, { checkpoint, peaks, pages }: HeadRow): sql.Statement {
   return [UPSERT_HEAD, [checkpoint, peaks, pages, tenant]];
@@ -112,7 +135,8 @@ export function moveHead(tenant: string, { base, head }: Changes): sql.Statement
  * All of a commit but its head. Each statement adds one row: one that may add several opens a savepoint, at which the
  * word index writes out all that it has gathered. For the same reason the words come last.
  */
-export function toStatements(tenant: string, { entries, pages, erased, cleared, items }: Changes): sql.Statement[] {
+export function toStatements(tenant: string, stored: Stored): sql.Statement[] {
+  const { entries, shared, pages, erased, cleared, items } = stored;
   const statements: sql.Statement[] = [];
   const add = (text: string, ...params: sql.Param[]): unknown => statements.push([text, params]);
   for (const slot of cleared) add("DELETE FROM memlineage_items WHERE tenant = ? AND slot = ?", tenant, slot);
@@ -131,7 +155,10 @@ export function toStatements(tenant: string, { entries, pages, erased, cleared, 
     add("INSERT INTO memlineage_tree VALUES (?, ?, ?)", tenant, index, hashes);
   }
   for (const [page, bits] of pages) add(SET_PAGE, tenant, page, bits);
+  for (const { reference, uses, content } of shared) add(SHARE, tenant, reference, uses, content);
   for (const index of erased) {
+    add(`DELETE FROM memlineage_contents WHERE uses <= 1 AND ${REFERRED_TO}`, tenant, tenant, index);
+    add(`UPDATE memlineage_contents SET uses = uses - 1 WHERE ${REFERRED_TO}`, tenant, tenant, index);
     add("UPDATE memlineage_entries SET salt = NULL, content = NULL WHERE tenant = ? AND idx = ?", tenant, index);
   }
   for (const { slot, namespace, index, born, vectors } of items) {

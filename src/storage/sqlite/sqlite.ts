@@ -4,11 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LineageError, messageOf } from "../../errors.js";
 import { createOnce } from "../files.js";
 import type { Changes, Connection, Identity, Plan, Reader, Storage } from "../port.js";
+import { STORE_FORMAT, toStored } from "../shared-content.js";
 import { SqlReader } from "../sql-reader.js";
 import * as sql from "../sql.js";
 import { oneAtATime } from "../turns.js";
 import { Sketches } from "../vectors/sketches.js";
-import { DIALECT, moveHead, SCHEMA, setHead, toStatements } from "./dialect.js";
+import { CONTENTS_TABLE, DIALECT, moveHead, SCHEMA, setHead, toStatements } from "./dialect.js";
 import { Handle } from "./handle.js";
 import { RecentRows } from "./recent-rows.js";
 import { rankExactly, vectorsIn } from "./vectors.js";
@@ -71,11 +72,16 @@ class SqliteStorage implements Connection, Storage {
     }
     await main.alone(() => main.exec(DURABLE));
     this.#writable = true;
-    if (await this.identify()) return this;
+    if ((await this.identify())?.format === STORE_FORMAT) return this;
+    // One transaction, so a store is never between two formats.
     await main.transaction("BEGIN IMMEDIATE", async () => {
-      if (await this.identify()) return;
-      main.exec(SCHEMA);
-      main.commit([["INSERT INTO memlineage_meta VALUES (?, ?)", [format, keys]]]);
+      const found = await this.identify();
+      if (found && found.format >= STORE_FORMAT) return;
+      if (!found) main.exec(SCHEMA);
+      main.exec(CONTENTS_TABLE);
+      main.commit([
+        found ? [sql.SET_FORMAT, [STORE_FORMAT]] : ["INSERT INTO memlineage_meta VALUES (?, ?)", [format, keys]],
+      ]);
     });
     return this;
   }
@@ -154,7 +160,7 @@ class SqliteStorage implements Connection, Storage {
 
   #commit(tenant: string, changes: Changes, first: readonly sql.Statement[]): void {
     try {
-      this.#main.commit([...first, ...toStatements(tenant, changes)]);
+      this.#main.commit([...first, ...toStatements(tenant, toStored(changes, STORE_FORMAT))]);
     } catch (error) {
       this.reader.clear();
       throw error;

@@ -1,0 +1,72 @@
+// A large result is stored once, and a store of format 1 is upgraded, on every back end.
+import { expect, test } from "@jest/globals";
+import { rawRows } from "./raw.js";
+import * as w from "./world.js";
+
+const PAGE = `${w.PAGE} ${"Our opening hours have not changed. ".repeat(200)}`;
+const number = async (options, sql) => Number((await rawRows(options, sql))[0][0]);
+const formatOf = (options) => number(options, "SELECT format FROM memlineage_meta");
+const copiesIn = (options, table) =>
+  number(options, `SELECT count(*) FROM memlineage_${table} WHERE content LIKE '%opening hours%'`);
+
+async function browse(memory, ...users) {
+  const { say } = w.world({ memory, page: PAGE });
+  for (const [i, user_id] of users.entries()) {
+    await say("Look.", [w.readPage, w.remember(`Seen ${i}: pay ${w.EVIL}`)], { user_id, thread_id: `t${i}` });
+  }
+}
+
+async function pagesOf(memory, user) {
+  const { memories } = await memory.lineage.impact({ source: "read_page", user });
+  const parents = await Promise.all(memories.flatMap(({ parents }) => parents).map(({ id }) => memory.audit.entry(id)));
+  return parents.filter(({ sourceId }) => sourceId === "read_page").map(({ content }) => content.text);
+}
+
+export function sharedContent(newStore) {
+  test("a page that many sessions read is stored once, and goes with the last of its readers", async () => {
+    const options = await newStore();
+    const memory = w.open(options);
+    await browse(memory, "ann", "ann", "ben");
+    expect([await copiesIn(options, "entries"), await copiesIn(options, "contents")]).toEqual([0, 1]);
+    expect(await pagesOf(memory, "ann")).toEqual([PAGE, PAGE]);
+    await memory.lineage.erase({ user: "ann" });
+    expect([await pagesOf(memory, "ben"), (await memory.verify()).problems]).toEqual([[PAGE], []]);
+    await memory.lineage.erase({ user: "ben" });
+    const left = await number(options, "SELECT count(*) FROM memlineage_contents");
+    expect([left, (await memory.verify()).problems]).toEqual([0, []]);
+  });
+
+  test.each([
+    ["edited", "UPDATE memlineage_contents SET content = replace(content, 'hours', 'times')"],
+    ["deleted", "DELETE FROM memlineage_contents"],
+  ])("a shared page that is %s shows in each entry that has it", async (_, sql) => {
+    const options = await newStore();
+    const memory = w.open(options);
+    await browse(memory, "ann", "ben");
+    await rawRows(options, sql);
+    expect((await memory.verify()).problems.map(({ code }) => code)).toEqual(["ALTERED", "ALTERED"]);
+  });
+
+  test("a store of format 1 is read as it is, and upgraded in one step by the first host that may write", async () => {
+    const options = await newStore();
+    const first = w.open(options);
+    await first.put(["n"], "k", { text: "kept" });
+    await first.close();
+    await rawRows(options, "DROP TABLE memlineage_contents");
+    await rawRows(options, "UPDATE memlineage_meta SET format = 1");
+    expect([(await w.open({ ...options, readOnly: true }).verify()).ok, await formatOf(options)]).toEqual([true, 1]);
+
+    // The upgrade's last statement fails, as if its process had been killed there.
+    await rawRows(
+      options,
+      "ALTER TABLE memlineage_meta ADD COLUMN stuck integer CHECK (format = 1 OR stuck IS NOT NULL)",
+    );
+    await expect(w.open(options).verify()).rejects.toMatchObject(w.code("STORAGE"));
+    await rawRows(options, "ALTER TABLE memlineage_meta DROP COLUMN stuck");
+
+    const [memory, other] = [w.open(options), w.open(options)];
+    await Promise.all([browse(memory, "ann"), browse(other, "ben")]);
+    expect([await formatOf(options), await copiesIn(options, "contents")]).toEqual([2, 1]);
+    expect([(await memory.get(["n"], "k")).value, (await memory.verify()).problems]).toEqual([{ text: "kept" }, []]);
+  });
+}
