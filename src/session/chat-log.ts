@@ -108,18 +108,19 @@ export class ChatLog {
   }
 }
 
-/**
- * The stored reply before this one descends from all the earlier turns of its chat, so those need not be parents again.
- * Undefined if the context has no such reply.
- */
+/** Tells the turns of a chat that its last stored reply descends from. Undefined if the context has no such reply. */
 function behindLastReply(evidence: readonly Evidence[], chat: Turn["namespace"]): IsEarlier | undefined {
   const name = JSON.stringify(chat);
-  const turns = evidence.filter(
-    ({ logged }) => logged && JSON.stringify(contentOf<MemoryContent>(logged)?.namespace) === name,
-  );
-  const last = turns.findLastIndex(({ source }) => source.kind === "agent");
-  const earlier = new Set(turns.slice(0, Math.max(0, last)).map(({ logged }) => logged!.id));
-  return last < 0 ? undefined : ({ logged }) => logged !== undefined && earlier.has(logged.id);
+  const turns = evidence
+    .flatMap(({ logged }) => logged ?? [])
+    .filter((logged) => JSON.stringify(contentOf<MemoryContent>(logged)?.namespace) === name);
+  if (!turns.some(isReply)) return undefined;
+  const earlier = new Set(turns.slice(0, -newlyRead(turns).length).map(({ id }) => id));
+  return ({ logged }) => logged !== undefined && earlier.has(logged.id);
+}
+
+function isReply({ entry }: Logged): boolean {
+  return entry.source.kind === "agent";
 }
 
 function sinceLastReply({ evidence, surroundings }: Context, isEarlier: IsEarlier | undefined): Evidence[] {
@@ -130,10 +131,10 @@ function sinceLastReply({ evidence, surroundings }: Context, isEarlier: IsEarlie
 }
 
 /**
- * The turns after the last reply but one. The run that made the last reply read all before those, so a chat's read log
- * need not list them again.
+ * The turns after the last reply but one. The run that made the last reply read all before those, so neither the read log
+ * nor the next reply's parents need list them again.
  */
 export function newlyRead(turns: readonly Logged[]): Logged[] {
-  const replies = turns.flatMap(({ entry }, i) => (entry.source.kind === "agent" ? i : []));
+  const replies = turns.flatMap((turn, i) => (isReply(turn) ? i : []));
   return turns.slice((replies.at(-2) ?? -1) + 1);
 }

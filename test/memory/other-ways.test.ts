@@ -113,7 +113,7 @@ describe("the chat history", () => {
     const reads = await memory.audit.events({ type: "read" });
     const ids = (await memory.search(["memlineage-chat"], { limit: 100 })).map(({ provenance }) => provenance.id);
     expect(reads.map(({ entries }) => entries.length)).toEqual(Array(11).fill(2));
-    expect((await memory.audit.entry(ids.at(-1))).parents).toHaveLength(2);
+    expect((await memory.audit.entry(ids.at(-1))).parents).toHaveLength(3);
     expect((await memory.lineage.impact({ entry: ids[0] })).memories.map(({ id }) => id)).toContain(ids.at(-1));
   });
 
