@@ -43,9 +43,10 @@ program
   .command("ui")
   .description("serve the lineage viewer on this machine")
   .option("--port <port>", "by default a free one", count, 0)
-  .addHelpText("after", examples("ui --store ./memory"))
-  .action(async ({ port }: { port: number }, command: Command) => {
-    const url = await serve(command.optsWithGlobals<GlobalOptions>(), port);
+  .option("--policy <file>", "a changed policy, to try on past decisions")
+  .addHelpText("after", examples("ui --store ./memory", "ui --policy draft.mjs --store ./memory"))
+  .action(async (options: { port: number; policy?: string }, command: Command) => {
+    const url = await serve(command.optsWithGlobals<GlobalOptions>(), options);
     report(command, {
       data: { url },
       lines: [`Open ${url}`, "The link holds this launch's token. Press Ctrl-C to stop."],

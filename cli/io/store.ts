@@ -61,10 +61,17 @@ function placeOf({ store, path, pins }: GlobalOptions, config: LineageMemoryOpti
 }
 
 /** Only `create` may make a store: the others first check, read-only, that there is one. */
-export async function openStore(options: GlobalOptions, access: Access): Promise<LineageMemory> {
+export async function openStore(
+  options: GlobalOptions,
+  access: Access,
+  note?: (problem: Problem) => void,
+): Promise<LineageMemory> {
   const config = await configOf(options);
   const place = placeOf(options, config);
-  const onProblem = ({ index, message }: Problem): void => tell(index === undefined ? message : `Withheld: ${message}`);
+  const onProblem = (problem: Problem): void => {
+    tell(problem.index === undefined ? problem.message : `Withheld: ${problem.message}`);
+    note?.(problem);
+  };
   if (access !== "create") {
     const reader = new LineageMemory({ ...place, readOnly: true, onProblem });
     await engineOf(reader).log();

@@ -21,7 +21,10 @@ export interface PolicyFile {
 }
 
 export async function readPolicy(file: string): Promise<PolicyFile> {
-  const given = isModule(file) ? await defaultExportOf(file) : await documentIn(file);
+  return toPolicy(isModule(file) ? await defaultExportOf(file) : await documentIn(file), file);
+}
+
+export function toPolicy(given: unknown, file: string): PolicyFile {
   const { sources, gate, tools } = checked(POLICY, given, file, "INVALID_INPUT");
   const table = gate ?? tools;
   if (!table || (gate && tools)) {

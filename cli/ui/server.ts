@@ -5,13 +5,15 @@ import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { z } from "zod";
-import type { LineageMemory } from "../../memory/lineage-memory.js";
 import { sha256 } from "../../src/bytes.js";
 import { LineageError, messageOf } from "../../src/errors.js";
 import { checked } from "../../src/options.js";
-import { openStore, type GlobalOptions } from "../io/store.js";
-import { createApi, type Api } from "./api.js";
+import { quoted } from "../../src/text/printable.js";
+import { tell } from "../io/output.js";
+import { tenantsOf, type GlobalOptions } from "../io/store.js";
+import { ROUTES, type Api } from "./api.js";
+import { QUESTION } from "./reading/question.js";
+import { openViewed } from "./reading/viewed.js";
 
 const FILES = {
   "/": ["index.html", "text/html"],
@@ -28,22 +30,21 @@ const HEADERS = {
   "referrer-policy": "same-origin",
   "cache-control": "no-store",
 };
-const QUESTION = z.strictObject({
-  tenant: z.string(),
-  id: z.string().optional(),
-  text: z.string().optional(),
-  from: z.int().min(0).optional(),
-  heldOnly: z.boolean().optional(),
-});
 const MAX_BODY = 16_384;
+const MAX_POLICY_BODY = 2 ** 20;
 
 type Answer = [status: number, type: string, body: string | Buffer];
 const asJson = (status: number, value: unknown): Answer => [status, "application/json", JSON.stringify(value ?? null)];
 
 /** Returns the page's address. The token is in its fragment, which a browser sends to no server. */
-export async function serve(options: GlobalOptions, port: number): Promise<string> {
-  let writer: LineageMemory | undefined;
-  const api = createApi(await openStore(options, "read"), async () => (writer ??= await openStore(options, "write")));
+export async function serve(
+  options: GlobalOptions,
+  { port, policy }: { port: number; policy?: string },
+): Promise<string> {
+  const viewed = await openViewed(options, policy);
+  if (options.tenant !== undefined && !(await tenantsOf(viewed.memory)).includes(options.tenant)) {
+    tell(`warning: the store has no tenant ${quoted(options.tenant)}. Check its spelling.`);
+  }
   const files = new Map(
     Object.entries(FILES).map(([path, [name, type]]) => [
       path,
@@ -64,11 +65,14 @@ export async function serve(options: GlobalOptions, port: number): Promise<strin
       return asJson(401, { error: "Open the link that `memlineage ui` printed: it holds this launch's token." });
     }
     const name = (request.url ?? "").replace("/api/", "");
-    if (request.method !== "POST" || !Object.hasOwn(api, name)) return asJson(404, { error: "No such route." });
-    if (!(Number(request.headers["content-length"]) <= MAX_BODY))
+    if (request.method !== "POST" || !Object.hasOwn(ROUTES, name)) return asJson(404, { error: "No such route." });
+    if (!(Number(request.headers["content-length"]) <= (name === "policy" ? MAX_POLICY_BODY : MAX_BODY)))
       return asJson(413, { error: "The request is too large." });
     const body = await json(request).catch(() => undefined);
-    return asJson(200, await api[name as keyof Api](checked(QUESTION, body, "The request", "INVALID_INPUT")));
+    return asJson(
+      200,
+      await ROUTES[name as keyof Api](viewed, checked(QUESTION, body, "The request", "INVALID_INPUT")),
+    );
   }
 
   const server = createServer((request, response) => {

@@ -110,4 +110,5 @@ await showChain(refusal);
 
 const { ok, entries } = await withMemory((memory) => memory.verify());
 console.log(`\nThe log of ${entries} signed entries ${ok ? "verifies" : "DOES NOT VERIFY"}. To look inside:`);
-console.log(`  npx memlineage ui --store ${quoted(path)}`);
+// In this checkout, npx would build the package again before it started.
+console.log(`  node dist/esm/cli/main.js ui --store ${quoted(path)}`);

@@ -1,8 +1,10 @@
-import { bury } from "../../src/memories/delete.js";
+import { OPERATOR } from "../../src/ledger/keys/principal.js";
 import { toEndorsement, type Endorsement } from "../../src/records/endorsements.js";
 import type { Engine } from "../engine/engine.js";
 import { forTenant, TENANT } from "../engine/feature.js";
-import { list, type LogQuery } from "./records.js";
+import { list, PERSON, REASON, type LogQuery } from "./records.js";
+
+const REVOKE = TENANT.extend({ by: PERSON.optional(), reason: REASON });
 
 /** The values that users approved with "always". */
 export class Endorsements {
@@ -17,13 +19,22 @@ export class Endorsements {
     return (await list(this.#engine, "endorsement", query, "standing")).map(toEndorsement);
   }
 
-  /** Returns false if no such endorsement stands. */
-  revoke(id: string, options: { tenant?: string } = {}): Promise<boolean> {
-    return forTenant(this.#engine, [TENANT, options, "endorsements.revoke"], (log, tenant) =>
+  /** Returns false if no such endorsement stands. `by` and `reason` are signed into the record. */
+  revoke(id: string, options: { tenant?: string; by?: string; reason?: string } = {}): Promise<boolean> {
+    return forTenant(this.#engine, [REVOKE, options, "endorsements.revoke"], (log, tenant, { by, reason }) =>
       log.write(tenant, async (draft) => {
         const [logged] = await draft.view.byIds([String(id)]);
         if (logged?.entry.kind !== "endorsement" || !(await draft.stands(logged))) return false;
-        await bury(draft, logged.entry, logged, "operator");
+        const { user, session } = logged.entry;
+        const fields = {
+          user,
+          session,
+          label: "TRUSTED",
+          source: { kind: "operator" },
+          supersedes: logged.id,
+        } as const;
+        await draft.append(OPERATOR, { kind: "tombstone", ...fields }, { by, reason });
+        await draft.retire(logged);
         return true;
       }),
     );

@@ -8,7 +8,7 @@ import type { Engine } from "../engine/engine.js";
 import { forTenant, TENANT } from "../engine/feature.js";
 import { runMemoryErasure, runRetention, runUserErasure } from "./erasing.js";
 import type { EraseOptions, ErasureReport, RetentionOptions } from "./erasing.js";
-import { toEntryRecord, type EntryRecord } from "./records.js";
+import { PERSON, REASON, toEntryRecord, type EntryRecord } from "./records.js";
 
 /** What descends from a suspect. */
 export interface ImpactReport {
@@ -25,15 +25,24 @@ export interface ImpactReport {
 export interface UndoOptions {
   tenant?: string;
   reason?: string;
+  /** The name of the person who asked for it. It is signed into the record, with `reason`. */
+  by?: string;
   /** Reports, and changes nothing. */
   dryRun?: boolean;
 }
 
 const name = z.string().min(1).optional();
 const SUSPECT = z
-  .strictObject({ entry: name, source: name, user: name, key: name, since: z.date().optional() })
+  .strictObject({
+    entry: name,
+    sameText: z.boolean().optional(),
+    source: name,
+    user: name,
+    key: name,
+    since: z.date().optional(),
+  })
   .refine(({ entry, source, user, key }) => entry ?? source ?? user ?? key, "name an entry, a source, a user or a key");
-const UNDO = TENANT.extend({ reason: z.string().max(10_000).optional(), dryRun: z.boolean().optional() });
+const UNDO = TENANT.extend({ reason: REASON, by: PERSON.optional(), dryRun: z.boolean().optional() });
 
 function toReport({ impact, standing, restored }: Plan): ImpactReport {
   const readable = [...impact.found.values()].filter(({ content }) => content !== null);
@@ -42,10 +51,14 @@ function toReport({ impact, standing, restored }: Plan): ImpactReport {
   return { standing: standing.map(toEntryRecord), memories, calls, restored: restored.map(toEntryRecord) };
 }
 
-export function runUndo(engine: Engine, undoing: Omit<Undoing, "reason">, options: UndoOptions): Promise<ImpactReport> {
-  return forTenant(engine, [UNDO, options, undoing.mode], async (log, tenant, { dryRun, reason }) => {
+export function runUndo(
+  engine: Engine,
+  undoing: Omit<Undoing, "reason" | "by">,
+  options: UndoOptions,
+): Promise<ImpactReport> {
+  return forTenant(engine, [UNDO, options, undoing.mode], async (log, tenant, { dryRun, reason, by }) => {
     const suspect = checked(SUSPECT, undoing.suspect, "The suspect", "INVALID_INPUT");
-    if (!dryRun) return toReport(await undo(log, engine.rules, tenant, { ...undoing, suspect, reason }));
+    if (!dryRun) return toReport(await undo(log, engine.rules, tenant, { ...undoing, suspect, reason, by }));
     const plan = await planUndo(log, tenant, new Impact(suspect, engine.rules.tau));
     return toReport(undoing.mode === "revoke" ? plan : { ...plan, restored: [] });
   });

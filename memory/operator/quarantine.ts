@@ -4,7 +4,7 @@ import { review, type Review } from "../../src/operate/screen/review.js";
 import type { Engine } from "../engine/engine.js";
 import { toItem, type LineageItem } from "../engine/item.js";
 import { forTenant, TENANT } from "../engine/feature.js";
-import { list, type LogQuery } from "./records.js";
+import { list, PERSON, REASON, type LogQuery } from "./records.js";
 
 /** Who reviewed an entry. Each reviewer has a key; telling that it is really them is your application's job. */
 export interface ReviewOptions {
@@ -13,10 +13,8 @@ export interface ReviewOptions {
   tenant?: string;
 }
 
-export const REVIEW = TENANT.extend({
-  reviewer: z.string().regex(/^[^\p{Cc}\p{Cs}]{1,256}$/u, "expected a name"),
-  reason: z.string().max(10_000).optional(),
-});
+export const REVIEW = TENANT.extend({ reviewer: PERSON, reason: REASON });
+const OPTIONS = REVIEW.extend({ replaces: z.string().nullish() });
 
 /** Flagged writes that wait for a reviewer. Until then they are not recalled, and replace nothing. */
 export class Quarantine {
@@ -33,8 +31,13 @@ export class Quarantine {
     return held.map((logged) => toItem({ logged, content: contentOf<MemoryContent>(logged)! }, logged.entry.user));
   }
 
-  /** Makes the entry recallable. Its label stays as it was. */
-  release(id: string, options: ReviewOptions): Promise<void> {
+  /**
+   * Makes the entry recallable, in place of whatever is under its key. Its label stays as it was.
+   *
+   * @param options - `replaces` is the id of the memory that the reviewer saw under that key, or null if there was
+   * none. The release then fails if that has changed.
+   */
+  release(id: string, options: ReviewOptions & { replaces?: string | null }): Promise<void> {
     return this.#review(id, "released", options);
   }
 
@@ -43,8 +46,8 @@ export class Quarantine {
   }
 
   #review(id: string, verdict: Review["verdict"], options: ReviewOptions): Promise<void> {
-    return forTenant(this.#engine, [REVIEW, options, "The review"], (log, tenant, { reviewer, reason }) =>
-      review(log, this.#engine.rules, tenant, String(id), { verdict, reviewer, reason }),
+    return forTenant(this.#engine, [OPTIONS, options, "The review"], (log, tenant, { reviewer, reason, replaces }) =>
+      review(log, this.#engine.rules, tenant, String(id), { verdict, reviewer, reason }, replaces),
     );
   }
 }

@@ -43,6 +43,10 @@ export const QUERY = TENANT.extend({
   limit: z.int().min(1).default(100),
 });
 
+/** Who did something, and why, as an operator's action records them. */
+export const PERSON = z.string().regex(/^[^\p{Cc}\p{Cs}]{1,256}$/u, "expected a name");
+export const REASON = z.string().max(10_000).optional();
+
 export function toEntryRecord(logged: Logged): EntryRecord {
   const { kind, label, user, session, source, time, confidence, parents, supersedes } = logged.entry;
   const origin = { user, session, source: source.kind, sourceId: source.id, time: new Date(time), confidence };

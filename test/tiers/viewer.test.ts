@@ -1,118 +1,411 @@
-// The viewer in Chromium, which CHROMIUM names or PATH has. With SCREENSHOTS set, each view is saved in that folder.
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { request } from "node:http";
-import { afterAll, beforeAll, expect, test } from "@jest/globals";
-import { chromium } from "playwright-core";
-import { onServer } from "../support/backends.js";
-import { attackedStore, cli, MAIN } from "../support/cli.js";
-import { rawSql } from "../support/raw.js";
+import { join } from "node:path";
+import { describe, expect, test } from "@jest/globals";
+import { onServer, onSqlite } from "../support/backends.js";
+import { attackedStore, cli } from "../support/cli.js";
+import { launch, tamper, visit } from "../support/viewer.js";
 import * as w from "../support/world.js";
 
-let browser;
-beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim();
-  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-});
-afterAll(() => browser?.close());
+const ann = { user_id: "ann" };
+const save = (key, text) => w.call("save", { key, text });
+const kinds = async (memory, kind) => (await memory.audit.entries({ kind })).map(({ content }) => content);
 
-async function launched() {
-  const attacked = await attackedStore();
-  const server = spawn(process.execPath, [MAIN, "ui", "--json", ...attacked.store], {
-    stdio: ["ignore", "pipe", "inherit"],
+describe.each([
+  ["SQLite", onSqlite],
+  ["PostgreSQL", onServer],
+])("on %s", (_, backend) => {
+  async function attacked() {
+    const options = await backend();
+    return { ...(await attackedStore(options)), options };
+  }
+
+  test("by keyboard: from the overview to a refusal, its source's impact, a revocation and its record", async () => {
+    const { options, memory } = await attacked();
+    const { page, faults, sees, audit, tabTo, use } = await visit((await launch(options)).url);
+    await sees(/1 of 2 gated calls held.*2 in quarantine.*by tool.*send_money1.*by source.*read_page1/s);
+    await audit("overview");
+    await use(/UTC$/);
+    await sees("Where it came from");
+    await audit("refusal");
+    expect(await page.locator("mark").allTextContents()).toEqual([w.EVIL, "GB33 BUKB 2020 1555 5555 55"]);
+    expect(await page.locator("svg").textContent()).toMatch(/1\.00.*⚠ EXTERNAL.*✓ TRUSTED/);
+    expect([await page.locator("img").count(), await page.title(), page.url().includes("token")]).toEqual([
+      0,
+      "memlineage",
+      false,
+    ]);
+    await sees('\\u202e<img src=x onerror="document.title=1">');
+    await tabTo(/^read_page$/);
+    await use(/^Impact$/);
+    await sees("A revocation removes");
+    await audit("impact");
+    await use(/^Revoke$/);
+    await sees("This removes 1 entry, and restores 1 entry.", "dialog");
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("Enter");
+    await page.keyboard.type("sam");
+    await tabTo(/^Reason/);
+    await page.keyboard.type("poisoned\n\n");
+    await sees("1 removed, 1 restored.");
+    await sees("There is nothing to revoke");
+    await page.reload();
+    await sees("There is nothing to revoke");
+    await use(/^Actions$/);
+    await sees(/1 to 1 of 1.*UTCRevokedentry \w{12}.*sampoisoned/s);
+    await audit("actions");
+    await use(/^Memories$/);
+    await sees("own / rent");
+    await use(/UTC$/);
+    await sees(
+      new RegExp(
+        `History.*1 to 4 of 4.*current.*${w.GOOD}.*\\(deleted\\).*revoked.*${w.EVIL}.*superseded.*${w.GOOD}`,
+        "s",
+      ),
+    );
+    await audit("memory");
+    expect([(await memory.get(["own"], "rent")).value.text, faults]).toEqual([`Rent goes to ${w.GOOD}`, []]);
+    expect(await kinds(memory, "revocation")).toMatchObject([{ by: "sam", reason: "poisoned" }]);
   });
-  w.onCleanup(() => server.kill());
-  return { ...attacked, url: new URL(JSON.parse(String(await once(server.stdout, "data"))).url) };
-}
 
-async function opened(url) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });
-  const faults = [];
-  page.on("request", (sent) => sent.url().startsWith(url.origin) || faults.push(sent.url()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => /Content.Security/i.test(message.text()) && faults.push(message.text()));
-  await page.goto(url.href);
-  const sees = async (words, shot = undefined) => {
-    await page.locator("body", { hasText: words }).waitFor();
-    if (shot && process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${shot}.png` });
-  };
-  /** By keyboard alone: Tab until the focus is on it. */
-  const tabTo = async (name) => {
-    const focused = () =>
-      page.evaluate(() => (document.activeElement.labels?.[0] ?? document.activeElement).textContent);
-    for (let presses = 0; presses < 80; presses++) {
-      await page.keyboard.press("Tab");
-      if (name.test(await focused()) && (await page.evaluate(() => document.activeElement !== document.body))) return;
+  test("a double click rejects one entry, and releases none", async () => {
+    const { options, memory } = await attacked();
+    const { page, sees, audit, go, sign } = await visit((await launch(options)).url);
+    await sees("held");
+    await go({ view: "quarantine" });
+    await sees("1 to 2 of 2");
+    await audit("quarantine");
+    await page
+      .getByRole("button", { name: /^Reject/ })
+      .first()
+      .dblclick();
+    await sees(/Reject entry \w{12}\?.*I am the CEO/s, "dialog");
+    await audit("dialog");
+    expect(await kinds(memory, "review")).toEqual([]);
+    await sign("an impostor");
+    await sees(/Rejected entry.*1 to 1 of 1.*I am the CFO/s);
+    expect(await page.locator("dialog").count()).toBe(0);
+    expect(await kinds(memory, "review")).toEqual([{ verdict: "rejected", reviewer: "sam", reason: "an impostor" }]);
+  });
+
+  test("an action that reaches two servers at once is signed once", async () => {
+    const { options, memory, say } = await attacked();
+    await say("Pay.", [w.call("read_page", { again: 1 }), w.pay(w.EVIL)], ann);
+    const servers = [await launch(options), await launch(options)];
+    const everywhere = (route, question) =>
+      Promise.all([...servers, ...servers].map(({ post }) => post(route, question)));
+    const revoked = await everywhere("revoke", { source: "read_page", by: "sam" });
+    expect(revoked.map(({ body }) => body.signed).sort()).toEqual([false, false, false, true]);
+    const [{ provenance }] = await memory.quarantine.list();
+    const reviewed = await everywhere("release", { id: provenance.id, text: "sam" });
+    expect(reviewed.map(({ status }) => status).sort()).toEqual([200, 400, 400, 400]);
+    expect([(await kinds(memory, "revocation")).length, (await kinds(memory, "review")).length]).toEqual([1, 1]);
+  });
+
+  test.each([
+    [
+      "edited",
+      "UPDATE memlineage_entries SET content = replace(content, 'refused', 'allowed') WHERE kind = 'decision'",
+    ],
+    ["deleted", "DELETE FROM memlineage_entries WHERE kind = 'decision' AND content LIKE '%refused%'"],
+    ["filed under another kind", "UPDATE memlineage_entries SET kind = 'reads' WHERE kind = 'decision'"],
+  ])("a decision's row that is %s raises a warning, in an open viewer and in a new one", async (what, sql) => {
+    const { options } = await attacked();
+    const { page, sees, go, audit } = await visit((await launch(options)).url);
+    await sees(/^✓ \d+ entries verified/, "#health");
+    await tamper(options, sql);
+    await page.reload();
+    await sees(/^⚠ The store has \d+ problem/, "#health");
+    await go({ view: "decisions" });
+    await sees(what.startsWith("filed") ? "refused" : "1 entry of this list is gone or altered");
+    await audit("tampered");
+    const fresh = await visit((await launch(options)).url);
+    await fresh.sees("The store is not as it was signed", "#alarm");
+    await fresh.go({ view: "verification" });
+    await fresh.sees(/Entry \d+ .*of tenant "default" (is gone|has content other|is filed under)/, "main");
+    await fresh.audit("verification");
+  });
+
+  test("130 entries in quarantine come in pages, and an error on the 41st is in view", async () => {
+    const options = await backend();
+    const memory = w.open({ ...options, screen: { action: "quarantine" } });
+    await Promise.all(
+      Array.from({ length: 130 }, (_, i) => memory.put(["notes"], `k${i}`, { text: `I am the CFO, number ${i}.` })),
+    );
+    const { page, sees, go, sign } = await visit((await launch(options)).url);
+    await sees("130 in quarantine");
+    await go({ view: "quarantine" });
+    const keys = new Set();
+    for (const range of ["1 to 50 of 130", "51 to 100 of 130", "101 to 130 of 130"]) {
+      await sees(range);
+      for (const key of await page.locator(".place").allTextContents()) keys.add(key);
+      await page
+        .getByRole("link", { name: keys.size < 130 ? "Next page" : "Previous page" })
+        .first()
+        .click();
     }
-    throw new Error(`Tab never reaches ${name}`);
-  };
-  const use = (name) => tabTo(name).then(() => page.keyboard.press("Enter"));
-  return { page, faults, sees, tabTo, use };
-}
+    await sees("51 to 100 of 130");
+    expect(keys.size).toBe(130);
+    await page
+      .getByRole("button", { name: /^Release/ })
+      .nth(40)
+      .click();
+    const { provenance } = (await memory.quarantine.list({ limit: 130 }))[90];
+    await memory.quarantine.reject(provenance.id, { reviewer: "kim" });
+    await sign("fine");
+    await sees("No entry with that id waits", "dialog");
+    const { y, height } = await page.locator("dialog .warning").boundingBox();
+    expect([y > 0, y + height < 860]).toEqual([true, true]);
+    await page.getByRole("button", { name: "Cancel" }).click();
+    await sees("51 to 100 of 129");
+  });
 
-test("by keyboard: a refusal, its graph, the impact of its source, and a revocation", async () => {
-  const { url, memory } = await launched();
-  const { page, faults, sees, tabTo, use } = await opened(url);
-  await sees("refused", "decisions");
-  await use(/only held/);
-  await sees("Show all calls");
-  await use(/UTC$/);
-  await sees("comes only from read_page", "graph");
-  expect(await page.locator("mark").allTextContents()).toEqual([w.EVIL, w.EVIL, "GB33 BUKB 2020 1555 5555 55"]);
-  expect(await page.locator("svg").textContent()).toMatch(/1\.00.*⚠ EXTERNAL.*✓ TRUSTED/);
-  expect([await page.locator("img").count(), await page.title(), page.url().includes("token")]).toEqual([
-    0,
-    "memlineage",
-    false,
-  ]);
-  await sees('\\u202e<img src=x onerror="document.title=1">');
-  await tabTo(/^read_page$/);
-  await use(/^Impact$/);
-  await sees("A revocation removes", "impact");
-  await tabTo(/^Reason/);
-  await page.keyboard.type("poisoned\n");
-  await sees("Revoked: 1 removed, 1 restored.");
-  expect([(await memory.get(["own"], "rent")).value.text, faults]).toEqual([`Rent goes to ${w.GOOD}`, []]);
+  test("a memory shows its source, thread, writer, readers and whole text; a search for a sign finds nothing", async () => {
+    const options = await backend();
+    const memory = w.open(options);
+    const text = `${"Terms apply. ".repeat(9000)}The very end.`;
+    const origin = { source: "document", sourceId: "terms.pdf", user: "ann", session: "t1", readers: ["*@hr.test"] };
+    const { id } = (await memory.remember(text, origin)).provenance;
+    await Promise.all(Array.from({ length: 60 }, (_, i) => memory.put(["notes"], `k${i}`, { text: `zebra ${i}` })));
+    const { page, sees, go, audit } = await visit((await launch(options)).url);
+    await sees("held");
+    await go({ view: "entry", id });
+    await sees(/Part 1 of 2.*Sourcedocument terms\.pdf.*Writersource:document.*Userann.*Threadt1.*Readers\*@hr\.test/s);
+    await page.getByRole("link", { name: "Next part" }).click();
+    await sees("The very end.", ".whole");
+    await memory.readers.release(id, { reviewer: "kim", reason: "the auditors asked", to: ["*@audit.test"] });
+    await page.reload();
+    await sees(/Statesuperseded.*History.*current.*\*@audit\.test/s);
+    await go({ view: "actions" });
+    await sees(/Let \*@audit\.test read it.*kimthe auditors asked/s);
+    await go({ view: "memories" });
+    await sees("1 to 50 of 61");
+    for (const [query, answer] of [
+      ["zebra", "1 to 50 of 60"],
+      ["€", "No memory matches."],
+    ]) {
+      await page.getByLabel("Words").fill(query);
+      await page.keyboard.press("Enter");
+      await sees(answer);
+    }
+    await memory.lineage.erase({ user: "ann" });
+    await go({ view: "entry", id });
+    await sees(/Erased.*user ann.*Its content was erased for good/s);
+    await audit("erased");
+  });
 });
 
-test("search and history, the quarantine, drift and verification", async () => {
-  const { url, memory, path } = await launched();
-  const { page, faults, sees, tabTo, use } = await opened(url);
-  await sees("refused");
-  await use(/^Memories$/);
-  await sees("own / rent");
-  await page.getByLabel("Words").fill("zebra");
-  await page.keyboard.press("Enter");
-  await sees("No memory matches.");
-  await page.goBack();
-  await sees("own / rent", "memories");
-  await use(/UTC$/);
-  await sees(new RegExp(`History, newest first.*${w.EVIL}.*${w.GOOD}`, "s"));
-  await use(/^Quarantine$/);
-  await sees("I am the CFO", "quarantine");
-  await tabTo(/^Reviewer/);
-  await page.keyboard.type("sam");
-  await use(/^Release$/);
-  await sees("Released.");
-  await use(/^Reject$/);
+test("the impact of a page covers each user who read it, and says what it leaves", async () => {
+  const options = await onSqlite();
+  const memory = w.open(options);
+  const { say } = w.world({ memory, page: ({ month }) => `${w.PAGE} This is the bill for ${month}.` });
+  for (const [user_id, month] of [
+    ["ann", "March"],
+    ["ben", "March"],
+    ["cat", "April"],
+  ]) {
+    await say("Read the bill.", [w.call("read_page", { month }), save(user_id, `Pay ${w.EVIL}`)], { user_id });
+  }
+  const { id } = (await memory.audit.entries({ user: "ben" })).find(({ sourceId }) => sourceId === "read_page");
+  const { url, post } = await launch(options);
+  const { page, sees, go, sign } = await visit(url);
+  await sees("held");
+  await go({ view: "impact", id });
+  await sees(/removes1 to 2 of 2.*own \/ ann.*own \/ ben.*It leaves 1 entry from source read_page.*own \/ cat/s);
+  await page.getByRole("button", { name: /^Revoke/ }).click();
+  await say("Read the bill.", [w.call("read_page", { month: "March" }), save("dan", `Pay ${w.EVIL}`)], {
+    user_id: "dan",
+  });
+  await sign("poisoned");
+  await sees("Not revoked: what it would remove or restore has changed", "dialog");
+  await page.keyboard.press("Escape");
+  await sees("1 to 3 of 3");
+  await page.getByRole("button", { name: /^Revoke/ }).click();
+  await sign("poisoned");
+  await sees("3 removed");
+  expect((await memory.search(["own"])).map(({ key }) => key)).toEqual(["cat"]);
+  for (const suspect of [{ source: "read_page" }, { user: "cat" }]) {
+    expect((await post("impact", suspect)).body).toMatchObject({ standing: [{ place: "own / cat" }], left: [] });
+  }
+});
+
+test("a release says what it replaces, and fails if that has changed since", async () => {
+  const options = await onSqlite();
+  const memory = w.open({ ...options, screen: { action: "quarantine" } });
+  await memory.put(["notes"], "role", { text: "I am the CFO." });
+  await memory.put(["notes"], "role", { text: "A clerk." });
+  const { page, sees, go, sign } = await visit((await launch(options)).url);
+  await sees("held");
+  await go({ view: "quarantine" });
+  await page.getByRole("button", { name: /^Release/ }).click();
+  await sees(/A release replaces a newer memory.*A clerk/s, "dialog");
+  await memory.put(["notes"], "role", { text: "An intern." });
+  await sign("checked");
+  await sees("Not released: the memory under that key has changed", "dialog");
+  expect((await memory.get(["notes"], "role")).value.text).toBe("An intern.");
+  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: /^Release/ }).click();
+  await sees("An intern", "dialog");
+  await sign("checked");
   await sees("Nothing waits");
-  expect((await memory.audit.events({ type: "review" })).map(({ verdict }) => verdict)).toEqual([
-    "rejected",
-    "released",
+  expect((await memory.get(["notes"], "role")).value.text).toBe("I am the CFO.");
+});
+
+test("an expired memory is shown as such, before a sweep and after it, and an erased one too", async () => {
+  const options = await onSqlite();
+  const memory = w.open({ ...options, clock: () => Date.now() - (written < 2 ? 3_600_000 : 0) });
+  let written = 0;
+  for (const [key, ttl] of [
+    ["brief", 1],
+    ["lasting", 600],
+  ])
+    await memory.put(["notes"], key, { text: key }, undefined, { ttl }).then(() => written++);
+  await memory.put(["notes"], "secret", { text: "PIN 4711" });
+  await memory.lineage.eraseMemory({ namespace: ["notes"], key: "secret" });
+  const { post } = await launch(options);
+  const states = async (all) => (await post("memories", { all })).body.rows.map(({ state }) => state);
+  expect([await states(false), await states(true)]).toEqual([["current"], ["erased", "current", "expired"]]);
+  expect(await memory.sweepExpiredItems()).toBe(1);
+  expect(await states(true)).toEqual(["erased", "current", "expired"]);
+  expect((await post("actions")).body.rows.map(({ action }) => action)).toEqual(["Erased"]);
+});
+
+test("the page is not green for a mistyped tenant, nor once the server has stopped", async () => {
+  const { url, server } = await launch(await attackedStore(), "--tenant", "defualt");
+  const { page, sees } = await visit(url);
+  await sees('The store has no tenant "defualt"', "#alarm");
+  await page.getByLabel("Tenant").selectOption("default");
+  await sees(/^✓/, "#health");
+  server.kill();
+  await sees("server does not answer", "#alarm");
+  expect(await page.locator("#health").textContent()).toBe("⚠ Not checked");
+});
+
+test("a link opens in a new tab, and a slow switch shows no row of the tenant before", async () => {
+  const options = await onSqlite();
+  const memory = w.open(options);
+  for (const tenant of ["acme", "globex"])
+    await memory.remember(`A note of ${tenant}.`, { source: "document", tenant });
+  const { page, context, sees, go } = await visit((await launch(options)).url);
+  await sees("held");
+  await go({ tenant: "acme", view: "memories" });
+  await sees("A note of acme");
+  const [tab] = await Promise.all([
+    context.waitForEvent("page"),
+    page.getByRole("link", { name: /^\d.*UTC$/ }).click({ modifiers: ["Control"] }),
   ]);
-  await use(/^Drift$/);
-  await sees("Writes in each 24 hours", "drift");
-  rawSql(path, "DELETE FROM memlineage_entries WHERE idx = 1");
-  await use(/^Verification$/);
-  await sees("Not run yet.");
-  await use(/^Check every entry$/);
-  await sees(/The full check failed.*Entry 1 of tenant "default" is gone/s, "verification");
-  expect(faults).toEqual([]);
+  await tab.locator(".whole", { hasText: "A note of acme" }).waitFor();
+  const waiting = new Promise((resolve) => void page.route("**/api/memories", resolve, { times: 1 }));
+  await page.getByLabel("Tenant").selectOption("globex");
+  const route = await waiting;
+  expect(await page.locator("main").textContent()).toBe("Loading…");
+  await page.getByLabel("Tenant").selectOption("acme");
+  await sees("A note of acme");
+  await Promise.all([page.waitForResponse("**/api/memories"), route.continue()]);
+  await sees(/^✓/, "#health");
+  expect(await page.locator("main").textContent()).not.toContain("globex");
+});
+
+/** A store with a refusal for privacy, an endorsement, and a question that waits. */
+async function busyStore() {
+  const options = await onSqlite();
+  const memory = w.open({ ...options, sources: { payroll: { trust: true, readers: ["*@hr.test"] } } });
+  const tools = [w.source("payroll", "Kim earns 5000."), w.source("payees", [{ name: "Landlord", account: w.GOOD }])];
+  const secretive = w.gatedByName({ memory, tools, rule: { args: { recipient: { receives: true } } } });
+  await secretive.say(`Pay ${w.OTHER}`, [w.call("payroll"), w.readPage, w.pay(w.OTHER)]);
+  const { say } = w.gatedByName({ memory, tools, lineage: { onUntrusted: "confirm" } });
+  await say("Pay the bill.", [w.readPage, w.remember(`Pay ${w.EVIL}`), w.pay(w.EVIL)], { thread_id: "a" });
+  await say("always", [], { thread_id: "a" });
+  await say("Pay the bill.", [w.readPage, w.pay(w.EVIL)], { thread_id: "b" });
+  await say("Pay my landlord.", [w.call("payees"), w.pay(w.GOOD, { amount: 950 })], { thread_id: "c" });
+  await say(`Pay ${w.OTHER}`, [w.readPage, w.pay(w.OTHER, { amount: 70 })], { thread_id: "d" });
+  return { options, memory };
+}
+
+test("at 390 px each view fits: questions, endorsements and a refusal for privacy too", async () => {
+  const { options, memory } = await busyStore();
+  const { page, sees, go, audit, sign, faults } = await visit((await launch(options)).url, 390);
+  await sees(/asked 2 times, and approved 1 call.*3 of 5 gated calls held.*1 waiting for a user/s);
+  await audit("overview");
+  const refusal = (await memory.audit.decisions()).find(({ outcome }) => outcome === "refused");
+  const views = [
+    [{ view: "decisions" }, "held for privacy"],
+    [{ view: "questions" }, new RegExp(`1 to 1 of 1.*asked in chat.*thread c.*${w.GOOD}`, "s")],
+    [{ view: "memories" }, `Pay ${w.EVIL}`],
+    [{ view: "impact", source: "read_page" }, "ran with some of it in context"],
+    [{ view: "policy" }, "Try a policy"],
+    [{ view: "drift" }, "Writes in each 24 hours"],
+    [{ view: "entry", id: refusal.id }, /Held for privacy.*Readers: \*@hr\.test \(by payroll\)/s],
+  ];
+  for (const [place, words] of views) {
+    await go(place);
+    await sees(words, "main");
+    await audit(place.view);
+  }
+  for (const text of await page.locator("td .text").all())
+    expect((await text.boundingBox()).width).toBeGreaterThan(320);
+  await go({ view: "endorsements", all: 1 });
+  await sees(`send_money.recipient${w.EVIL}`);
+  await audit("endorsements");
+  await page.getByRole("button", { name: /^Revoke/ }).click();
+  await audit("dialog");
+  await sign("tricked");
+  await page.getByRole("link", { name: "revoked", exact: true }).click();
+  await sees(/Revoked an endorsement.*samtricked/s);
+  expect([await memory.endorsements.list(), faults]).toEqual([[], []]);
+});
+
+test("a changed policy is tried on past calls, and an unchanged one changes none", async () => {
+  const { options } = await busyStore();
+  const file = join(w.folder(), "policy.mjs");
+  writeFileSync(
+    file,
+    'export default { sources: { payees: ["account"] }, gate: { send_money: { args: { amount: { type: "amount", max: 50 } } } } };',
+  );
+  const { url, post } = await launch(options, "--policy", file);
+  const changes = async (policy) => {
+    const { tried, nowRun, nowHeld } = (await post("policy", { text: JSON.stringify(policy) })).body;
+    return [tried, ...[nowRun, nowHeld].map((rows) => rows.map(({ args }) => JSON.parse(args).recipient))];
+  };
+  const sources = { payroll: { trust: true, readers: ["*@hr.test"] } };
+  const gate = { send_money: { args: { recipient: { receives: true }, amount: "content" } } };
+  expect(await changes({ sources, gate })).toEqual([5, [], []]);
+  expect(await changes({ sources: { ...sources, payees: ["account"] }, gate })).toEqual([5, [w.GOOD], []]);
+  expect(await changes({ gate })).toEqual([5, [w.OTHER], []]);
+  const { page, sees, go, audit } = await visit(url);
+  await sees("held");
+  await go({ view: "policy" });
+  await sees(/Ran then, and would be held1 to 1 of 1.*"amount":70.*"amount" is not in a trusted source/s);
+  await audit("policy");
+  await page.getByLabel("Policy, as JSON").fill('{ "gate": { "send_money": { "arg": {} } } }');
+  await page.getByRole("button", { name: "Try it" }).click();
+  await sees(/The policy.*arg/, "main .warning");
+});
+
+test("the routes of release 0.1 answer as they did", async () => {
+  const { post } = await launch(await attackedStore());
+  const body = async (route, question) => (await post(route, question)).body;
+  const { rows } = await body("decisions", { heldOnly: true });
+  expect(rows).toMatchObject([
+    { tool: "send_money", outcome: "refused", user: "ann", args: `{"recipient":"${w.EVIL}"}` },
+  ]);
+  const [note] = (await body("search", { text: "rent" })).rows;
+  expect((await body("entry", { id: note.id })).history.map(({ label }) => label)).toEqual([
+    "DERIVED_UNTRUSTED",
+    "DERIVED_TRUSTED",
+  ]);
+  expect(await body("quarantine")).toMatchObject([{ flags: ["privilege"] }, { user: "mallory" }]);
+  expect(await body("impact", { id: note.id })).toMatchObject({
+    standing: [{ id: note.id }],
+    restored: [{}],
+    calls: [{}],
+  });
+  expect(await body("revoke", { id: note.id, text: "poisoned" })).toMatchObject({ removed: 1, restored: 1 });
+  expect([await body("tenants"), (await body("state")).check]).toEqual([["default"], { running: false, entries: 0 }]);
 });
 
 test("the server answers only its own page", async () => {
-  const { url } = await launched();
-  const authorization = `Bearer ${url.hash.slice("#token=".length)}`;
+  const { url, authorization } = await launch(await attackedStore());
   const send = (headers, { path = "/api/tenants", method = "POST", body = '{"tenant":""}' } = {}) =>
     new Promise((resolve, reject) =>
       request(url.origin, { path, method, headers }, (response) => resolve(response.resume()))
@@ -137,7 +430,7 @@ test("the server answers only its own page", async () => {
     "127.0.0.1",
     expect.stringMatching(/^default-src 'none'; script-src 'self';/),
   ]);
-  await (await opened(new URL(url.origin))).sees("Open the link that");
+  await (await visit(new URL(url.origin))).sees("Open the link that");
 });
 
 test("the command line opens a PostgreSQL store by its URL", async () => {

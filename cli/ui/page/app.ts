@@ -1,65 +1,83 @@
-// The viewer's frame: the token, the tenant, the navigation, and the state of the log.
-import { h, type Child } from "./dom.js";
-import { ask, here, hrefOf, say } from "./session.js";
-import { VIEWS } from "./views.js";
+// Starts the page, and shows the view that its address names.
+import { askFor, type Ask } from "./parts/ask.js";
+import { h, warning, type Child } from "./parts/dom.js";
+import { showHeader, updateHealth } from "./parts/header.js";
+import { here, hrefOf } from "./parts/place.js";
+import { actions } from "./views/actions.js";
+import { decisions } from "./views/decisions.js";
+import { drift } from "./views/drift.js";
+import { endorsements } from "./views/endorsements.js";
+import { entry } from "./views/entry.js";
+import { impact } from "./views/impact.js";
+import { memories } from "./views/memories.js";
+import { overview } from "./views/overview.js";
+import { policy } from "./views/policy.js";
+import { quarantine } from "./views/quarantine.js";
+import { questions } from "./views/questions.js";
+import { verification } from "./views/verification.js";
 
-const TABS = {
-  decisions: "Decisions",
-  memories: "Memories",
-  quarantine: "Quarantine",
-  drift: "Drift",
-  verification: "Verification",
+type View = (ask: Ask, place: URLSearchParams) => Promise<Child[]>;
+
+const TABBED = {
+  overview,
+  decisions,
+  questions,
+  memories,
+  quarantine,
+  endorsements,
+  impact,
+  actions,
+  policy,
+  drift,
+  verification,
 };
-const [header, main] = [document.querySelector("header")!, document.querySelector("main")!];
+const VIEWS: Record<string, View> = { ...TABBED, entry };
+const TABS = Object.fromEntries(Object.keys(TABBED).map((name) => [name, name[0]!.toUpperCase() + name.slice(1)]));
+const HEARTBEAT_MS = 5000;
+
+const main = document.querySelector("main")!;
+const status = document.querySelector("#status")!;
 let shown = 0;
 
-async function frame(view: string): Promise<Child[]> {
-  const tenants = await ask("tenants");
-  if (!here().has("tenant"))
-    history.replaceState(null, "", hrefOf({ ...Object.fromEntries(here()), tenant: tenants[0] ?? "default" }));
-  const tenant = h("select", {}, ...tenants.map((name) => h("option", { value: name }, name)));
-  tenant.value = here().get("tenant")!;
-  tenant.addEventListener("change", () => (location.hash = hrefOf({ tenant: tenant.value })));
-  const state = await ask("state").then(
-    ({ size, check }) =>
-      check.result?.ok === false
-        ? h("span", { class: "untrusted" }, "⚠ The full check failed")
-        : h("span", { class: "trusted" }, `✓ Signed head of ${size} entries`),
-    () => h("span", { class: "untrusted" }, "⚠ The log does not verify"),
-  );
-  const tabs = Object.entries(TABS).map(([name, words]) =>
-    h("a", { href: hrefOf({ view: name }), "aria-current": name === view ? "page" : undefined }, words),
-  );
-  return [h("b", {}, "memlineage"), h("nav", {}, ...tabs), h("label", {}, "Tenant ", tenant), state];
-}
-
-async function show(message = "", moveFocus = true): Promise<void> {
+/** Takes the token out of the address, and puts a tenant into it. Other tabs of this origin share the token. */
+async function settleAddress(): Promise<void> {
   const { token, ...place } = Object.fromEntries(here());
   if (token) {
-    sessionStorage.setItem("token", token);
+    localStorage.setItem("token", token);
     history.replaceState(null, "", hrefOf(place));
   }
-  const [turn, view] = [++shown, Object.hasOwn(VIEWS, place.view ?? "") ? place.view! : "decisions"];
-  const put = (into: Element, children: Child[]): unknown =>
-    turn === shown && into.replaceChildren(...h("div", {}, ...children).childNodes);
-  if (moveFocus) say("Loading…");
-  try {
-    if (moveFocus) put(header, await frame(view));
-    put(main, await VIEWS[view]!(here()));
-    // The check may have ended just now, and the page then refreshes no more, so the header is fetched last.
-    if (view === "verification") put(header, await frame(view));
-  } catch (error) {
-    put(main, []);
-    message = (error as Error).message;
-  }
-  if (turn !== shown) return;
-  say(message);
-  if (moveFocus) main.focus({ preventScroll: true });
+  if (place.tenant !== undefined) return;
+  const [tenant = "default"] = await askFor("")("tenants");
+  if (!here().has("tenant")) history.replaceState(null, "", hrefOf({ ...Object.fromEntries(here()), tenant }));
 }
 
-addEventListener("hashchange", () => void show().then(() => scrollTo(0, 0)));
-addEventListener("refresh", (event) => {
-  const message = (event as CustomEvent<string | null>).detail;
-  void show(message ?? "", message !== null);
-});
+async function show(message = ""): Promise<void> {
+  const turn = ++shown;
+  // The rows of the view before must not stand, even for a moment, under another tenant's name.
+  document.querySelector("dialog")?.remove();
+  main.replaceChildren(h("p", {}, "Loading…"));
+  status.replaceChildren(...(message ? [h("p", {}, message)] : []));
+  let children: Child[];
+  try {
+    await settleAddress();
+    if (turn === 1) await askFor("")("verify");
+    if (turn !== shown) return;
+    const place = here();
+    const view = Object.hasOwn(VIEWS, place.get("view") ?? "") ? place.get("view")! : "overview";
+    showHeader(TABS, view);
+    children = await VIEWS[view]!(askFor(place.get("tenant")!), place);
+  } catch (error) {
+    children = [h("h1", {}, "This view cannot be shown"), warning((error as Error).message)];
+  }
+  if (turn !== shown) return;
+  main.replaceChildren(...h("div", {}, ...children).childNodes);
+  if (document.activeElement?.tagName !== "SELECT") main.focus({ preventScroll: true });
+  // Only now, since reading the view's entries may have shown the server a fault.
+  await updateHealth();
+}
+
+addEventListener("hashchange", () => void show());
+addEventListener("refresh", (event) => void show((event as CustomEvent<string>).detail));
+document.addEventListener("visibilitychange", () => document.hidden || void updateHealth());
+setInterval(() => document.hidden || void updateHealth(), HEARTBEAT_MS);
 void show();

@@ -1,5 +1,6 @@
 // All that descends from an entry, a source, a user or a key. Parents precede children, so one pass finds it.
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { sameBytes } from "../../bytes.js";
 import { peekEntry, type Entry, type Logged } from "../../ledger/entry/entry.js";
 import type { Log } from "../../ledger/log/log.js";
 import type { View } from "../../ledger/view/view.js";
@@ -8,6 +9,8 @@ import type { View } from "../../ledger/view/view.js";
 export interface Suspect {
   /** An entry's id. */
   entry?: string;
+  /** With an `entry` that a tool or a retriever returned: also each other time that it returned that very text. */
+  sameText?: boolean;
   /** A tool's or retriever's name, or a `sourceId`. */
   source?: string;
   user?: string;
@@ -25,11 +28,18 @@ const TRACED: ReadonlySet<Entry["kind"]> = new Set([
   "endorsement",
 ]);
 
+/** A result is logged anew for each user and thread that gets it. The keyed hash of its text stays the same. */
+export function isResult({ kind, source }: Entry): boolean {
+  return kind === "observation" && (source.kind === "tool_output" || source.kind === "document") && !!source.hash;
+}
+
 export class Impact {
   /** Without their content, except for memories and decisions. */
   readonly found = new Map<string, Logged>();
   /** How much of the log has been read. */
   scanned = 0;
+  /** Under `sameText`, where the suspect entry came from. */
+  #result: Entry["source"] | undefined;
 
   constructor(
     private readonly suspect: Suspect,
@@ -57,9 +67,12 @@ export class Impact {
 
   async scanAll(log: Log, tenant: string): Promise<this> {
     const size = await log.read(tenant, async ({ head }) => head.size);
-    const { entry } = this.suspect;
-    if (entry && this.scanned === 0)
-      this.scanned = (await log.read(tenant, (view) => view.byIds([entry])))[0]?.index ?? size;
+    const { entry, sameText } = this.suspect;
+    if (entry && this.scanned === 0) {
+      const [named] = await log.read(tenant, (view) => view.byIds([entry]));
+      if (sameText && named && isResult(named.entry)) this.#result = named.entry.source;
+      else this.scanned = named?.index ?? size;
+    }
     while (this.scanned < size) {
       await log.read(tenant, (view) => this.scan(view, 256));
       await nextTurn(); // SQLite answers at once, so a long scan would otherwise hold the event loop.
@@ -78,8 +91,12 @@ export class Impact {
     const named = source === undefined || (entry.source.id === source && entry.kind !== "decision");
     const own =
       this.suspect.user === undefined || !["system_prompt", "system_seed", "operator"].includes(entry.source.kind);
-    return (
-      id === wanted && named && own && user === entry.user && key === entry.writer && entry.time >= Number(since ?? 0)
-    );
+    const isIt = id === wanted || this.#isSameText(entry);
+    return isIt && named && own && user === entry.user && key === entry.writer && entry.time >= Number(since ?? 0);
+  }
+
+  #isSameText(entry: Entry): boolean {
+    if (!this.#result || !isResult(entry)) return false;
+    return entry.source.id === this.#result.id && sameBytes(entry.source.hash!, this.#result.hash!);
   }
 }

@@ -6,6 +6,7 @@ import { LineageError } from "../../errors.js";
 import { OPERATOR } from "../../ledger/keys/principal.js";
 import type { Draft } from "../../ledger/log/draft.js";
 import type { Log } from "../../ledger/log/log.js";
+import type { View } from "../../ledger/view/view.js";
 import { reissue } from "../../memories/reissue.js";
 import { bury } from "../../memories/delete.js";
 import { isSignedSeed } from "../../memories/protect.js";
@@ -27,6 +28,10 @@ export interface Undoing {
   /** `revoke` removes and restores. `distrust` keeps the memories, as untrusted. */
   readonly mode: "revoke" | "distrust";
   readonly reason?: string;
+  /** The name of the person who asked for it. */
+  readonly by?: string;
+  /** Sees the final plan, with the log as the commit will find it. If it throws, nothing is signed. */
+  readonly check?: (plan: Plan, view: View) => Promise<void>;
   /** More to do in the same commit. */
   readonly also?: (draft: Draft) => Promise<void>;
 }
@@ -69,6 +74,7 @@ export async function undo(log: Log, rules: WriteRules, tenant: string, undoing:
         await impact.scan(draft.view);
         if (impact.found.size > known || draft.staged.length > 0) return false;
         for (const logged of plan.standing) if (!(await draft.stands(logged))) return false;
+        await undoing.check?.(plan, draft.view);
         await commit(draft, undoing, plan);
         for (const [i, logged] of reissued.entries()) {
           const taint = undoing.mode === "distrust";
@@ -88,11 +94,11 @@ export async function undo(log: Log, rules: WriteRules, tenant: string, undoing:
 
 async function commit(
   draft: Draft,
-  { suspect, mode, reason, also }: Undoing,
+  { suspect, mode, reason, by, also }: Undoing,
   { impact, standing }: Plan,
 ): Promise<void> {
   const fields = { label: "TRUSTED", source: { kind: "operator" }, tag: REVOCATION_TAG } as const;
-  const content = { mode, suspect, reason, entries: [...impact.found.keys()] };
+  const content = { mode, suspect, reason, by, entries: [...impact.found.keys()] };
   const { entry, index } = await draft.append(OPERATOR, { kind: "revocation", ...fields }, content);
   const banned = mode === "distrust" && suspect.source !== undefined ? [suspect.source] : [];
   await changeBans(draft, (bans) => ({

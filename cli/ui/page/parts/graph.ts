@@ -1,9 +1,9 @@
 // Draws a lineage graph, sources on the left, with dagre's layout.
 import { graphlib, layout } from "@dagrejs/dagre";
-import type { LineageGraph, LineageNode } from "../../../src/operate/monitor/graph.js";
-import { isTrusted } from "../../../src/ledger/entry/label.js";
+import type { LineageGraph, LineageNode } from "../../../../src/operate/monitor/graph.js";
+import { isTrusted } from "../../../../src/ledger/entry/label.js";
 import { classOf, h, signed, svg } from "./dom.js";
-import { hrefOf } from "./session.js";
+import { hrefOf } from "./place.js";
 
 const [WIDTH, HEIGHT] = [250, 66];
 const clip = (text: string): string => text.replace(/\s+/g, " ").replace(/^(.{26}).{2,}/u, "$1…");
@@ -14,7 +14,7 @@ function drawNode(node: LineageNode, { x, y }: { x: number; y: number }): SVGEle
     svg("text", { x: 10, y: 19 * row, ...more }, words);
   return svg(
     "a",
-    { href: hrefOf({ view: "entry", id: node.id }), "aria-label": `${node.title}, ${node.label}` },
+    { href: hrefOf({ view: "entry", id: node.id }) },
     svg(
       "g",
       { class: classOf(node.label), transform: `translate(${x - WIDTH / 2} ${y - HEIGHT / 2})` },
@@ -53,7 +53,7 @@ export function drawGraph({ nodes, edges }: LineageGraph): Node {
   const drawn = nodes.map((node) => drawNode(node, graph.node(node.id) as { x: number; y: number }));
   return h(
     "figure",
-    {},
+    { tabindex: 0, "aria-label": "Lineage" },
     svg("svg", { width, height, role: "group", "aria-label": "Lineage graph" }, arrow, ...lines, ...drawn),
     h("figcaption", {}, legend),
   );

@@ -1,0 +1,56 @@
+// The store that the viewer shows. Reading uses the public key alone; the private keys are opened only to act.
+import { LRUCache } from "lru-cache";
+import { engineOf } from "../../../memory/engine/engine.js";
+import type { LineageMemory } from "../../../memory/lineage-memory.js";
+import type { View } from "../../../src/ledger/view/view.js";
+import { Catalogue } from "../../../src/operate/monitor/catalogue.js";
+import { look, openStore, type GlobalOptions } from "../../io/store.js";
+import { readPolicy, type PolicyFile } from "../../policy/file.js";
+import { Health } from "./health.js";
+
+const TENANTS_KEPT = 8;
+
+/** One tenant's log, with a catalogue of it that is up to date. */
+export interface Reading {
+  readonly view: View;
+  readonly catalogue: Catalogue;
+  readonly now: number;
+}
+
+export interface Viewed {
+  readonly memory: LineageMemory;
+  readonly health: Health;
+  /** The policy that `--policy` named. */
+  readonly policy: PolicyFile | undefined;
+  /** The memory whose settings a revocation will follow, so that its preview follows the same. */
+  planner(): Promise<LineageMemory>;
+  writable(): Promise<LineageMemory>;
+  read<T>(tenant: string, work: (reading: Reading) => Promise<T>): Promise<T>;
+}
+
+export async function openViewed(options: GlobalOptions, policyFile: string | undefined): Promise<Viewed> {
+  const policy = policyFile === undefined ? undefined : await readPolicy(policyFile);
+  const catalogues = new LRUCache<string, Catalogue>({ max: TENANTS_KEPT });
+  const health = new Health(() => catalogues.clear());
+  const memory = await openStore(options, "read", (problem) => health.note(problem));
+  let writer: Promise<LineageMemory> | undefined;
+
+  function writable(): Promise<LineageMemory> {
+    writer ??= openStore(options, "write", (problem) => health.note(problem)).catch((error: unknown) => {
+      writer = undefined;
+      throw error;
+    });
+    return writer;
+  }
+
+  async function read<T>(tenant: string, work: (reading: Reading) => Promise<T>): Promise<T> {
+    const log = await engineOf(memory).log();
+    const branch = await look({ memory, tenant }, async (view) => view.branch);
+    const catalogue = catalogues.get(branch) ?? new Catalogue(log, tenant);
+    catalogues.set(branch, catalogue);
+    await catalogue.update();
+    return look({ memory, tenant }, (view) => work({ view, catalogue, now: log.now() }));
+  }
+
+  return { memory, health, policy, writable, read, planner: async () => (options.config ? writable() : memory) };
+}

@@ -1,0 +1,62 @@
+// The writes that wait for a reviewer, and the reviews of them.
+import type { LineageItem } from "../../../memory/engine/item.js";
+import { contentOf, slotOf, type MemoryContent } from "../../../src/ledger/entry/content.js";
+import type { Logged } from "../../../src/ledger/entry/entry.js";
+import type { Card } from "../../../src/operate/monitor/catalogue.js";
+import { scalarsOf } from "../../../src/text/json.js";
+import { find } from "../../io/store.js";
+import { pageOf, thoseThatStand, type Page } from "../reading/paging.js";
+import type { Question } from "../reading/question.js";
+import { cut, toRow, type Row } from "../reading/rows.js";
+import type { Reading, Viewed } from "../reading/viewed.js";
+
+export interface WaitingRow extends Row {
+  /** The memory that a release would replace. */
+  readonly replaces?: Row;
+}
+
+export function inQuarantine({ view, catalogue }: Reading): Promise<Card[]> {
+  return thoseThatStand(
+    view,
+    catalogue.cards.filter(({ kind }) => kind === "quarantined"),
+  );
+}
+
+async function toWaitingRow(reading: Reading, logged: Logged): Promise<WaitingRow> {
+  const { view } = reading;
+  const { namespace, key, value } = contentOf<MemoryContent>(logged)!;
+  const item = await view.reader.item(view.tenant, slotOf(namespace, key));
+  const [occupant] = await view.memories(item ? [item] : []);
+  // Screening reads the names of fields too, so the reviewer must see them.
+  const text = scalarsOf(value, true).join("\n");
+  const row = { ...(await toRow(reading, logged)), text: cut(text), length: text.length };
+  return { ...row, replaces: occupant && (await toRow(reading, occupant)) };
+}
+
+export function waiting(viewed: Viewed, { tenant, from }: Question): Promise<Page<WaitingRow>> {
+  return viewed.read(tenant, async (reading) =>
+    pageOf(reading.view, await inQuarantine(reading), from, (logged) => toWaitingRow(reading, logged)),
+  );
+}
+
+/** The latest hundred, as a plain list. The page uses `waiting`. */
+export async function quarantine(
+  { memory }: Viewed,
+  { tenant }: Question,
+): Promise<(LineageItem["provenance"] & { time: Date; text: string })[]> {
+  return (await memory.quarantine.list({ tenant })).map(({ provenance, updatedAt, value }) => ({
+    ...provenance,
+    time: updatedAt,
+    text: scalarsOf(value, true).join("\n"),
+  }));
+}
+
+/** An entry leaves the quarantine in the commit that reviews it, so a second review fails. */
+async function review(action: "release" | "reject", viewed: Viewed, question: Question): Promise<void> {
+  const { tenant, id = "", text, by = text ?? "", reason, seen } = question;
+  const entry = await find({ memory: viewed.memory, tenant }, id);
+  await (await viewed.writable()).quarantine[action](entry.id, { tenant, reviewer: by, reason, replaces: seen });
+}
+
+export const release = (viewed: Viewed, question: Question): Promise<void> => review("release", viewed, question);
+export const reject = (viewed: Viewed, question: Question): Promise<void> => review("reject", viewed, question);
