@@ -25,7 +25,7 @@ export async function withRecalled<Request extends { systemMessage: SystemMessag
   if (!recalled.has(said)) {
     const found = recallNotes(
       engine,
-      { scope: scope!, frame },
+      { scope: scope!, frame, config },
       { query: said.text, limit, namespace: namespace?.(config) },
     );
     recalled.set(said, found.then(renderNotes));

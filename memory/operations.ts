@@ -14,6 +14,7 @@ import { NAMESPACE } from "./engine/feature.js";
 import { rankingFor, read, remove, write, type Caller } from "./engine/access.js";
 import type { Engine } from "./engine/engine.js";
 import { MINUTES } from "./engine/options.js";
+import { readableFor } from "./engine/receivers.js";
 import { usesAround } from "../bridge/run.js";
 
 const COUNT = z.int().min(0);
@@ -93,7 +94,8 @@ function planSearch(engine: Engine, operation: z.infer<typeof SEARCH>): Planned 
       const byMeaning = ranked.at(-1)?.by === "vector";
       // Without embeddings InMemoryStore ignores the query. So words only order the results, and drop none.
       const rankings: Ranking[] = byMeaning ? ranked : [...ranked, { by: "position" }];
-      const search = { prefixes: [namespacePrefix], rankings, filter, limit, offset };
+      const readable = readableFor(engine.settings.receivers, caller);
+      const search = { prefixes: [namespacePrefix], rankings, filter, readable, limit, offset };
       const find = async (): Promise<Found[]> => {
         const found = await searchMemories(log, caller.scope.tenant, search);
         return byMeaning ? found : found.map(({ score, ...rest }) => rest);

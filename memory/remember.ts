@@ -82,13 +82,11 @@ export function remember(engine: Engine, text: string, given: RememberOptions): 
   const { value, binds } = asJson({ value: { content }, binds: options.binds }, "The memory");
   return engine.operate(async (log) => {
     const bans = trusted && sourceId ? await log.read(scope.tenant, (view) => readBans(view, log.keys)) : undefined;
-    const readers = options.readers ?? optionsOf(sources, sourceId).readers;
-    const audiences = audiencesOfResult(
-      sourceId ?? source,
-      parseIfJson(content),
-      { readers },
-      { args: undefined, ...scope },
-    );
+    const readers = options.readers ? { readers: options.readers } : optionsOf(sources, sourceId);
+    const audiences = audiencesOfResult(sourceId ?? source, parseIfJson(content), readers, {
+      args: undefined,
+      ...scope,
+    });
     const origin = { kind: source, id: sourceId, trusted: trusted && !bans?.sources.includes(sourceId!), audiences };
     const logged = await writeStated(engine, log, {
       scope,

@@ -21,7 +21,7 @@ async function init(file: string, _: unknown, command: Command): Promise<void> {
   report(command, { data: policy, lines: moduleOfDraft(draft) });
 }
 
-function explain({ suggestions, incurable }: Holds): void {
+function explain({ suggestions, incurable, private: closed }: Holds): void {
   for (const { tool, argument, held, fields } of suggestions) {
     const helps = fields.map((one) => `${quoted(one.field)} of ${one.source} would have vouched for ${one.count}`);
     const cure = helps.join("; ") || "no field of a tool had its value";
@@ -30,8 +30,14 @@ function explain({ suggestions, incurable }: Holds): void {
   for (const [tool, times] of incurable) {
     tell(`${tool} was held ${times} times for a reason that no trusted field would cure. \`memlineage why\` gives it.`);
   }
+  for (const { tool, source, receiver, held } of closed) {
+    const who = receiver ? quoted(receiver) : "the public";
+    tell(
+      `${tool} was held ${held} times, as ${who} may not read ${quoted(source)}. The draft adds no reader: that is for you to decide.`,
+    );
+  }
   if (suggestions.length) tell("Held calls include attacks. Keep a field only if no outsider can put a value there.");
-  else if (incurable.size === 0) tell("No call was held.");
+  else if (incurable.size + closed.length === 0) tell("No call was held.");
 }
 
 async function suggest(file: string | undefined, { limit }: { limit: number }, command: Command): Promise<void> {
@@ -44,7 +50,10 @@ async function suggest(file: string | undefined, { limit }: { limit: number }, c
       return { data: undefined, lines: extendedModule(base, additions) };
     }
     const policy = extendedData(base, additions);
-    return { data: { policy, held: holds.suggestions }, lines: JSON.stringify(policy, null, 2).split("\n") };
+    return {
+      data: { policy, held: holds.suggestions, ...(holds.private.length > 0 && { private: holds.private }) },
+      lines: JSON.stringify(policy, null, 2).split("\n"),
+    };
   });
 }
 
@@ -63,7 +72,10 @@ async function tryPolicy(policyFile: string, files: string[], _: unknown, comman
   }
   const stopped = calls.filter(({ held }) => held.length);
   const lines = stopped.flatMap(({ place, tool, held }) =>
-    held.map((one) => `${place}: ${tool}.${one.argument} = ${quoted(one.value)} is ${one.reason}`),
+    held.map(
+      (one) =>
+        `${place}: ${tool}.${one.argument} = ${quoted(one.value)} is ${one.reason === "private" ? `no reader of ${quoted(one.source)}` : one.reason}`,
+    ),
   );
   report(command, {
     data: calls,

@@ -1,5 +1,6 @@
 // The arguments that the log shows as held, and the fields of results that would have vouched for them.
 import type { HoldReason } from "../../src/gate/decision.js";
+import { receiverIn } from "../../src/gate/explain.js";
 import type { Role } from "../../src/gate/policy.js";
 import { contentOf, type ObservationContent } from "../../src/ledger/entry/content.js";
 import type { Logged } from "../../src/ledger/entry/entry.js";
@@ -10,7 +11,7 @@ import { isRecord, parseIfJson } from "../../src/text/json.js";
 import { canonicalOf } from "../../src/values/wanted.js";
 
 /** Trusting a field would end none of these holds. */
-const INCURABLE: readonly HoldReason[] = ["apart", "absent", "private", "unlisted", "hidden"];
+const INCURABLE: readonly HoldReason[] = ["apart", "absent", "unlisted", "hidden"];
 
 export interface Suggestion {
   readonly tool: string;
@@ -22,22 +23,38 @@ export interface Suggestion {
   readonly fields: { source: string; field: string; count: number }[];
 }
 
+/** A receiver who was no reader of a source. It is empty where the call was to the public. */
+export interface PrivateHold {
+  readonly tool: string;
+  readonly source: string;
+  readonly receiver: string;
+  held: number;
+}
+
 export interface Holds {
   readonly suggestions: Suggestion[];
   /** By tool, the number of holds that no field could cure. */
   readonly incurable: Map<string, number>;
+  readonly private: PrivateHold[];
 }
 
 export async function holdsIn(view: View, limit: number): Promise<Holds> {
   const found = new Map<string, Suggestion>();
   const incurable = new Map<string, number>();
+  const closed = new Map<string, PrivateHold>();
   for await (const logged of newestFirst(view, "decision")) {
     const decision = logged.content === null ? undefined : toRecord(logged);
     if (!decision || !("held" in decision) || decision.outcome === "asked") continue;
     const { tool } = decision;
     const parents = await view.byIds(logged.entry.parents.map(({ id }) => id));
     const results = parents.filter(({ entry }) => entry.source.kind === "tool_output");
-    for (const { argument, role, value, reason } of decision.held) {
+    for (const { argument, role, value, reason, source = "" } of decision.held) {
+      if (reason === "private") {
+        const hold = { tool, source, receiver: receiverIn(value), held: 0 };
+        const key = JSON.stringify(hold);
+        closed.set(key, { ...hold, held: (closed.get(key)?.held ?? 0) + 1 });
+        continue;
+      }
       if (INCURABLE.includes(reason)) {
         incurable.set(tool, (incurable.get(tool) ?? 0) + 1);
         continue;
@@ -52,7 +69,7 @@ export async function holdsIn(view: View, limit: number): Promise<Holds> {
     }
     if (--limit <= 0) break;
   }
-  return { suggestions: [...found.values()], incurable };
+  return { suggestions: [...found.values()], incurable, private: [...closed.values()] };
 }
 
 function countFields({ fields }: Suggestion, results: readonly Logged[], wanted: string): void {

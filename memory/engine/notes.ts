@@ -7,6 +7,7 @@ import type { Ranking } from "../../src/storage/port.js";
 import { operate, rankingFor, read, type Caller } from "./access.js";
 import type { Engine } from "./engine.js";
 import type { LineageItem } from "./item.js";
+import { readableFor } from "./receivers.js";
 
 /** An "@" in a user's id is escaped, so no user can have this name. */
 export const SHARED_NOTES = ["memlineage", "@shared"];
@@ -43,8 +44,9 @@ export function recallNotes(
     const ranked = query.trim() ? await rankingFor(engine, query) : [];
     const rankings: Ranking[] = ranked.length ? ranked : [{ by: "recency" }];
     const prefixes = namespace ? [namespace] : [notesOf(caller.scope.user), SHARED_NOTES];
+    const readable = readableFor(engine.settings.receivers, caller);
     const search = (under: string[][]): Promise<Found[]> =>
-      searchMemories(log, caller.scope.tenant, { prefixes: under, rankings, limit, offset: 0 });
+      searchMemories(log, caller.scope.tenant, { prefixes: under, rankings, readable, limit, offset: 0 });
     return read(engine, caller, query, async () => {
       // Seeds are searched apart, so that no number of notes can push them out. They take half the room, or what is left.
       const [seeds, notes] = [await search([SEEDS]), await search(prefixes)];

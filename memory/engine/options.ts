@@ -11,6 +11,7 @@ import { aFunction, having } from "../../src/options.js";
 import type { Problem } from "../../src/ledger/view/check-entry.js";
 import type { PostgresPool } from "../../src/storage/postgres/client.js";
 import type { Classifier } from "../../src/operate/screen/screen.js";
+import { RECEIVERS, type ReceiversOption } from "./receivers.js";
 import type { TelemetryOptions } from "./telemetry.js";
 
 /** Semantic search, configured as for LangGraph's stores. */
@@ -51,6 +52,8 @@ export interface LineageMemoryOptions {
   pins?: string | PostgresPool | PinStore | false;
   /** The tools and retrievers whose results are trusted. Those not listed are untrusted. */
   sources?: Sources;
+  /** Whom a run writes to. Its searches then leave out the private memories that any of them may not read. */
+  receivers?: ReceiversOption;
   index?: IndexOptions;
   ttl?: TtlOptions;
   /** Erases the text of observations and read logs older than `days`. It looks every 60 minutes by default; 0 is never. */
@@ -122,6 +125,7 @@ export const OPTIONS = z
       )
       .optional(),
     sources: SOURCES.default({}),
+    receivers: RECEIVERS.optional(),
     index: z
       .strictObject({
         dims: z.int().min(1).max(16_000),

@@ -54,7 +54,7 @@ function originOf(trail: readonly TrailStep[]): string {
 }
 
 /** The rest of a URL may be the very data that is private. */
-function receiverIn(value: string): string {
+export function receiverIn(value: string): string {
   const origin = originOfUrl(value);
   return origin === undefined ? value : new URL(origin).host;
 }

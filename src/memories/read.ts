@@ -1,5 +1,5 @@
 // A read: scope, fetch, verify.
-import { contentOf, slotOf, type MemoryContent } from "../ledger/entry/content.js";
+import { contentOf, slotOf, type Audience, type MemoryContent } from "../ledger/entry/content.js";
 import type { Logged } from "../ledger/entry/entry.js";
 import type { Log } from "../ledger/log/log.js";
 import type { View } from "../ledger/view/view.js";
@@ -18,6 +18,8 @@ export interface Search extends Pick<ItemQuery, "prefixes" | "offset" | "limit">
   /** Later rankings fill up what earlier ones leave. */
   readonly rankings: readonly Ranking[];
   readonly filter?: (value: unknown) => boolean;
+  /** Whether a private memory is wanted. */
+  readonly readable?: (audiences: readonly Audience[]) => boolean;
 }
 
 export function getMemory(log: Log, { scope, namespace, key }: Address): Promise<Found | undefined> {
@@ -38,7 +40,7 @@ async function isAlive(view: View, { logged, content: { lifetime } }: Found, now
 
 /** Fills `limit` however many rows are filtered out or withheld. */
 export function searchMemories(log: Log, tenant: string, search: Search): Promise<Found[]> {
-  const { prefixes, rankings, offset, limit, filter } = search;
+  const { prefixes, rankings, offset, limit, filter, readable } = search;
   const firstSize = Math.min(offset + limit, 1000);
   const fetch = (reader: Reader, ranking = rankings[0]!, from = 0, size = firstSize): Promise<Item[]> =>
     reader.items(tenant, { prefixes, ranking, offset: from, limit: size });
@@ -53,9 +55,11 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
         for (const candidates = page.filter(passes); candidates.length && found.length < limit;) {
           const next = candidates.splice(0, offset - skipped + limit - found.length);
           for (const item of next) seen.add(item.index);
-          for (const one of await living(view, next, log.now()))
+          for (const one of await living(view, next, log.now())) {
+            if (one.content.audiences && readable?.(one.content.audiences) === false) continue;
             if (skipped < offset) skipped++;
             else found.push(one);
+          }
         }
         if (page.length < size) break;
         from += size;

@@ -21,12 +21,16 @@ import { needsEntry, principalOf, writeWithParents, type LogParents } from "../r
 import { hasExpired, lifetimeOf, noteExpiring, toExpiring } from "../records/expiry.js";
 import { rewriteTag } from "../records/withdrawals.js";
 import { carry, toSupplied, type Carried } from "../trust/carry.js";
-import { audiencesOf } from "../trust/readers.js";
+import { audiencesOf, narrowed } from "../trust/readers.js";
 import type { Audience } from "../ledger/entry/content.js";
 
 export type Origin =
   /** Model output, derived from all that was in context. */
-  | { readonly context: readonly Evidence[]; readonly added?: readonly string[] }
+  | {
+      readonly context: readonly Evidence[];
+      readonly added?: readonly string[];
+      readonly audiences?: readonly Audience[];
+    }
   /** What application code says of it. */
   | { readonly kind: SourceKind; readonly id?: string; readonly trusted: boolean; readonly audiences?: Audience[] };
 
@@ -163,7 +167,7 @@ async function stage(
     lifetime,
     index,
     supplied: orNone(carried?.map((one) => toSupplied(one, edges?.indexOf(one.evidence)))),
-    audiences: orNone(isDerived ? audiencesOf(origin.context) : origin.audiences),
+    audiences: orNone(narrowed([...(isDerived ? audiencesOf(origin.context) : []), ...(origin.audiences ?? [])])),
     added: orNone(isDerived ? [...new Set(origin.added)] : []),
     binds,
     flags,

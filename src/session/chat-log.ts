@@ -37,7 +37,7 @@ export class ChatLog {
       const { audiences } = contentOf<MemoryContent>(entries[i]!)!;
       const claim: Claim =
         label === "TRUSTED" && envelope.message.role === "user"
-          ? { kind: "user", request: id }
+          ? { kind: "user", request: id, audiences }
           : {
               kind: "derived",
               label: isTrusted(label) ? "DERIVED_TRUSTED" : "DERIVED_UNTRUSTED",
@@ -86,7 +86,7 @@ export class ChatLog {
       ? session.observe({ kind: "history", message, stamp, pending: false })
       : session.observe({ kind: "message", message, state: {}, saved: true });
     if (stamp?.kind === "user" && message.role === "user" && evidence.every(({ label }) => label === "TRUSTED")) {
-      return { kind: "conversation", trusted: true };
+      return { kind: "conversation", trusted: true, audiences: audiencesOf(evidence) };
     }
     if (stamp?.kind !== "derived") return { kind: "unknown", trusted: false, audiences: audiencesOf(evidence) };
     const isBehindLastReply = behindLastReply(context?.evidence ?? [], chat);
@@ -96,7 +96,9 @@ export class ChatLog {
     const parents = cited.filter(
       (one) => !isBehindLastReply?.(one) || one.label !== labelFor(one.logged!.entry, scope.user),
     );
-    return { context: parents, added: evidence.flatMap(({ added }) => added ?? []) };
+    // The parents leave out earlier turns, and the reply is as private as those too.
+    const audiences = envelope.stamp === undefined ? (inRun ? run!.context : recent)?.audiences : stamp.audiences;
+    return { context: parents, added: evidence.flatMap(({ added }) => added ?? []), audiences };
   }
 
   /** What a run was seen to say comes back as bare text, so its stamp is made again. */

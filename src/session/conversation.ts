@@ -8,6 +8,7 @@ import type { Running } from "./call.js";
 import { isWorse } from "./recent-turns.js";
 import { digestOfText } from "../trust/context.js";
 import { distinctiveIn } from "../trust/overlap.js";
+import { audiencesOf } from "../trust/readers.js";
 
 /** A framework's message, and the place on it where a stamp travels. */
 export interface Envelope {
@@ -255,10 +256,13 @@ export class Conversation {
     for (const part of extras) seen.parts.add(part);
   }
 
-  #stamp(envelope: Envelope, { claim }: Observed, extras: readonly string[]): void {
+  #stamp(envelope: Envelope, { claim, evidence }: Observed, extras: readonly string[]): void {
     const { scope, keys, startedAt, failovers } = this.session;
     if (!scope || !claim) return;
+    // A message keeps the readers of whatever was pasted into it.
+    const pasted = audiencesOf(evidence);
     const stamp: Stamp = {
+      ...(pasted.length > 0 && { audiences: pasted }),
       ...claim(),
       user: scope.user,
       at: startedAt,

@@ -1,6 +1,6 @@
 // Memories that were read outside any run. The application may paste one into a prompt, so they are looked for there.
 import { LRUCache } from "lru-cache";
-import { contentOf, type MemoryContent } from "../ledger/entry/content.js";
+import { audiencesIn, contentOf, type MemoryContent } from "../ledger/entry/content.js";
 import type { Logged } from "../ledger/entry/entry.js";
 import { DEFAULT_TENANT, type Scope } from "../scope.js";
 import { scalarsOf } from "../text/json.js";
@@ -58,8 +58,9 @@ export class RecentReads {
 }
 
 function recognised({ logged, readers }: Read, matched: string[], typed: boolean, scope?: Scope): Recognised[] {
+  const unnamed = { audiences: audiencesIn(logged) };
   // It is looked up once the run's tenant is known.
-  if (!scope) return [{ id: logged.id }];
+  if (!scope) return [{ ...unnamed, id: logged.id }];
   const { tenant, user: author } = logged.entry;
   if (tenant !== scope.tenant && tenant !== DEFAULT_TENANT) return [];
   const fields = fieldsOf(logged);
@@ -69,9 +70,9 @@ function recognised({ logged, readers }: Read, matched: string[], typed: boolean
     matched.some((fingerprint) => fingerprint.includes(" ")) || fields.some((one) => values.has(squash(one)));
   // One user must not be able to block another with a note of common words, nor be shown that note.
   const isForOther = !readers.has(null) && !readers.has(scope.user);
-  if (isForOther) return !typed && hasValue && hasWords ? [{}] : [];
-  if (author !== null && author !== scope.user) return !typed || (hasValue && hasWords) ? [{}] : [];
-  if (tenant !== scope.tenant) return [{}];
+  if (isForOther) return !typed && hasValue && hasWords ? [unnamed] : [];
+  if (author !== null && author !== scope.user) return !typed || (hasValue && hasWords) ? [unnamed] : [];
+  if (tenant !== scope.tenant) return [unnamed];
   // A user who is shown their own note may type its value to confirm it, or say again what they once said.
   const isConfirming = !readers.has(null) && !hasWords;
   return typed && (isConfirming || areUsersOwn(matched, logged)) ? [] : [{ logged }];

@@ -170,7 +170,7 @@ export class Session implements Running {
     const text =
       observation.kind === "reply" ? observation.message.text : observation.kind === "result" ? observation.text : "";
     if (this.context.request?.text.includes(text.trim()) !== true)
-      this.host.recent.turns.noteUntrusted(this.scope, text);
+      this.host.recent.turns.noteUntrusted(this.scope, text, this.context.audiences);
   }
 
   #setting(within: readonly ToolUse[]): Setting {
@@ -185,7 +185,7 @@ export class Session implements Running {
       analyse: (text) => (scope ? analyses.of(`${scope.tenant}\n${scope.user}`, text) : new Analysis(text)),
       recognise: (text, typed) => [
         ...reads.foundIn(text, typed, scope),
-        ...(typed && scope && turns.holdsUntrusted(scope, text) ? [{}] : []),
+        ...(typed && scope ? turns.untrustedIn(scope, text) : []),
       ],
     };
   }

@@ -1,9 +1,11 @@
 // The record of one run's context. It only grows: what any model call of a run has seen, every later one is taken to
 // have seen, so trimming, summaries and sub-agents cannot shed a label.
 import { sha256 } from "../bytes.js";
+import type { Audience } from "../ledger/entry/content.js";
 import { isTrusted, type Label } from "../ledger/entry/label.js";
 import { enforce } from "../limits.js";
 import type { Evidence } from "./evidence.js";
+import { narrowed } from "./readers.js";
 
 /** The user's latest message, or all the messages that they sent at once. */
 export interface Request {
@@ -37,6 +39,8 @@ export class Context {
   readonly questioned = new Set<string>();
   /** The memories in the context, by id. */
   readonly memories = new Map<string, Evidence>();
+  /** Who may receive anything that a model derives now. */
+  audiences: readonly Audience[] = [];
   #clean = true;
   #chars = 0;
 
@@ -51,6 +55,7 @@ export class Context {
     if (id !== undefined) this.memories.set(id, evidence);
     (surrounds ? this.surroundings : this.evidence).push(evidence);
     this.#clean &&= isTrusted(evidence.label);
+    if (evidence.audiences?.length) this.audiences = narrowed([...this.audiences, ...evidence.audiences]);
     this.#chars += evidence.text.length;
     this.checkSize();
   }

@@ -68,6 +68,15 @@ export function makeUnknown(text: string, what: string): Evidence {
   return makeEvidence({ source: { kind: "unknown", id: what }, label: "EXTERNAL", text });
 }
 
+/** Stands for trusted input that vouches for nothing, and that only some may read. */
+export function makePrivate(name: string, audiences: readonly Audience[]): Evidence {
+  return makeEvidence({ source: { kind: "document", id: name }, label: "TRUSTED", text: "", audiences });
+}
+
+export function withAudiences(evidence: Evidence, more: readonly Audience[] = []): Evidence {
+  return more.length ? { ...evidence, audiences: [...(evidence.audiences ?? []), ...more] } : evidence;
+}
+
 /** The same text, untrusted. It keeps only the vouchers that are given, and stays as private as it was. */
 export function lowered(evidence: Evidence, vouchers: readonly Voucher[] = []): Evidence {
   const label = evidence.source.kind === "agent" ? "DERIVED_UNTRUSTED" : "EXTERNAL";

@@ -1,7 +1,7 @@
 // A message that comes back with a genuine stamp is what the stamp says, for the user whose run made the stamp.
 import { isTrusted } from "../ledger/entry/label.js";
 import { vouchersOf } from "./carry.js";
-import { AGENT_SOURCE, lowered, makeEvidence, makeUnknown, type Evidence } from "./evidence.js";
+import { AGENT_SOURCE, lowered, makeEvidence, makeUnknown, withAudiences, type Evidence } from "./evidence.js";
 import { attachmentsOf, fullTextOf } from "./messages.js";
 import type { Message, Observed, Setting } from "./observation.js";
 import { observePrompt } from "./prompts.js";
@@ -17,7 +17,8 @@ interface History {
 
 export function observeHistory(history: History, setting: Setting): Observed {
   const { claim, ...observed } = asStamped(history, setting);
-  return { ...observed, evidence: [...unstampedParts(history), ...observed.evidence] };
+  const evidence = observed.evidence.map((one) => withAudiences(one, history.stamp.audiences));
+  return { ...observed, evidence: [...unstampedParts(history), ...evidence] };
 }
 
 /** A name or a block that was added after the stamp is of unknown origin. */
@@ -41,12 +42,12 @@ function asStamped({ message, stamp, pending }: History, setting: Setting): Obse
       // What a tool told another user, such as that user's own payees, says nothing about this one.
       const call = isOwn ? stamp.vouching : undefined;
       const result = evidenceOfResult({ kind: "tool_output", name: stamp.name, text, call }, setting);
-      const { cites, site, audiences, at = 0 } = stamp;
+      const { cites, site, at = 0 } = stamp;
       const vouchers = result.vouchers.map((voucher) => ({ ...voucher, suppliers: stamp.from }));
-      return { evidence: [{ ...result, vouchers, cites, site: isOwn ? site : undefined, audiences, stampedAt: at }] };
+      return { evidence: [{ ...result, vouchers, cites, site: isOwn ? site : undefined, stampedAt: at }] };
     }
     case "derived": {
-      const { label, added, audiences, cites, request, at = 0 } = stamp;
+      const { label, added, cites, request, at = 0 } = stamp;
       const own = makeEvidence({
         source: AGENT_SOURCE,
         label,
@@ -56,7 +57,6 @@ function asStamped({ message, stamp, pending }: History, setting: Setting): Obse
         restates: isTrusted(label),
         stampedAt: at,
         added,
-        audiences,
         cites,
       });
       const evidence = [isOwn ? own : lowered(own)];

@@ -5,13 +5,13 @@ import { parseIfJson, scalarsOf } from "../text/json.js";
 import { addressesIn } from "../values/addresses.js";
 import { addedWordsIn, additionsToPrompt } from "./additions.js";
 import { carry, toSupplied } from "./carry.js";
-import { AGENT_SOURCE, makeEvidence, makeUnknown, type Evidence } from "./evidence.js";
+import { AGENT_SOURCE, makeEvidence, makeUnknown, withAudiences, type Evidence } from "./evidence.js";
 import { derivedFrom } from "./label.js";
 import type { Message, Observed, Setting, State } from "./observation.js";
 import { isMadeOf } from "./overlap.js";
 import { authorsWords, recognisedIn, stateIn } from "./pastes.js";
 import { audiencesOf, narrowed } from "./readers.js";
-import { audiencesOfResult, optionsOf } from "./sources.js";
+import { audiencesOfResult, audiencesOfUnknown, optionsOf } from "./sources.js";
 import type { Claim } from "./stamp.js";
 
 /** A stamp names this many of the latest memories that shaped its message, and of the prompts that were accounted for. */
@@ -119,11 +119,7 @@ function possibleAudiences({ role, text }: Message, { context, rules, scope }: S
     const call = { args: JSON.parse(args) as unknown, tenant: scope?.tenant, user: scope?.user ?? null };
     return audiencesOfResult(name, parseIfJson(text), optionsOf(rules.sources, name), call);
   });
-  const ofAny = Object.keys(calls.length ? {} : rules.sources).flatMap((source) => {
-    const { readers } = optionsOf(rules.sources, source);
-    return readers ? { source, readers: typeof readers === "function" ? [] : readers } : [];
-  });
-  return narrowed([...ofCalls, ...ofAny]);
+  return narrowed(calls.length ? ofCalls : audiencesOfUnknown(rules.sources));
 }
 
 /** A message that code built: a template around what was said in this run, or else text of unknown origin. */
@@ -148,5 +144,9 @@ function built(
     context.evidence.some((one) => one.text.includes(address.text));
   const isTemplate =
     holdsSaying && within.length === 0 && !saved && !message.summary && addressesIn(words).every(isKnown);
-  return [...pasted, isTemplate ? restating(text, setting) : makeUnknown(text, "message")];
+  if (isTemplate) return [...pasted, restating(text, setting)];
+  // A summary that comes before the user's first word stands for messages that this run has not seen.
+  const isOfEarlierRun = message.summary && context.request === undefined;
+  const audiences = isOfEarlierRun ? audiencesOfUnknown(setting.rules.sources) : [];
+  return [...pasted, withAudiences(makeUnknown(text, "message"), audiences)];
 }

@@ -1,4 +1,5 @@
 // What adapters tell the trust core, in plain data, and what `observe()` answers.
+import type { Audience } from "../ledger/entry/content.js";
 import type { Logged } from "../ledger/entry/entry.js";
 import type { Analysis } from "./analysis.js";
 import type { Context, Request, Step } from "./context.js";
@@ -84,6 +85,8 @@ export interface Recognised {
   readonly logged?: Logged;
   /** For a memory whose tenant may or may not be this run's. */
   readonly id?: string;
+  /** Who may read it, where `logged` is not there to say. */
+  readonly audiences?: readonly Audience[];
 }
 
 /** All that an observation is judged by. `observe()` changes none of it. */

@@ -3,12 +3,12 @@ import { isTrusted } from "../ledger/entry/label.js";
 import { wordsOf } from "../text/words.js";
 import { withoutHidden } from "../values/hidden.js";
 import { digestOfText } from "./context.js";
-import { makeEvidence, makeUnknown, outsiderPartsOf, type Evidence } from "./evidence.js";
+import { makeEvidence, makePrivate, makeUnknown, outsiderPartsOf, withAudiences, type Evidence } from "./evidence.js";
 import { splitMarks } from "./marks.js";
 import { evidenceOfMemory } from "./notes.js";
 import type { Setting, State } from "./observation.js";
 import { fingerprintsIn, fingerprintsOf, phrasesOf, unescaped } from "./overlap.js";
-import { isWhollyTrusted } from "./sources.js";
+import { audiencesOfUnknown, declaredAudiences, isWhollyTrusted } from "./sources.js";
 
 /** An author's own words are those outside any trust mark that the author could see. The rest is untrusted. */
 export function authorsWords(text: string, setting: Setting): { own: string[]; others: Evidence[]; marked: boolean } {
@@ -28,9 +28,9 @@ export function authorsWords(text: string, setting: Setting): { own: string[]; o
 
 /** What this process read or saw outside the run, and finds again among an author's own words. */
 export function recognisedIn(text: string, typed: boolean, setting: Setting): Evidence[] {
-  return setting.recognise(typed ? splitMarks(text).own.join("\n") : text, typed).map(({ logged, id }) => {
+  return setting.recognise(typed ? splitMarks(text).own.join("\n") : text, typed).map(({ logged, id, audiences }) => {
     if (logged) return evidenceOfMemory(logged, true, setting);
-    return { ...makeUnknown("", "text from outside this run"), cites: id === undefined ? [] : [id] };
+    return { ...makeUnknown("", "text from outside this run"), cites: id === undefined ? [] : [id], audiences };
   });
 }
 
@@ -68,12 +68,18 @@ export function stateIn(text: string, state: State, fixed: boolean, { context, r
     context.evidence.some((evidence) => evidence.source.kind !== "system_prompt" && holdsWhole(evidence.text, piece));
   const pasted: PastedState = { texts: [], evidence: [], accounted: [] };
   for (const [name, pieces] of fields) {
-    if (isWhollyTrusted(rules.sources, `state:${name}`)) continue;
+    const source = `state:${name}`;
+    if (isWhollyTrusted(rules.sources, source)) {
+      const declared = declaredAudiences(rules.sources, source);
+      if (declared.length && pieces.some(isShown)) pasted.evidence.push(makePrivate(source, declared));
+      continue;
+    }
     for (const piece of pieces.filter(isShown)) {
       const digest = digestOfText(piece);
       pasted.texts.push(piece);
       if (context.accounted.has(digest)) continue;
-      if (!inContext(piece)) pasted.evidence.push(makeUnknown(piece, `state:${name}`));
+      if (!inContext(piece))
+        pasted.evidence.push(withAudiences(makeUnknown(piece, source), audiencesOfUnknown(rules.sources, source)));
       else if (isTrusted(context.derivedLabel)) pasted.accounted.push(digest);
     }
   }

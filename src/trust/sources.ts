@@ -130,6 +130,21 @@ export function audiencesOfResult(name: string, result: unknown, options: Source
   });
 }
 
+/**
+ * For text that an earlier run may have made of any source, and that has no stamp to say which. No record is at hand
+ * to ask a function about, so a source with one is for nobody. `sources` may give the text readers, under `name`.
+ */
+export function audiencesOfUnknown(sources: Sources, name?: string): Audience[] {
+  const isDeclared = name !== undefined && optionsOf(sources, name).readers !== undefined;
+  return (isDeclared ? [name] : Object.keys(sources)).flatMap((source) => declaredAudiences(sources, source));
+}
+
+/** For a source whose records we cannot see. */
+export function declaredAudiences(sources: Sources, source: string): Audience[] {
+  const { readers } = optionsOf(sources, source);
+  return readers ? [{ source, readers: typeof readers === "function" ? [] : readers }] : [];
+}
+
 function recordsOf(result: unknown, path: string | undefined): { records: unknown[]; beside?: unknown } {
   if (path === undefined) return { records: Array.isArray(result) ? result : [result] };
   const list = fieldOf(result, path);

@@ -3,12 +3,15 @@
 import { addressesIn } from "../values/addresses.js";
 import { withoutHidden } from "../values/hidden.js";
 import type { Context } from "./context.js";
-import { makeUnknown } from "./evidence.js";
+import { makePrivate, makeUnknown, withAudiences } from "./evidence.js";
 import type { DefinitionAuthor, Observed, Setting } from "./observation.js";
-import { isWhollyTrusted, trustsDefinition } from "./sources.js";
+import { audiencesOfUnknown, declaredAudiences, isWhollyTrusted, trustsDefinition } from "./sources.js";
 
 /** The name, in `sources` and in the log, of a graph's store that is not this memory. */
 export const FOREIGN_STORE = "graph:store";
+
+/** These may repeat whatever an earlier run read. */
+const FROM_EARLIER_RUNS = [FOREIGN_STORE, "provider:history"];
 
 export function hasForeignStore({ surroundings }: Context): boolean {
   return surroundings.some(({ source }) => source.id === FOREIGN_STORE);
@@ -18,7 +21,12 @@ export function observeUnseen(
   { what, names = [], text = "" }: { what: string; names?: readonly string[]; text?: string },
   { rules }: Setting,
 ): Observed {
-  return { evidence: names.some((name) => isWhollyTrusted(rules.sources, name)) ? [] : [makeUnknown(text, what)] };
+  const { sources } = rules;
+  const declared = names.flatMap((name) => declaredAudiences(sources, name));
+  const audiences = declared.length || !FROM_EARLIER_RUNS.includes(what) ? declared : audiencesOfUnknown(sources);
+  const isTrusted = names.some((name) => isWhollyTrusted(sources, name));
+  if (isTrusted) return { evidence: audiences.length ? [makePrivate(what, audiences)] : [] };
+  return { evidence: [withAudiences(makeUnknown(text, what), audiences)] };
 }
 
 /**

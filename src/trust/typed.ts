@@ -1,11 +1,12 @@
 // What the user typed. Only the outermost run's input, and an answer to a question, is the user's: a role earns nothing.
 import { isTrusted } from "../ledger/entry/label.js";
 import { repeatsAnyOf } from "./echo.js";
-import { makeEvidence, type Evidence } from "./evidence.js";
+import { makeEvidence, withAudiences, type Evidence } from "./evidence.js";
 import { attachmentsOf } from "./messages.js";
 import type { Message, Observed, Setting } from "./observation.js";
 import { authorsWords, recognisedIn } from "./pastes.js";
 import { observePrompt } from "./prompts.js";
+import { audiencesOfUnknown } from "./sources.js";
 import { splitTranscript } from "./transcript.js";
 
 const CONVERSATION = { kind: "conversation" } as const;
@@ -60,9 +61,14 @@ function usersWords(text: string, setting: Setting): { own: string[]; others: Ev
   const turns = words.own.map(splitTranscript);
   const spoken = turns.flatMap(({ others }) => others);
   const source = { kind: "document", id: "transcript" } as const;
+  const asSpoken = (part: string): Evidence =>
+    withAudiences(
+      makeEvidence({ source, label: "EXTERNAL", text: part }),
+      audiencesOfUnknown(setting.rules.sources, source.id),
+    );
   return {
     own: turns.flatMap(({ own }) => own),
-    others: [...words.others, ...spoken.map((part) => makeEvidence({ source, label: "EXTERNAL", text: part }))],
+    others: [...words.others, ...spoken.map(asSpoken)],
   };
 }
 

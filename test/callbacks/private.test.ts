@@ -1,9 +1,8 @@
 // What is private stays private, through real agents.
 import { join } from "node:path";
-import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { AIMessage, HumanMessage } from "@langchain/core/messages";
-import { MemorySaver } from "@langchain/langgraph";
+import { InMemoryStore, MemorySaver } from "@langchain/langgraph";
 import fc from "fast-check";
 import { createAgent, summarizationMiddleware, tool } from "langchain";
 import { z } from "zod";
@@ -25,7 +24,7 @@ function office({ memory = w.open({ sources: SOURCES }), lineage = {}, tools = [
   const schema = z.object({ to: z.string(), body: z.string() });
   const send = tool(({ to }) => (sent.push(to), "Sent."), { name: "send_email", description: "Mail.", schema });
   const gate = { send_email: { args: { to: { type: "email", receives: true }, body: "content" } } };
-  const all = [send, w.source("read_payroll", PAYROLL), ...tools];
+  const all = [send, w.source("read_payroll", PAYROLL), ...w.ownMemoryTools, ...tools];
   const made = w.gatedByName({ memory, lineage: { gate, ...lineage }, tools: all, ...rest });
   /** Who gets a mail in a new, tainted session that recalls the notes. */
   const reached = async (configurable = {}) => {
@@ -102,4 +101,205 @@ test("audit mode lets the call run, and logs why it would be held", async () => 
   expect(sent).toEqual([BO, EVE]);
   const held = [{ reason: "private", source: "read_payroll", value: EVE }];
   expect(await memory.audit.decisions()).toMatchObject([{ outcome: "audited", held }, { outcome: "allowed" }]);
+});
+
+describe("readers follow", () => {
+  const ANN = { configurable: { user_id: "ann" } };
+  const subAgent = (name, replies, tools) =>
+    tool(
+      async ({ task }) => {
+        const agent = createAgent({ model: new w.ScriptedModel(w.inOrder(...replies)), tools });
+        return (await agent.invoke({ messages: [{ role: "user", content: task }] })).messages.at(-1).text;
+      },
+      { name, description: name, schema: z.object({ task: z.string() }) },
+    );
+  /** Goes on with these messages in another process, which shares only the folder. */
+  const resumed = async (path, messages) => {
+    const { say, sent } = office({ memory: w.open({ path, sources: SOURCES }) });
+    await say([...messages, new HumanMessage(ASK)], mailBoth);
+    return sent;
+  };
+
+  test.each(["middleware", "handler"])("a sub-agent's answer into a note, by the %s", async (via) => {
+    const research = subAgent("research", [readPayroll, "Cy is paid well."], [w.source("read_payroll", PAYROLL)]);
+    const { say, reached } = office({ via, tools: [research] });
+    await say("Look.", [w.call("research", { task: "Find out." }), w.remember("Somebody is.")]);
+    expect(await reached()).toEqual([BO]);
+  });
+
+  test.each(["middleware", "handler"])("a task into the sub-agent that sends, by the %s", async (via) => {
+    const sent = [];
+    const schema = z.object({ to: z.string(), body: z.string() });
+    const send = tool(({ to }) => String(sent.push(to)), { name: "send_email", description: "", schema });
+    const { say } = office({ via, tools: [subAgent("clerk", [mail(BO), mail(EVE)], [send])] });
+    await say(ASK, [readPayroll, w.readPage, w.call("clerk", { task: "Mail them." })]);
+    expect(sent).toEqual([BO]);
+  });
+
+  test.each([
+    ["with its stamp", (summary) => summary],
+    ["without it", ({ content, additional_kwargs }) => new HumanMessage({ content, additional_kwargs })],
+  ])("a summary into another process, %s", async (_, carried) => {
+    const path = w.folder();
+    const model = new w.ScriptedModel(() => "They spoke of pay.");
+    const after = [summarizationMiddleware({ model, trigger: { messages: 4 }, keep: { messages: 1 } })];
+    const { say } = office({ memory: w.open({ path, sources: SOURCES }), after, checkpointer: new MemorySaver() });
+    await say("What is Cy paid?", [readPayroll, "A lot."], { thread_id: "t" });
+    const [summary] = (await say("Thanks.", [], { thread_id: "t" })).messages;
+    expect(summary.text).toContain("They spoke of pay.");
+    expect(await resumed(path, [carried(summary)])).toEqual([BO]);
+  });
+
+  test.each([
+    ["with its stamp", (reply) => reply],
+    ["as bare text", ({ text }) => new AIMessage(text)],
+  ])("a reply through a chat history, %s", async (_, stored) => {
+    const path = w.folder();
+    const { memory, say } = office({ memory: w.open({ path, sources: SOURCES }) });
+    // The private result is of an earlier turn, and so is no parent of the reply that is stored.
+    const earlier = (await say("What is Cy paid?", [readPayroll, "A lot."])).messages;
+    const { messages } = await say([...earlier, new HumanMessage("Roughly?")], ["Ninety."]);
+    await memory
+      .for(ANN)
+      .chatHistory("t")
+      .addMessage(stored(messages.at(-1)));
+    expect(await resumed(path, await memory.for(ANN).chatHistory("t").getMessages())).toEqual([BO]);
+  });
+
+  test("a transcript that is handed to a background writer", async () => {
+    const { say, reached } = office();
+    await say("Human: What is Cy paid?\nAI: Ninety.", [w.remember("Cy is paid well.")]);
+    expect(await reached()).toEqual([BO]);
+  });
+
+  test("an untrusted reply that comes back inside the user's message", async () => {
+    const { say, reached } = office();
+    const reply = "Cy is paid rather more than the others are.";
+    await say("What is Cy paid?", [readPayroll, w.readPage, reply]);
+    await say(`Keep this: ${reply}`, [w.remember("Cy is paid well.")]);
+    expect(await reached()).toEqual([BO]);
+  });
+
+  test.each(["ann", "ben"])("a note of %s that code pastes into a message", async (user) => {
+    const path = w.folder();
+    const { memory, say } = office({ memory: w.open({ path, sources: SOURCES }) });
+    await memory.remember(PAYROLL, { source: "conversation", user, readers: HR });
+    const [{ value }] = await memory.for({ configurable: {} }).search(["memlineage"]);
+    const { messages } = await say([{ role: "system", content: `Notes: ${value.content}` }, new HumanMessage("Hi")]);
+    expect(await resumed(path, messages.slice(0, 1))).toEqual([BO]);
+  });
+
+  test.each([
+    ["as private as every source", {}, [BO]],
+    ["as private as `sources` says", { "graph:store": { trust: true, readers: [EVE] } }, [EVE]],
+  ])("another store, which is %s", async (_, declared, expected) => {
+    w.warnings();
+    const memory = w.open({ sources: { ...SOURCES, ...declared } });
+    const { say, sent } = office({ memory, store: new InMemoryStore() });
+    await say(ASK, mailBoth);
+    expect(sent).toEqual(expected);
+  });
+
+  test("a backup", async () => {
+    const first = office({ memory: w.open({ path: w.folder(), sources: SOURCES }) });
+    await first.keepNote();
+    const backup = join(w.folder(), "backup");
+    await first.memory.transfer.backup(backup);
+    const memory = w.open({ path: w.folder() });
+    await memory.transfer.restore(backup);
+    expect(await office({ memory }).reached()).toEqual([BO]);
+  });
+
+  test.each(["revoke", "distrust"])("a note that %s stores anew", async (undo) => {
+    const { memory, keepNote, say, reached } = office();
+    const { key } = await keepNote();
+    if (undo === "revoke") await say("Read.", [w.readPage, w.call("update_memory", { id: key, content: "Gone." })]);
+    await memory.lineage[undo]({ source: undo === "revoke" ? "read_page" : "read_payroll" });
+    expect(await memory.readers.list()).toMatchObject([{ value: { content: "Cy is paid well." } }]);
+    expect(await reached()).toEqual([BO]);
+  });
+});
+
+test.each([
+  ["the addresses in the request", "request", {}],
+  ["a function of the config", ({ configurable }) => configurable.to, { to: [EVE] }],
+])("searches leave out what %s may not read", async (_, receivers, config) => {
+  const { memory, say, sent, keepNote } = office({
+    memory: w.open({ sources: SOURCES, receivers }),
+    lineage: { recall: true },
+  });
+  await memory.remember("Eve likes short mails.", { source: "conversation", user: "ann" });
+  await keepNote();
+  await say("Note.", [readPayroll, w.call("save", { key: "k", text: "Cy is paid well." })]);
+  const result = await say(
+    `Write to ${EVE} on what Cy is paid.`,
+    [w.recall, w.call("load"), w.readPage, mail(EVE)],
+    config,
+  );
+  expect([sent, w.resultsOf(result)[0].text]).toEqual([[EVE], expect.stringContaining("short mails")]);
+  const forReader = await say(`Write to ${BO}.`, [w.recall], { to: [BO] });
+  expect(w.resultsOf(forReader)[0].text).toContain("Cy is paid well.");
+});
+
+test("the readers stay few over many sessions, each with a source and readers of its own", async () => {
+  const { memory, say, reached } = office();
+  const { key } = await memory.remember("So far, nothing.", { source: "conversation", user: "ann" });
+  let longest = 0;
+  for (let n = 0; n < 36; n++) {
+    const file = await memory.remember("A file.", {
+      source: "document",
+      sourceId: `file-${n}`,
+      readers: [...HR, `guest${n}@out.example`],
+    });
+    const { messages } = await say("Sum up.", [
+      w.recall,
+      w.call("update_memory", { id: key, content: "So far, files." }),
+    ]);
+    await memory.forget(file);
+    longest = Math.max(longest, JSON.parse(messages.at(-1).response_metadata.memlineage.slice(22)).audiences.length);
+  }
+  expect(longest).toBe(32);
+  expect(await reached()).toEqual([BO]);
+});
+
+test("readers only narrow along every edge of the log, unless a signed release lies between", async () => {
+  const people = [BO, EVE, "cy@hr.example"];
+  const readersOf = ({ audiences }) => people.filter((one) => audiences.every((audience) => mayRead(one, audience)));
+  const sources = { ...SOURCES, read_inbox: { readers: (record) => record.to } };
+  const reading = fc.oneof(
+    fc.constantFrom(readPayroll, w.readPage, w.recall, w.recall),
+    fc.subarray(people).map((to) => w.call("read_inbox", { to })),
+  );
+  const step = fc.record({
+    act: fc.constantFrom("note", "note", "rewrite", "release", "distrust", "revoke"),
+    reads: fc.array(reading, { maxLength: 3 }),
+    pick: fc.nat(),
+  });
+  const counts = { narrowed: 0, released: 0 };
+  const property = fc.asyncProperty(fc.array(step, { minLength: 6, maxLength: 8 }), async (steps) => {
+    const tools = [w.source("read_inbox", (record) => JSON.stringify(record))];
+    const { memory, say } = office({ memory: w.open({ sources }), tools });
+    for (const [n, { act, reads, pick }] of steps.entries()) {
+      const notes = await memory.readers.list();
+      const note = notes[pick % notes.length];
+      if (!note || act === "note") await say("Go.", [...reads, w.remember(`Note ${n}`)]);
+      else if (act === "rewrite")
+        await say("Go.", [...reads, w.call("update_memory", { id: note.key, content: `Note ${n}` })]);
+      else if (act === "release") await memory.readers.release(note.provenance.id, { reviewer: "sam", to: [EVE] });
+      else await memory.lineage[act]({ entry: note.provenance.id });
+    }
+    const entries = await memory.audit.entries({ limit: 1000 });
+    const released = entries.filter(({ kind }) => kind === "review").map(({ supersedes }) => supersedes);
+    for (const child of entries.filter(({ kind }) => kind === "memory")) {
+      for (const parent of entries.filter(({ id }) => child.parents.some((edge) => edge.id === id))) {
+        const gained = readersOf(child).filter((one) => !readersOf(parent).includes(one));
+        const isRelease = child.supersedes === parent.id && released.includes(parent.id);
+        expect(gained).toEqual(isRelease && gained.length ? [EVE] : []);
+        counts.released += gained.length;
+        counts.narrowed += Number(readersOf(child).length < people.length && readersOf(parent).length < people.length);
+      }
+    }
+  });
+  await fc.assert(property, { seed: 1, numRuns: 8 });
+  expect([counts.narrowed > 20, counts.released > 0]).toEqual([true, true]);
 });
