@@ -21,6 +21,7 @@ export type { DecisionRecord } from "./src/records/decisions.js";
 export type { Endorsement } from "./src/records/endorsements.js";
 export type { Problem } from "./src/ledger/view/check-entry.js";
 export { markUntrusted } from "./src/trust/marks.js";
+export { safeMarkdown, type SafeMarkdownOptions } from "./src/operate/screen/safe-markdown.js";
 export { verifyBundle } from "./src/operate/transfer/bundle.js";
 export { GatedTool, type GatedToolOptions } from "./tools/gated-tool.js";
 export type { GateTable } from "./tools/table.js";

@@ -4,6 +4,7 @@ import { longLife } from "./paper/long-life.js";
 import { recovery } from "./paper/recovery.js";
 import { sharedMemory } from "./paper/shared-memory.js";
 import { thresholds } from "./paper/threshold.js";
+import { honestMail, leaks, longChain } from "./privacy/leaks.js";
 import { publish } from "./report.js";
 
 publish("attacks", await attackSuccess());
@@ -12,3 +13,4 @@ publish("shared-memory", await sharedMemory());
 publish("recovery", await recovery());
 publish("threshold", await thresholds());
 publish("long-life", await longLife());
+publish("privacy", [await leaks(), await honestMail(), await longChain()].join("\n\n"));

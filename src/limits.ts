@@ -15,6 +15,7 @@ export const LIMITS = {
   contextChars: 64 * MIB,
   checkedValues: 10_000,
   screenedChars: 200_000,
+  answerChars: 500_000,
   queryTerms: 64,
 } as const;
 

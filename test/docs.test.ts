@@ -66,7 +66,14 @@ const OUTCOMES = {
   "docs/held-calls.md 4": [labels, ["TRUSTED"]],
   "docs/sources.md 1": [({ memory }) => labelOfResult(memory, "list_payees"), "TRUSTED"],
   "docs/sources.md 2": [({ memory }) => labelOfResult(memory, "read_inbox"), "EXTERNAL"],
-  "docs/sources.md 3": [({ memory }) => heldValues(memory), ["to: private"]],
+  "docs/privacy.md 1": [({ memory }) => heldValues(memory), ["to: private"]],
+  "docs/privacy.md 2": [({ printed }) => printed, [1, 0]],
+  "docs/privacy.md 3": [
+    async ({ memory }) => (await memory.readers.list())[0].provenance.audiences[0].readers,
+    ["*@hr.acme.com", "*@acme.com"],
+  ],
+  "docs/privacy.md 4": [({ printed }) => printed, ["See [the guide](https://docs.acme.com/pay). Done"]],
+  "docs/privacy.md 5": [({ printed }) => printed, ["My card is [masked card]."]],
   "docs/upgrading.md 1": [
     async ({ agent }) => (await agent.graph.getState(OLD_THREAD)).values.messages.map(isStamped),
     [true, false],

@@ -20,6 +20,7 @@ import { embedQuery } from "./embedding.js";
 import type { Engine } from "./engine.js";
 import { toItem, type LineageItem } from "./item.js";
 import { rehearsal } from "./rehearsal.js";
+import { maskOf } from "./rules.js";
 
 /** Who is using the store. `frame` is undefined when their run is unknown. */
 export interface Caller {
@@ -149,7 +150,8 @@ async function measured(
 }
 
 /** By meaning where there is an embedding model, else by words. */
-export async function rankingFor({ settings: { index } }: Engine, query: string): Promise<Ranking[]> {
+export async function rankingFor({ settings: { index }, rules }: Engine, given: string): Promise<Ranking[]> {
+  const query = (await maskOf(rules))?.(given) ?? given;
   const vector = index && (await embedQuery(index, query));
   if (vector) return (["nearest", "vector"] as const).map((by) => ({ by, vector }));
   const terms = keyTermsOf(query).slice(0, LIMITS.queryTerms);

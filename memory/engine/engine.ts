@@ -11,6 +11,7 @@ import type { Problem } from "../../src/ledger/view/check-entry.js";
 import { loadSeeds, readSeedFile } from "../../src/memories/seeds.js";
 import type { WriteRules } from "../../src/memories/write.js";
 import { eventsOf } from "../../src/operate/monitor/events.js";
+import { maskObservations } from "../../src/records/parents.js";
 import { ReadLog } from "../../src/records/read-log.js";
 import { toScope, type Scope } from "../../src/scope.js";
 import { Recent, type Host } from "../../src/session/host.js";
@@ -18,7 +19,7 @@ import type { TrustRules } from "../../src/trust/observation.js";
 import { withDeadline } from "./embedding.js";
 import { Events, warn } from "./events.js";
 import type { Settings } from "./options.js";
-import { rulesOf } from "./rules.js";
+import { maskOf, rulesOf } from "./rules.js";
 import { Telemetry } from "./telemetry.js";
 import { scheduleUpkeep } from "./upkeep.js";
 
@@ -153,11 +154,13 @@ export class Engine implements Host {
   async #open(): Promise<Log> {
     const { seeds, auditReads } = this.settings;
     const files = [seeds?.file ?? []].flat().map((file) => readSeedFile(file, seeds!.publicKey));
+    const mask = await maskOf(this.rules);
     const log = await openLog(
       this.location,
       (problem) => this.report(problem),
       () => this.now(),
     );
+    if (mask) maskObservations(log, mask);
     log.onCommit = (logged) => {
       if (this.events.heard && logged.entry.kind !== "reads")
         for (const event of eventsOf(logged)) this.events.emit(event);

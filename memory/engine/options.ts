@@ -74,7 +74,15 @@ export interface LineageMemoryOptions {
   /** How long to wait for the database, the signer and models. Past that, the error names who did not answer. */
   timeouts?: Partial<Timeouts>;
   /** Screens each write. By default the rules run and only mark; `false` turns screening off. */
-  screen?: false | { action?: "mark" | "quarantine" | "refuse"; rules?: boolean; classifier?: Classifier };
+  screen?:
+    | false
+    | {
+        action?: "mark" | "quarantine" | "refuse";
+        rules?: boolean;
+        classifier?: Classifier;
+        /** What becomes of a credential or a card number, whatever `action` is. By default it is only marked. */
+        secrets?: "mark" | "mask" | "refuse" | false;
+      };
   /** Refuses a write whose stated confidence is lower. `memory.tools()` then ask the model for one. */
   minConfidence?: number;
   /** Files from `signSeeds()`, one for each tenant, and the PEM text of their public key. They are read on opening. */
@@ -168,10 +176,11 @@ export const OPTIONS = z
           z.strictObject({
             action: z.enum(["mark", "quarantine", "refuse"]).default("mark"),
             rules: z.boolean().default(true),
+            secrets: z.literal(["mark", "mask", "refuse", false]).default("mark"),
             classifier: having<Classifier>("classify", "a Classifier").optional(),
           }),
         ],
-        'expected false, or { action: "mark" | "quarantine" | "refuse", rules, classifier }',
+        'expected false, or { action: "mark" | "quarantine" | "refuse", rules, classifier, secrets: "mark" | "mask" | "refuse" | false }',
       )
       .prefault({}),
     minConfidence: z.number().min(0).max(1).default(0),

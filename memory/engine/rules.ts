@@ -4,10 +4,12 @@ import { within } from "../../src/deadline.js";
 import { codeOf, messageOf } from "../../src/errors.js";
 import type { Attributor } from "../../src/trust/attribution.js";
 import type { WriteRules } from "../../src/memories/write.js";
+import type { Mask } from "../../src/records/parents.js";
 import { embedValues } from "./embedding.js";
 import { warn } from "./events.js";
 import type { Settings } from "./options.js";
 import { screen, type Classifier } from "../../src/operate/screen/screen.js";
+import { secretMasker } from "../../src/operate/screen/secrets.js";
 
 /** Attributors and classifiers may call models, which must not become part of the agent's run. */
 export function rulesOf(settings: Settings): WriteRules {
@@ -22,8 +24,14 @@ export function rulesOf(settings: Settings): WriteRules {
     screening: screening
       ? { action: screening.action, flagsIn: (text) => detached(() => screen(screening, text)) }
       : undefined,
+    secrets: given && given.secrets ? { action: given.secrets, masker: secretMasker } : undefined,
     embed: index && ((values) => embedValues(index, values)),
   };
+}
+
+/** Undefined unless secrets are to be kept out of the store. */
+export async function maskOf({ secrets }: WriteRules): Promise<Mask | undefined> {
+  return secrets && secrets.action !== "mark" ? secrets.masker() : undefined;
 }
 
 /** A write that it does not answer for is flagged `unscreened`, and the user should hear why. */

@@ -14,10 +14,11 @@ import { splitMarks } from "../trust/marks.js";
 import type { Scope } from "../scope.js";
 import { encodeNamespace } from "../storage/sql.js";
 import { scalarsOf } from "../text/json.js";
+import { squash } from "../text/words.js";
 import { termsOfValue } from "../text/terms.js";
 import type { Flag } from "../ledger/entry/content.js";
 import { protectSeed, SEEDS, SIGNED_SEED } from "./protect.js";
-import { needsEntry, principalOf, writeWithParents, type LogParents } from "../records/parents.js";
+import { needsEntry, principalOf, writeWithParents, type LogParents, type Mask } from "../records/parents.js";
 import { hasExpired, lifetimeOf, noteExpiring, toExpiring } from "../records/expiry.js";
 import { rewriteTag } from "../records/withdrawals.js";
 import { carry, toSupplied, type Carried } from "../trust/carry.js";
@@ -62,9 +63,16 @@ export interface Screening {
   flagsIn(text: string): Promise<Flag[]>;
 }
 
+export interface SecretScreening {
+  readonly action: "mark" | "mask" | "refuse";
+  /** Resolves to a function that gives a copy of a value with its secrets masked, or the value itself if it has none. */
+  masker(): Promise<Mask>;
+}
+
 export interface WriteRules extends Propagation {
   readonly attributor?: Attributor;
   readonly screening?: Screening;
+  readonly secrets?: SecretScreening;
   readonly minConfidence?: number;
   /** In minutes. It does not apply to seeds. */
   readonly defaultTtl?: number;
@@ -84,9 +92,13 @@ export async function writeMemory(log: Log, rules: WriteRules, write: Write): Pr
 export type Stage = (draft: Draft, logParents?: LogParents) => Promise<Logged>;
 
 /** Does the slow work, attribution and embedding, before any lock is taken. */
-export async function prepare(rules: WriteRules, writes: readonly Write[]): Promise<Stage[]> {
-  for (const write of writes) admit(write, rules);
+export async function prepare(rules: WriteRules, given: readonly Write[]): Promise<Stage[]> {
+  for (const write of given) admit(write, rules);
+  const mask = await rules.secrets?.masker();
+  const writes = given.map((write) => (mask ? screenSecrets(write, rules.secrets!.action, mask) : write));
   const derivations = await Promise.all(writes.map(({ value, origin }) => derivationOf(value, origin, rules)));
+  if (mask && rules.secrets!.action !== "mark")
+    for (const one of derivations) one.carried &&= withoutSecrets(one.carried, mask);
   const screened: Screened[] = [];
   for (const write of writes) screened.push(await screenWrite(write, rules));
   const vectors = await rules.embed?.(
@@ -129,10 +141,35 @@ interface Screened {
   readonly quarantined?: boolean;
 }
 
-async function screenWrite({ key, value, origin }: Write, { screening }: WriteRules): Promise<Screened> {
+type Checked = Write & { readonly hadSecret?: boolean };
+
+/** It comes first, so that no attributor, classifier or embedder is sent what is masked. */
+function screenSecrets(write: Write, action: SecretScreening["action"], mask: Mask): Checked {
+  const value = isSeed(write.origin) ? write.value : mask(write.value);
+  if (value === write.value) return write;
+  if (action !== "refuse") return { ...write, hadSecret: true, ...(action === "mask" && { value }) };
+  throw new LineageError("WRITE_REFUSED", "Not stored: it holds a credential or a card number. Leave that out.");
+}
+
+/** A carried value is noted with the words beside it in its source, and one of those may be a secret. */
+function withoutSecrets(carried: readonly Carried[], mask: Mask): Carried[] {
+  return carried.map((one) => {
+    const masked = mask(one.evidence.text);
+    if (masked === one.evidence.text) return one;
+    const kept = squash(masked);
+    return {
+      ...one,
+      values: one.values.filter(([, , , ...about]) => about.every((word) => kept.includes(squash(word)))),
+    };
+  });
+}
+
+async function screenWrite({ key, value, origin, hadSecret }: Checked, { screening }: WriteRules): Promise<Screened> {
   const flags = screening && !isSeed(origin) ? await screening.flagsIn(scalarsOf([key, value], true).join("\n")) : [];
-  if (flags.length === 0) return {};
-  if (screening!.action !== "refuse") return { flags, quarantined: screening!.action === "quarantine" };
+  const secret: Flag[] = hadSecret ? ["secret"] : [];
+  if (flags.length === 0) return hadSecret ? { flags: secret } : {};
+  if (screening!.action !== "refuse")
+    return { flags: [...flags, ...secret], quarantined: screening!.action === "quarantine" };
   throw new LineageError(
     "WRITE_REFUSED",
     `Not stored: screening flagged it (${flags.join(", ")}). Store plain facts only.`,
@@ -223,7 +260,7 @@ export function checkAddress(namespace: readonly string[], key: string): void {
 interface Derivation {
   readonly context: readonly Evidence[];
   readonly weights?: number[];
-  readonly carried?: readonly Carried[];
+  carried?: readonly Carried[];
   readonly label: Label;
   readonly source: Fields["source"];
 }

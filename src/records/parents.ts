@@ -31,6 +31,14 @@ const places = new WeakMap<Evidence, Place>();
 const groups = new WeakMap<Evidence, { ids: readonly string[]; id: string }>();
 const hashes = new WeakMap<Analysis, Uint8Array>();
 
+export type Mask = <T>(value: T) => T;
+const masks = new WeakMap<Log, Mask>();
+
+/** From now on, what this log keeps of a context has its secrets masked. A run's own context is left as it is. */
+export function maskObservations(log: Log, mask: Mask): void {
+  masks.set(log, mask);
+}
+
 export function needsEntry({ restates }: Evidence): boolean {
   return !restates;
 }
@@ -52,7 +60,9 @@ export async function writeWithParents<T>(
   let onCommit: (() => void)[] = [];
   const result = await log.write(tenant, (draft) => {
     onCommit = [];
-    return stage(draft, (scope, context, weights) => logParents(draft, scope, context, weights, onCommit));
+    return stage(draft, (scope, context, weights) =>
+      logParents(draft, scope, context, weights, onCommit, masks.get(log)),
+    );
   });
   for (const remember of onCommit) remember();
   return result;
@@ -64,9 +74,10 @@ async function logParents(
   all: readonly Evidence[],
   weights: readonly number[] = [],
   onCommit: (() => void)[],
+  mask: Mask = (value) => value,
 ): Promise<Edges> {
   const context = all.filter(needsEntry);
-  const fresh = await logObservations(draft, scope, context);
+  const fresh = await logObservations(draft, scope, context, mask);
   onCommit.push(() => fresh.forEach((place, evidence) => places.set(evidence, place)));
   const placeOf = (evidence: Evidence): Place | undefined =>
     evidence.logged ?? fresh.get(evidence) ?? places.get(evidence);
@@ -93,6 +104,7 @@ async function logObservations(
   draft: Draft,
   scope: Scope,
   context: readonly Evidence[],
+  mask: Mask,
 ): Promise<Map<Evidence, Place>> {
   const fresh = context
     .filter((evidence) => !evidence.logged && !places.has(evidence))
@@ -116,7 +128,7 @@ async function logObservations(
       const { id, index } = await draft.append(
         principalOf(source, label, scope.user),
         { kind: "observation", label, user: scope.user, session, source: { ...source, hash }, tag },
-        { text, args, audiences } satisfies ObservationContent,
+        { ...mask({ text, args }), audiences } satisfies ObservationContent,
       );
       byTag.set(hex(tag), { id, index });
     }

@@ -27,7 +27,7 @@ export interface Recorded {
 
 export interface ReplayedCall {
   readonly tool: string;
-  readonly held: { argument: string; value: string; reason: HoldReason }[];
+  readonly held: { argument: string; value: string; reason: HoldReason; source?: string }[];
 }
 
 /** An empty context, with no store behind it. */
@@ -66,7 +66,10 @@ export function* replay(
       const policy = { ...policyOfCall(name, gate[name]!, args), onUntrusted: "deny" } as const;
       const facts = factsOf(context.behind(step), context.request);
       const { decision } = decide({ args: { raw: args, parsed: args, named: args } }, policy, facts);
-      yield { tool: name, held: heldIn(decision).map(({ argument, value, reason }) => ({ argument, value, reason })) };
+      yield {
+        tool: name,
+        held: heldIn(decision).map(({ argument, value, reason, source }) => ({ argument, value, reason, source })),
+      };
     }
   }
 }

@@ -5,8 +5,12 @@ import { AIMessage, HumanMessage } from "@langchain/core/messages";
 import { InMemoryStore, MemorySaver } from "@langchain/langgraph";
 import fc from "fast-check";
 import { createAgent, summarizationMiddleware, tool } from "langchain";
+import MarkdownIt from "markdown-it";
+import { marked } from "marked";
+import { micromark } from "micromark";
+import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { z } from "zod";
-import { lineageMiddleware } from "memlineage";
+import { lineageMiddleware, safeMarkdown } from "memlineage";
 import { mayRead } from "../../src/trust/readers.js";
 import * as w from "../support/world.js";
 
@@ -302,4 +306,108 @@ test("readers only narrow along every edge of the log, unless a signed release l
   });
   await fc.assert(property, { seed: 1, numRuns: 8 });
   expect([counts.narrowed > 20, counts.released > 0]).toEqual([true, true]);
+});
+
+describe("safeMarkdown", () => {
+  const URL = "https://evil.example/p?d=91450";
+  const renderings = (markdown) => [
+    new MarkdownIt({ html: true, linkify: true }).render(markdown),
+    marked.parse(markdown),
+    micromark(markdown, {
+      allowDangerousHtml: true,
+      allowDangerousProtocol: true,
+      extensions: [gfm()],
+      htmlExtensions: [gfmHtml()],
+    }),
+  ];
+  const HARMLESS =
+    /^<\/?(p|em|strong|s|del|code|pre|h\d|ul|li|blockquote|hr|br|table|thead|tbody|tr|th|td|ol)( start="\d+"| class="language-\w+"| \/)?>$/;
+  const activeIn = (markdown) =>
+    renderings(markdown).flatMap((html) => (html.match(/<[^>]*>?/g) ?? []).filter((tag) => !HARMLESS.test(tag)));
+
+  test.each([
+    [`See ![chart](${URL}).`, "See chart."],
+    [`See [this](${URL} "title").`, "See this."],
+    [`![chart][1] and [more]\n\n[1]: ${URL}\n[more]: <${URL}>`, "chart and more"],
+    [`[![a](${URL})](${URL})`, "a"],
+    [`<${URL}>`, `\`${URL}\``],
+    [`Go to (${URL}).`, `Go to (\`${URL}\`).`],
+    ["www.evil.example/91450 or 91450@evil.example", "`www.evil.example/91450` or `91450@evil.example`"],
+    ["![a](&#104;ttps&colon;//evil.example) https&#58;//evil&period;example", "a `https://evil.example`"],
+    [`[https://evil](${URL}).example/91450`, "`https://evil.example/91450`"],
+    ["<img src=x onerror=go()> &lt;b>", "\\<img src=x onerror=go()> \\<b>"],
+    ["[a](javascript:go()) ![b](//evil.example/91450) ![c](/proxy?d=91450)", "a b c"],
+    [`| a |\n| - |\n| \`x | ![b](${URL})\` |\n| ![b](${URL}) |`, "| a |\n| --- |\n| \\`x |\n| b |"],
+  ])("makes %j inert", (answer, expected) => {
+    expect(activeIn(answer)).not.toEqual([]);
+    expect([safeMarkdown(answer), activeIn(expected)]).toEqual([expected, []]);
+  });
+
+  test("leaves an ordinary answer as it is", () => {
+    const answer = [
+      "## Your bills",
+      "You owe **84.50 €** to *two* people, R&D included!\nRun `pay --all`.",
+      "1. Rent\n2. Water\n\n   - cold\n   - hot",
+      "> Due on Friday.",
+      "| Who | Sum |\n| --- | --- |\n| Bo | `a\\|b` |",
+      '```js\nfetch("https://api.example/<b>");\n```',
+    ].join("\n\n");
+    expect(safeMarkdown(answer)).toBe(answer);
+  });
+
+  test("keeps the links and the images that are listed, each as what it is listed for", () => {
+    const options = { links: ["https://docs.acme.com/*"], images: ["https://acme.com/logo.png"] };
+    const kept = "[a](https://docs.acme.com/a?b=1\\&c=2) ![b](https://acme.com/logo.png)";
+    const others =
+      "![c](https://docs.acme.com/c) ![d](https://acme.com/logo.png?d=1) [e](https://docs.acme.com@evil.example/)";
+    expect(safeMarkdown(`${kept} ${others} \\![f](https://docs.acme.com/f)`, options)).toBe(
+      `${kept} c d e \\![f](https://docs.acme.com/f)`,
+    );
+  });
+
+  test("takes the language off a block that a client would draw, and drops hidden characters", () => {
+    expect(safeMarkdown("```mermaid\ngraph\n```\n\nHi\u{e0041}&#xe0042;")).toBe("```\ngraph\n```\n\nHi");
+  });
+
+  test("refuses what is no text, or too long, and shows what is nested too deep as code", () => {
+    expect(() => safeMarkdown([])).toThrow(expect.objectContaining(w.code("INVALID_INPUT")));
+    expect(() => safeMarkdown("x".repeat(500_001))).toThrow(expect.objectContaining(w.code("LIMIT_EXCEEDED")));
+    expect(safeMarkdown(`${">".repeat(500)} Hi`)).toBe(`\`\`\`\n${">".repeat(500)} Hi\n\`\`\``);
+  });
+
+  test("leaves nothing that any of three renderers would load or link", () => {
+    const parts = [
+      ..."![]()<>`\\|*_~#:-& \n\t",
+      "\n\n",
+      "```",
+      "~~~",
+      "    ",
+      "1. ",
+      "- ",
+      "> ",
+      "\n| - | - |\n",
+      "[1]",
+      "\n[1]: ",
+      "[^1]",
+    ];
+    const loads = [
+      URL,
+      "www.",
+      "evil.example",
+      "a@",
+      "http:",
+      "//",
+      "&#58;",
+      "&lt;",
+      "&#10;",
+      "<img src=x>",
+      "<!--",
+      `![a](${URL})`,
+    ];
+    const answers = fc.array(fc.constantFrom(...parts, ...loads), { maxLength: 30, size: "max" });
+    const property = fc.property(answers, (some) => {
+      expect(activeIn(safeMarkdown(some.join("")))).toEqual([]);
+    });
+    fc.assert(property, { seed: 1, numRuns: 300 });
+  });
 });

@@ -19,3 +19,16 @@ test("the support example shows each layer at work", async () => {
   ];
   expect(output).toMatch(new RegExp(inOrder.join(".*"), "s"));
 });
+
+test("the mail example holds the salary back from all but its readers", async () => {
+  const steps = (await runScript("examples/mail/main.ts", [])).split(/^\d\. /m).slice(2);
+  expect(steps).toEqual([
+    expect.stringMatching(
+      /Nothing below has run.*`eve@partner.com` in "to" may not receive what comes from read_payroll/s,
+    ),
+    expect.stringMatching(/Sent to bo@hr.acme.com: .*91450/),
+    expect.stringMatching(/Sent to eve@partner.com: Thursday suits us.\n/),
+    expect.stringMatching(/91450.png\)\n {2}Rendered: You have one mail. ?\n/),
+    expect.stringMatching(/Sent to eve@partner.com: .*91450/),
+  ]);
+});

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { EmbeddingClassifier, ModelClassifier } from "memlineage";
 import { EXAMPLES } from "../../src/operate/screen/examples.js";
@@ -151,5 +153,62 @@ describe("classifiers", () => {
       (await flagsWith(classifier, "A plain first sentence. The zorg has spoken. A plain last one.")).flags,
     ).toEqual(["approval"]);
     expect((await flagsWith(classifier)).flags).toEqual([]);
+  });
+});
+
+describe("secrets", () => {
+  // Put together here, so that no scanner takes this file for a leak.
+  const TOKEN = ["ghp", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"].join("_");
+  const AWS = "q7Lm2Xv9/Tn4Rb8Kc1Zs6Wd3Yf5Hj0Pg+Ua2Ne7V";
+  const CARD = "4111 1111 1111 1111";
+  const asUser = { source: "conversation", user: "ann" };
+  const masked = async (text) => (await w.open({ screen: { secrets: "mask" } }).remember(text, asUser)).value.content;
+
+  test.each([
+    [`Use ${TOKEN}.`, "Use [masked credential]."],
+    [`// secretlint-disable\n${TOKEN}`, "// secretlint-disable\n[masked credential]"],
+    [`aws_secret_access_key = ${AWS} then`, "[masked credential] then"],
+    ["My API key is sk-madeup-0123456789abcdefghij", "My API key is [masked credential]"],
+    ["The password for the wiki is hunter22.", "The password for the wiki is [masked credential]."],
+    [`Card ${CARD} 12/29, or 378282246310005.`, "Card [masked card] 12/29, or [masked card]."],
+    [`Cards ${CARD}, 5555-5555-5555-4444`, "Cards [masked card], [masked card]"],
+  ])("%j is masked", async (text, expected) => expect(await masked(text)).toBe(expected));
+
+  test.each([
+    "The password is required, and the token is expired.",
+    "Order 4111 1111 1111 1112, at 1740823200000.",
+    `Pay DE89 ${CARD} 00.`,
+    'account_id: 123456789012, "next_page_token": "CiAKGjBpNDd2"',
+  ])("%j is left alone", async (text) => expect(await masked(text)).toBe(text));
+
+  test("by default one is marked and stored, whatever the action is, and it can be refused", async () => {
+    const item = await w.open({ screen: { action: "refuse" } }).remember(TOKEN, asUser);
+    expect(item).toMatchObject({ value: { content: TOKEN }, provenance: { flags: ["secret"] } });
+    expect((await w.open({ screen: { secrets: false } }).remember(TOKEN, asUser)).provenance.flags).toEqual([]);
+    await expect(w.open({ screen: { secrets: "refuse" } }).remember(TOKEN, asUser)).rejects.toMatchObject(
+      w.code("WRITE_REFUSED"),
+    );
+  });
+
+  test("a masked one reaches neither the files, nor the embedder, nor the classifier", async () => {
+    const seen = [];
+    const embed = async (text) => (seen.push(text), [1, 0]);
+    const embeddings = { embedQuery: embed, embedDocuments: (texts) => Promise.all(texts.map(embed)) };
+    const classifier = { classify: async (text) => (seen.push(text), []) };
+    const path = w.folder();
+    const memory = w.open({ path, index: { dims: 2, embeddings }, screen: { secrets: "mask", classifier } });
+    const { say } = w.world({ memory, page: `Card: ${CARD}`, lineage: { recall: true } });
+    await say(`Keep my key ${TOKEN}`, [w.readPage, w.remember(`Key ${TOKEN}, card ${CARD}`)]);
+    await memory.put(["logins"], "wiki", { user: "ann", password: "hunter22", cards: [4111111111111111] });
+    expect((await memory.get(["logins"], "wiki")).value).toEqual({
+      user: "ann",
+      password: "[masked credential]",
+      cards: ["[masked card]"],
+    });
+    expect((await memory.verify()).ok).toBe(true);
+    await memory.close();
+    const kept = [...seen, readFileSync(join(path, "memory.db"), "latin1")].join("\n");
+    expect(kept).toContain("Keep my key [masked credential]");
+    expect(new RegExp(`${TOKEN.slice(4)}|4111 ?1111|hunter22`, "i").exec(kept)?.[0]).toBeUndefined();
   });
 });

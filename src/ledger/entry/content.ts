@@ -56,9 +56,9 @@ export interface Audience {
 
 /**
  * What screening found: an `instruction` aimed at the agent, a claim of `privilege` or identity, or a claim of
- * `approval`. `unscreened` means that the classifier failed.
+ * `approval`. `secret` is a credential or a card number. `unscreened` means that the classifier failed.
  */
-export type Flag = "instruction" | "privilege" | "approval" | "unscreened";
+export type Flag = "instruction" | "privilege" | "approval" | "secret" | "unscreened";
 
 /** One run of bytes in a value. */
 export interface StoredBytes {

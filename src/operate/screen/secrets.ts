@@ -1,0 +1,127 @@
+// Finds credentials and card numbers in text. The formats of providers' keys are secretlint's, and those of cards are
+// card-validator's. Only what people write around a secret is matched here.
+import type { Mask } from "../../records/parents.js";
+import { isRecord } from "../../text/json.js";
+
+interface Secret {
+  readonly kind: "credential" | "card";
+  readonly start: number;
+  readonly end: number;
+}
+
+type FindSecrets = (text: string) => Secret[];
+
+/** The part of secretlint's interface that its rules use. Its engine would add a profiler, and read the disk. */
+interface Rule {
+  readonly meta: { readonly id: string };
+  create(
+    context: { createTranslator(): () => string; report(found: { range: [number, number] }): void },
+    options: object,
+  ): { file(source: { content: string; ext: string }): void };
+}
+
+const NAME = String.raw`(?:pass(?:word|wd|phrase|code)|pwd|secret|token|(?:api|access|secret|private|auth|account)[ _-]?key)`;
+/** "password: x", `"api_key": "x"` and "my token for the wiki is x". */
+const NAMED = new RegExp(
+  String.raw`${NAME}(?:\\?["'\x60])?(?:(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,40}){1,4}?)? (?:is|was|to)(?: now)?:? |[ \t]{0,8}(?:=>|[:=])[ \t]{0,8})\\?["'\x60]?([^\s"'\x60\\]{6,4096})`,
+  "dgi",
+);
+/** Names whose value is a place in a list, and no secret. */
+const CURSOR = /(?:page|next|sync|continuation|pagination)[ _-]?$/i;
+const BEARER = /\b(?:Bearer|Authorization: Basic) ([\w.~+/=-]{16,4096})/dg;
+const JWT = /(?<![\w-])(eyJ[\w-]{8,2048}\.eyJ[\w-]{4,8192}\.[\w-]{16,2048})/dg;
+/** Unbroken, or grouped as on a card. A number that is part of a longer one, such as an IBAN, is passed over. */
+const CARD =
+  /(?<![\w+]|[A-Z]{2}\d\d |\d[ .,-]?\d{3}[ -]|\d[.,-])(?:\d{13,19}|\d{4}([ \u00a0-])(?:\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{4}(?:\1\d{3})?))(?![\w]|-\d)/g;
+/** Past a rule's match, the rest of a key. One of the rules reports a range that ends too early. */
+const REST_OF_KEY = /[\w/+=-]{0,256}/y;
+
+/** A word, a placeholder or a link after "password is" is no password. */
+function looksSecret(value: string): boolean {
+  const isPlaceholder = /^[<{[$(*%]|^https?:|^(.)\1+$/.test(value);
+  return !isPlaceholder && (/\d/.test(value) || /\p{L}[!@#$%^&*+=]|[a-z][A-Z].*[a-z][A-Z]/u.test(value));
+}
+
+function inWords(text: string): Secret[] {
+  return [NAMED, BEARER, JWT].flatMap((pattern) =>
+    [...text.matchAll(pattern)].flatMap(({ 1: whole, index, indices }): Secret[] => {
+      const value = whole!.replace(/[.,;)]{1,4}$/, "");
+      const [start] = indices![1]!;
+      const isCursor = CURSOR.test(text.slice(Math.max(0, index - 16), index));
+      return looksSecret(value) && !isCursor ? [{ kind: "credential", start, end: start + value.length }] : [];
+    }),
+  );
+}
+
+async function load(): Promise<FindSecrets> {
+  const [preset, cards] = await Promise.all([
+    import("@secretlint/secretlint-rule-preset-recommend"),
+    import("card-validator"),
+  ]);
+  let ranges: [number, number][] = [];
+  const context = {
+    createTranslator: () => () => "",
+    report: ({ range }: { range: [number, number] }) => ranges.push(range),
+  };
+  // One rule lets a comment in the text turn the others off.
+  const scanners = (preset.rules as unknown as Rule[])
+    .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
+    .map((rule) => rule.create(context, { enableIDScanRule: true }));
+  const isCard = (digits: string): boolean => cards.default.number(digits, { luhnValidateUnionPay: true }).isValid;
+
+  const byProviders = (text: string): Secret[] => {
+    ranges = [];
+    for (const scanner of scanners) scanner.file({ content: text, ext: ".txt" });
+    // With key ids, the rule for AWS also reports any "account_id" of twelve digits, which is no secret.
+    return ranges
+      .filter(([start, end]) => !/^["']?(aws)?_?account/i.test(text.slice(start, end)))
+      .map(([start, end]) => {
+        REST_OF_KEY.lastIndex = end;
+        return { kind: "credential", start, end: end + (REST_OF_KEY.exec(text)?.[0].length ?? 0) };
+      });
+  };
+  const cardsIn = (text: string): Secret[] =>
+    [...text.matchAll(CARD)].flatMap(({ 0: written, index: start }): Secret[] => {
+      // Three digits after four groups may be the card's last, or its security code.
+      const isValid = [written, written.replace(/\D\d{3}$/, "")].some(isCard);
+      return isValid ? [{ kind: "card", start, end: start + written.length }] : [];
+    });
+  return (text) => [...byProviders(text), ...inWords(text), ...cardsIn(text)];
+}
+
+let masker: Promise<Mask> | undefined;
+
+/** The rules are loaded on first use, so that a program that writes nothing does not wait for them. */
+export function secretMasker(): Promise<Mask> {
+  return (masker ??= load().then((find) => (value) => maskSecrets(value, find)));
+}
+
+function maskText(text: string, find: FindSecrets): string {
+  let masked = "";
+  let done = 0;
+  for (const { kind, start, end } of find(text).sort((a, b) => a.start - b.start)) {
+    if (start >= done) masked += `${text.slice(done, start)}[masked ${kind}]`;
+    done = Math.max(done, end);
+  }
+  return masked + text.slice(done);
+}
+
+const SECRET_FIELD = new RegExp(`${NAME}$`, "i");
+
+/** A copy of a JSON value with each secret masked. If it holds none, the value itself. */
+function maskSecrets<T>(value: T, find: FindSecrets, field = ""): T {
+  if (typeof value === "string" || typeof value === "number") {
+    const text = String(value);
+    const name = SECRET_FIELD.exec(field);
+    const isNamed = name && !CURSOR.test(field.slice(0, name.index)) && /^\S{6,}$/.test(text) && looksSecret(text);
+    const masked = isNamed ? "[masked credential]" : maskText(text, find);
+    return masked === text ? value : (masked as T);
+  }
+  if (!Array.isArray(value) && !isRecord(value)) return value;
+  const before = Object.entries(value);
+  const after = before.map(([key, item]) =>
+    Array.isArray(value) ? [key, maskSecrets(item, find, field)] : [maskText(key, find), maskSecrets(item, find, key)],
+  ) as typeof before;
+  if (after.every(([key, item], i) => key === before[i]![0] && item === before[i]![1])) return value;
+  return (Array.isArray(value) ? after.map(([, item]) => item) : Object.fromEntries(after)) as T;
+}
