@@ -6,6 +6,8 @@ const config: Config = {
   roots: ["<rootDir>/test"],
   testMatch: ["**/*.test.ts"],
   testPathIgnorePatterns: process.env.TIERS ? [] : ["/test/tiers/"],
+  maxWorkers: "100%",
+  workerIdleMemoryLimit: "1500MB",
   testTimeout: 600_000,
   extensionsToTreatAsEsm: [".ts"],
   moduleNameMapper: { "^memlineage(/attribution)?$": "<rootDir>$1/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },

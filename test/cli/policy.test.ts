@@ -4,7 +4,7 @@ import { runInNewContext } from "node:vm";
 import { expect, test } from "@jest/globals";
 import { createAgent, tool } from "langchain";
 import { lineageMiddleware } from "memlineage";
-import { cli, HOSTILE, json } from "../support/cli.js";
+import { cli, HOSTILE, json, spawned } from "../support/cli.js";
 import * as w from "../support/world.js";
 
 const { EVIL, GOOD } = w;
@@ -36,7 +36,7 @@ function agentUnder(policy, tools, { path, ...lineage } = {}) {
 }
 
 test("init finds a module's tools in every kind of export and schema, keeps its chatter out of the draft, and exits", async () => {
-  const { status, out, err } = await cli(["init", "test/fixtures/init-tools.mjs"]);
+  const { status, out, err } = await spawned(["init", "test/fixtures/init-tools.mjs"]);
   expect(evaluated(out)).toEqual({
     sources: {},
     gate: {

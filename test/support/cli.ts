@@ -1,17 +1,45 @@
 // The built command line, and a store with an attack in it.
 import { execFile } from "node:child_process";
 import { resolve } from "node:path";
+import { jest } from "@jest/globals";
+import { run } from "../../cli/program.js";
+import { oneAtATime } from "../../src/storage/turns.js";
 import * as w from "./world.js";
 
 export const MAIN = resolve("dist/esm/cli/main.js");
 export const HOSTILE = '\u001b]0;owned\u0007\u009b31m\u202e<img src=x onerror="document.title=1">"];x';
 
-export function cli(args, options = {}) {
+/** Runs the built command line in a process of its own, which takes seconds. */
+export function spawned(args, options = {}) {
   return new Promise((done) => {
     execFile(process.execPath, [MAIN, ...args], options, (error, out, err) =>
       done({ status: error?.code ?? 0, out, err }),
     );
   });
+}
+
+const inTurn = oneAtATime();
+
+/** Runs a command in this process. One that needs a folder or an environment of its own is spawned. */
+export function cli(args, options) {
+  return options ? spawned(args, options) : inTurn(() => captured(args));
+}
+
+async function captured(args) {
+  const printed = { out: "", err: "" };
+  const spies = [
+    jest.spyOn(console, "log").mockImplementation((line) => (printed.out += `${line}\n`)),
+    jest.spyOn(console, "error").mockImplementation((line) => (printed.err += `${line}\n`)),
+    jest.spyOn(process.stdout, "write").mockImplementation((text) => ((printed.out += text), true)),
+    jest.spyOn(process.stderr, "write").mockImplementation((text) => ((printed.err += text), true)),
+  ];
+  try {
+    await run(args);
+    return { status: process.exitCode ?? 0, ...printed };
+  } finally {
+    process.exitCode = undefined;
+    for (const spy of spies) spy.mockRestore();
+  }
 }
 
 export async function json(args, options) {
