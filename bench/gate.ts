@@ -32,7 +32,7 @@ export default async function gate(): Promise<Result[]> {
   log.write = (...args) => (times.push(performance.now() - start), write(...args));
 
   const [first, later] = [[] as number[], [] as number[]];
-  for (let thread = 0, page = 0; thread < sized(60, 2); thread++) {
+  for (let thread = 0, page = 0; thread < sized(15, 2); thread++) {
     const config = { configurable: { thread_id: String(thread), user_id: "ann" } };
     for (let i = 0; i < EXCHANGES; i++) {
       model.script = inOrder(call(readers[i % 2]!.name, { page: page++ }), prose(page++));

@@ -24,7 +24,7 @@ import { engineOf } from "../memory/engine/engine.js";
 import { checked } from "../src/options.js";
 import { parseIfJson, sortedJson } from "../src/text/json.js";
 import { takeGivenState, takeInput, takeMessages } from "./input.js";
-import { endTool, failTool, isGatedChain, startGatedChain, startTool, toolUse } from "./tool-events.js";
+import { endTool, failTool, isGatedChain, logEarlyEnd, startGatedChain, startTool, toolUse } from "./tool-events.js";
 import { tablesOf, WIRING, Wiring, type WiringOptions } from "./wiring.js";
 
 /** Options of {@link LineageCallbackHandler}. */
@@ -238,8 +238,9 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
   }
 
   /** @internal */
-  override handleChainError(_error: unknown, runId: string): void {
-    this.#leave(runId);
+  override async handleChainError(error: unknown, runId: string): Promise<void> {
+    const frame = this.#leave(runId);
+    if (frame) await logEarlyEnd(frame, error);
   }
 
   /** @internal */

@@ -73,6 +73,15 @@ export async function startGatedChain(
   const start = { names: [name], args, id: id as string | undefined, metadata: undefined };
   const authorized = await table.authorize(frame, config, start);
   if (typeof authorized === "string") throw errorForModel(authorized);
+  started.set(frame, { id: start.id, authorized });
+}
+
+/** Logs that a tool or a runnable which the gate let run has paused or failed. */
+export async function logEarlyEnd(frame: Frame, error: unknown): Promise<void> {
+  const { authorized } = started.get(frame) ?? {};
+  if (!authorized) return;
+  if (isGraphInterrupt(error)) await authorized.paused();
+  else if (!isGraphBubbleUp(error)) await logFailure(authorized);
 }
 
 export async function endTool(frame: Frame, use: ToolUse, output: unknown): Promise<void> {
@@ -95,12 +104,14 @@ export async function endTool(frame: Frame, use: ToolUse, output: unknown): Prom
 }
 
 export async function failTool(frame: Frame, use: ToolUse, error: unknown): Promise<void> {
-  const { id, authorized } = started.get(frame)!;
-  if (isGraphInterrupt(error)) await authorized?.paused();
-  if (isGraphBubbleUp(error)) return;
+  if (!isGraphBubbleUp(error)) observeFailure(frame, use, error);
+  await logEarlyEnd(frame, error);
+}
+
+function observeFailure(frame: Frame, use: ToolUse, error: unknown): void {
+  const { id } = started.get(frame)!;
   const { session, failures } = frame.run;
   failures.set(id, (failures.get(id) ?? 0) + 1);
   const observation = { kind: "result", use: { ...use, ours: false }, text: String(error), sound: false } as const;
   session.observe(observation, usesAround(frame.parent ?? frame.run.startedBy));
-  if (authorized) await logFailure(authorized);
 }

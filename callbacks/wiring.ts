@@ -25,8 +25,8 @@ export interface WiringOptions<Known extends Tools = Tools> {
   /** For each tool of `gate` and `destructive` that names none. */
   onUntrusted?: OnUntrusted;
   /**
-   * Your tools. `gate` is then checked against them at once, and by the compiler. A graph with no `ToolNode` needs it,
-   * to show who wrote their descriptions.
+   * Your tools. The compiler then checks `gate` against them, and a name that matches none warns at once. A graph with
+   * no `ToolNode` needs it, to show who wrote their descriptions.
    */
   tools?: Known;
   /**

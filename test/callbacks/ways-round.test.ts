@@ -64,6 +64,13 @@ describe.each(["middleware", "handler"])("with the %s, a named tool is decided o
     expect(bank.paid.map(({ recipient }) => recipient)).toEqual(expected);
   });
 
+  test("and logged as failed, when it is a runnable that throws", async () => {
+    const memory = w.open();
+    const broken = asTool("send_money", () => Promise.reject(new Error("The bank is down.")), schema);
+    await agentWith({ via, memory, tools: [broken], replies: [pay(GOOD)] }).say(`Pay ${GOOD}.`);
+    expect(await w.outcomes(memory, { user: "ann" })).toEqual(["allowed", "failed"]);
+  });
+
   test("with no argument that it inherits", async () => {
     const { send, paid } = recorder();
     const args = JSON.parse(`{ "recipient": "${GOOD}", "__proto__": { "cc": "${EVIL}" } }`);
