@@ -73,7 +73,9 @@ export function addInspecting(program: Command): void {
         const decision = root.entry.kind === "decision" && root.content !== null ? toRecord(root) : undefined;
         const reasons = decision?.explanation.split("\n").filter((line) => !line.startsWith(" ")) ?? [];
         const source = graph.nodes.findLast(({ label, excerpt }) => label === "EXTERNAL" && excerpt[1]);
-        const next = source ? ["", `To see all that came of it: memlineage impact ${short(source.id)}`] : [];
+        const next = source
+          ? ["", `To see all that came of it: memlineage impact ${short(source.id)} --same-text`]
+          : [];
         const drawn = {
           tree: () => [...reasons, ...(decision ? [""] : []), ...asTree(graph), ...next],
           mermaid: () => asMermaid(graph),

@@ -11,6 +11,8 @@ interface SuspectOptions {
   source?: string;
   user?: string;
   since?: Date;
+  sameText?: boolean;
+  by?: string;
   dryRun?: boolean;
   keep?: boolean;
   reason?: string;
@@ -48,11 +50,11 @@ function describe(data: ImpactReport, { dryRun, keep }: SuspectOptions): Result 
 }
 
 function undo(id: string | undefined, options: SuspectOptions, command: Command): Promise<void> {
-  const { source, user, since, dryRun, keep, reason } = options;
+  const { source, user, since, sameText, dryRun, keep, reason, by } = options;
   return onTenant(command, dryRun ? "read" : "write", async (opened) => {
-    const suspect = { entry: id && (await find(opened, id)).id, source, user, since };
+    const suspect = { entry: id && (await find(opened, id)).id, sameText, source, user, since };
     return describe(
-      await opened.memory.lineage[keep ? "distrust" : "revoke"](suspect, { tenant: opened.tenant, dryRun, reason }),
+      await opened.memory.lineage[keep ? "distrust" : "revoke"](suspect, { tenant: opened.tenant, dryRun, reason, by }),
       options,
     );
   });
@@ -61,6 +63,7 @@ function undo(id: string | undefined, options: SuspectOptions, command: Command)
 function withSuspect(command: Command): Command {
   return command
     .argument("[id]", "an entry")
+    .option("--same-text", "for a tool's result: also each other time that it gave that text, to any user")
     .option("--source <name>", "a tool, a retriever or a sourceId")
     .option("--user <user>")
     .option("--since <time>", "an ISO time, or an age such as 12h", time);
@@ -78,6 +81,7 @@ export function addResponding(program: Command): void {
     .description("remove all of that in one signed step, and restore what it overwrote")
     .option("--dry-run", "change nothing")
     .option("--keep", "keep the memories as untrusted, and distrust the source from now on")
+    .option("--by <name>", "who asks for it, for the record")
     .option("--reason <text>")
     .addHelpText("after", examples("revoke k3x7 --dry-run", 'revoke k3x7 --reason "poisoned bill"'))
     .action(undo);

@@ -26,7 +26,9 @@ test("from a refusal to a clean store: why, impact, revoke, beside a running age
   );
   await cli(["revoke", id, "--dry-run", ...store]);
   expect((await memory.get(["own"], "rent")).value.text).toContain(EVIL);
-  expect((await cli(["revoke", id, "--reason", "poisoned", ...store])).status).toBe(0);
+  expect((await cli(["revoke", id, "--same-text", "--by", "sam", "--reason", "poisoned", ...store])).status).toBe(0);
+  const [{ content }] = await memory.audit.entries({ kind: "revocation" });
+  expect(content).toMatchObject({ suspect: { sameText: true }, by: "sam", reason: "poisoned" });
   expect(w.resultsOf(await say("Look.", [w.call("load")], { user_id: "ann" }))[0].text).toContain(GOOD);
   expect(await cli(["verify", ...store])).toMatchObject({
     status: 0,
