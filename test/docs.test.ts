@@ -1,10 +1,13 @@
 // Runs every TypeScript example in the README and the docs, as it is written.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { existsSync, readdirSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { expect, test } from "@jest/globals";
 import { InMemoryStore, MemorySaver } from "@langchain/langgraph";
 import { createAgent, tool } from "langchain";
 import { lineageMiddleware } from "memlineage";
+import { MAIN } from "./support/cli.js";
 import { index } from "./support/contract.js";
 import * as w from "./support/world.js";
 import { z } from "zod";
@@ -25,7 +28,8 @@ const labelOfResult = async (memory, sourceId) =>
   (await memory.remember("x", { source: "tool_output", sourceId })).provenance.label;
 const heldValues = async (memory) =>
   (await memory.audit.decisions()).flatMap(({ held }) => held.map(({ argument, reason }) => `${argument}: ${reason}`));
-const withoutReference = (question) => question.replace(/\(\w{8}\)$/, "");
+/** Without the dates, ids and codes that differ from run to run. */
+const timeless = (text) => text.replace(/\(\w{8}\)$|saved on \d+ \w+|\d{4}-\d\d-\d\d [\d:]+|\b[a-z2-7]{12}\b/gm, "…");
 const isStamped = (message) => "memlineage" in message.response_metadata;
 const OLD_THREAD = { configurable: { thread_id: "old", user_id: "ann" } };
 
@@ -45,8 +49,11 @@ const BEFORE = {
 /** For each example, something that it must have brought about, and what that is. */
 const OUTCOMES = {
   "README.md 1": [
-    ({ paid, printed }) => [paid, withoutReference(printed[0])],
-    [[w.EVIL], withoutReference(/```text\n([^]*?)\n```/.exec(readFileSync("README.md", "utf8"))[1])],
+    async ({ agent, paid }) => {
+      const { messages } = await agent.invoke({ messages: "Pay my bill." });
+      return [paid, timeless(messages.at(-1).text)];
+    },
+    [[], timeless(/```text\n([^]*?)\n```/.exec(readFileSync("README.md", "utf8"))[1])],
   ],
   "docs/attribution.md 1": [async ({ memory }) => (await memory.verify()).ok, true],
   "docs/gate.md 1": [({ memory }) => heldValues(memory), ["recipient: unvouched"]],
@@ -162,6 +169,23 @@ test.each(examples)("the example %s runs", async (name, code) => {
   w.onCleanup(() => result.memory.close());
   const [observe, expected] = OUTCOMES[name];
   expect(await observe({ ...result, paid, printed })).toEqual(expected);
+});
+
+test("the tutorial's files print what it says", async () => {
+  const page = readFileSync("docs/tutorial.md", "utf8");
+  const cwd = w.folder();
+  mkdirSync(join(cwd, "node_modules"));
+  for (const name of ["langchain", "@langchain", "zod"])
+    symlinkSync(resolve("node_modules", name), join(cwd, "node_modules", name));
+  symlinkSync(resolve("."), join(cwd, "node_modules/memlineage"));
+  for (const [, code, name] of page.matchAll(/```js\n(\/\/ (\S+)\n[^]*?)```/g)) writeFileSync(join(cwd, name), code);
+  const steps = [...page.matchAll(/```console\n\$ (node|npx memlineage) (.*)\n([^]*?)```/g)];
+  expect(steps).toHaveLength(4);
+  for (const [, program, line, shown] of steps) {
+    const args = [...(program === "node" ? [] : [MAIN]), ...line.split(" ")];
+    const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { cwd });
+    expect([timeless(stdout), stderr]).toEqual([timeless(shown), ""]);
+  }
 });
 
 test("every link between pages leads to a file", () => {
