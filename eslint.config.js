@@ -17,6 +17,14 @@ export default ts.config(
     rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] },
   },
   {
+    files: ["examples/homes/**", "test/homes/**"],
+    languageOptions: {
+      globals: Object.fromEntries(
+        ["fetch", "Response", "URL", "performance", "document"].map((name) => [name, "readonly"]),
+      ),
+    },
+  },
+  {
     files: ["**/*.ts"],
     ignores: ["test/**"],
     languageOptions: { parserOptions: { projectService: true } },

@@ -10,7 +10,7 @@ const config: Config = {
   workerIdleMemoryLimit: "1500MB",
   testTimeout: 600_000,
   extensionsToTreatAsEsm: [".ts"],
-  moduleNameMapper: { "^memlineage(/attribution)?$": "<rootDir>$1/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },
+  moduleNameMapper: { "^memlineage(/\\w+)?$": "<rootDir>$1/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },
   transform: {
     "\\.ts$": [
       "ts-jest",

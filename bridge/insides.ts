@@ -108,8 +108,8 @@ type Routable = { store?: { [FOR_RUN]?: (runToken: object) => BaseStore } };
  * A graph wraps its store in an AsyncBatchedStore, whose background loop hides who is calling, and so the tenant.
  * This makes the wrapper call a store of ours directly, in the caller's context. For any other it does as it did.
  */
-export function routeStoreCalls(): void {
-  const prototype = AsyncBatchedStore.prototype as unknown as Record<string | symbol, unknown>;
+export function routeStoreCalls(ofWrappers: object = AsyncBatchedStore.prototype): void {
+  const prototype = ofWrappers as Record<string | symbol, unknown>;
   if (prototype[ROUTED]) return;
   Object.defineProperty(prototype, ROUTED, { value: true });
   for (const method of ["get", "search", "put", "delete", "listNamespaces", "batch"] as const) {
@@ -122,10 +122,47 @@ export function routeStoreCalls(): void {
   }
 }
 
+/** A graph of the other module form, or of another copy of LangGraph, has a wrapper of another class. */
+export function routeStoreCallsOf(config: RunnableConfig): void {
+  const { store } = config as { store?: object };
+  if (store && store !== storeOf(config)) routeStoreCalls(Object.getPrototypeOf(store) as object);
+}
+
 /** The store that a graph was given. */
 export function storeOf(config: RunnableConfig): unknown {
   const { store } = config as { store?: { lg_name?: string; store?: unknown } };
   return store?.lg_name === "AsyncBatchedStore" ? store.store : store;
+}
+
+// ---- A compiled graph ----
+
+export interface CompiledGraph {
+  store?: unknown;
+  checkpointer?: unknown;
+  config?: RunnableConfig;
+  readonly nodes: Record<string, { bound?: unknown }>;
+}
+
+/** The graph that runs: this one, or the one inside an agent, which is what LangGraph's server takes. */
+export function compiledGraphOf(given: unknown): CompiledGraph | undefined {
+  const candidates = [given, isRecord(given) ? given.graph : undefined];
+  return candidates.find((one) => isRecord(one) && one.lg_is_pregel === true) as CompiledGraph | undefined;
+}
+
+/** LangGraph's server assigns its own store to a graph before each run. After this, that has no effect. */
+export function holdStore(graph: CompiledGraph, store: BaseStore): void {
+  Object.defineProperty(graph, "store", {
+    get: () => store,
+    set: () => undefined,
+    enumerable: true,
+    configurable: true,
+  });
+}
+
+/** As `withConfig({ callbacks })`, but in place, since a copy of a graph would not hold its store. */
+export function addGraphHandler(graph: CompiledGraph, handler: BaseCallbackHandler): void {
+  graph.config = { ...graph.config };
+  addHandler(graph.config, handler);
 }
 
 // ---- Messages and tools ----

@@ -13,6 +13,8 @@ export type ScopeFunction = (config: ScopedConfig) => { tenant?: string | number
 export interface ScopeRules {
   readonly scope?: ScopeFunction;
   readonly requireScope: boolean;
+  /** Set once the memory serves a graph on LangGraph's server. */
+  scopeFromAuth?: boolean;
 }
 
 const KEYS = { tenant: ["tenant_id", "tenantId"], user: ["user_id", "userId"] };
@@ -26,12 +28,20 @@ function find(config: ScopedConfig, name: keyof typeof KEYS): unknown {
   throw new LineageError("SCOPE_CONFLICT", `The run's configurable and context name different ${name}s. Give one.`);
 }
 
+/** The server overwrites this one field with what its auth returned. All else in a run's config is the client's. */
+function scopeOfAuth(user: unknown): { tenant: unknown; user: unknown } {
+  if (isRecord(user) && user.identity != null) return { tenant: user.tenant_id ?? user.tenantId, user: user.identity };
+  throw new LineageError("SCOPE_REQUIRED", "The server's auth gave a user with no `identity`. Return one from it.");
+}
+
 export function statedScope(
   config: ScopedConfig,
   rules: ScopeRules,
 ): { tenant?: unknown; user?: unknown; session?: unknown } {
   const session =
     config.configurable?.thread_id ?? (config.configurable as { sessionId?: unknown } | undefined)?.sessionId;
+  const authenticated = rules.scopeFromAuth && !rules.scope ? config.configurable?.langgraph_auth_user : undefined;
+  if (authenticated != null) return { ...scopeOfAuth(authenticated), session };
   if (!rules.scope) return { tenant: find(config, "tenant"), user: find(config, "user"), session };
   const stated: unknown = rules.scope(config) ?? {};
   if (

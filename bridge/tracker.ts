@@ -9,7 +9,7 @@ import type { Envelope } from "../src/session/conversation.js";
 import type { Host } from "../src/session/host.js";
 import { scalarsOf } from "../src/text/json.js";
 import { here } from "./here.js";
-import { graphStateOf, lastReview, namesOf, runTokenOf, storeOf } from "./insides.js";
+import { graphStateOf, lastReview, namesOf, routeStoreCallsOf, runTokenOf, storeOf } from "./insides.js";
 import { envelopeOf, messagesIn, stateIn } from "./messages.js";
 import { Run, usesAround, type Frame } from "./run.js";
 import { scopeOf, statedScope, type ScopedConfig, type ScopeRules } from "./scope.js";
@@ -93,6 +93,7 @@ export class Tracker {
     const scope = (run.session.scope ??= scopeOf(config, this.rules));
     const store = storeOf(config);
     if (store != null && !this.isOurs(store)) run.session.surroundings.foreignStore();
+    else routeStoreCallsOf(config);
     const token = runTokenOf(config);
     if (token && !this.isOurs(token) && token !== store && !this.owners.has(token)) this.owners.set(token, { run });
     return scope;

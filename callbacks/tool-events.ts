@@ -6,6 +6,7 @@ import { errorForModel } from "../bridge/insides.js";
 import { envelopeOf, messagesIn, toolMessagesIn } from "../bridge/messages.js";
 import { usesAround, type Frame } from "../bridge/run.js";
 import type { Authorized } from "../src/session/call.js";
+import { sharedByForms } from "../src/shared.js";
 import { isRecord, sortedJson } from "../src/text/json.js";
 import type { Step } from "../src/trust/context.js";
 import type { ToolUse } from "../src/trust/observation.js";
@@ -21,7 +22,10 @@ interface ToolStart {
   readonly pass: Pass["kind"];
 }
 
-const started = new WeakMap<Frame, { id: string | undefined; authorized?: Authorized }>();
+const started = sharedByForms(
+  "started tools",
+  () => new WeakMap<Frame, { id: string | undefined; authorized?: Authorized }>(),
+);
 
 export function toolUse(name: string, args: unknown, step: Step | undefined): ToolUse {
   return { name, args, step, gathered: new Set(), items: [] };

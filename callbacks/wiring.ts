@@ -3,7 +3,7 @@ import type { StructuredTool, StructuredToolInterface } from "@langchain/core/to
 import { z } from "zod";
 import { isTool } from "../bridge/definitions.js";
 import { hasPass, here } from "../bridge/here.js";
-import { redirectToolCalls } from "../bridge/insides.js";
+import { redirectToolCalls, routeStoreCalls } from "../bridge/insides.js";
 import type { Run } from "../bridge/run.js";
 import { aMemory } from "../memory/engine/engine.js";
 import type { LineageMemory } from "../memory/lineage-memory.js";
@@ -56,6 +56,7 @@ export class Wiring {
 
   constructor(private readonly settings: z.infer<typeof WIRING>) {
     this.table = new Table(settings);
+    routeStoreCalls(); // The memory may be of the other module form.
     if (settings.destructive ?? Object.keys(settings.gate).length > 0) redirectToolCalls(gatedHere);
     const tools = settings.tools?.filter(isTool);
     for (const tool of tools ?? []) this.table.wrap(tool);

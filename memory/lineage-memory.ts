@@ -133,6 +133,11 @@ export class LineageMemory extends LineageStore {
     return this.#engine.operate((log) => reindex(log, tenant, this.#engine.rules.embed));
   }
 
+  /** Logs the reads so far, which are otherwise logged in the background. Await it where a host may be frozen. */
+  flush(): Promise<void> {
+    return this.#engine.flushReads();
+  }
+
   /**
    * Waits for operations that have begun, then releases the database. If they make no progress for `timeouts.close`,
    * they fail with `CLOSED`.

@@ -1,8 +1,9 @@
 // Builds the package twice. A CommonJS program loads LangChain's CommonJS classes, which differ from its ES module
 // ones, so `require("memlineage")` needs a build that requires them too.
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { posix } from "node:path";
 import { buildSync } from "esbuild";
 
 const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
@@ -17,6 +18,13 @@ cpSync("dist/esm", "dist/cjs", {
   filter: (path) => path.endsWith(".d.ts") || statSync(path).isDirectory(),
 });
 writeFileSync("dist/cjs/package.json", '{ "type": "commonjs" }\n');
+// `src/` imports nothing from LangChain, so both forms load its ES module build. A memory of one form then works with
+// the adapters of the other, and a bundler finds the dependencies that have no CommonJS form.
+for (const name of readdirSync("dist/cjs/src", { recursive: true }).filter((name) => name.endsWith(".js"))) {
+  const file = `src/${name.replaceAll("\\", "/")}`;
+  const target = posix.relative(posix.dirname(`dist/cjs/${file}`), `dist/esm/${file}`);
+  writeFileSync(`dist/cjs/${file}`, `module.exports = require("${target}");\n`);
+}
 rmSync("dist/cjs/cli", { recursive: true });
 chmodSync("dist/esm/cli/main.js", 0o755);
 

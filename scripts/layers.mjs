@@ -6,7 +6,8 @@ import ts from "typescript";
 /** Lowest first. A file belongs to the longest of these that its folder starts with. */
 const LAYERS = [
   ...["src", "src/text", "src/storage", "src/ledger", "src/values", "src/trust", "src/gate", "src/records"],
-  ...["src/memories", "src/session", "src/operate", "bridge", "memory", "tools", "callbacks", "attribution", "cli"],
+  ...["src/memories", "src/session", "src/operate", "bridge", "memory", "tools", "callbacks", "attribution"],
+  ...["deepagents", "cli"],
 ];
 
 const files = [...new Set(LAYERS.map((layer) => layer.split("/")[0]))].flatMap((root) =>

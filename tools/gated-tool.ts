@@ -25,6 +25,7 @@ import { policyOf } from "../src/gate/schema.js";
 import { asJson } from "../src/ledger/entry/content.js";
 import { checked, having } from "../src/options.js";
 import type { Authorized } from "../src/session/call.js";
+import { sharedByForms } from "../src/shared.js";
 import { isRecord, sortedJson } from "../src/text/json.js";
 import { answerInstead, parseArguments, runInner, withNotice } from "./inner.js";
 import { jsonSchemaOf } from "./schema.js";
@@ -44,6 +45,9 @@ export type ResultOf<T> = T extends { func: (...args: never[]) => infer Returned
   : T extends StructuredToolInterface<ToolSchemaBase, unknown, infer Result>
     ? Result
     : unknown;
+
+/** Each GatedTool, of either module form, with its memory's engine and its policy. */
+export const gatedTools = sharedByForms("gated tools", () => new WeakMap<object, { engine: Engine; policy: Policy }>());
 
 const OPTIONS = z.strictObject({ memory: aMemory<LineageMemory>(), ...GATE_FIELDS }).superRefine(checkGate);
 const A_TOOL: z.ZodType<unknown> = having<StructuredToolInterface>("invoke", "a LangChain tool").refine(
@@ -88,6 +92,7 @@ export class GatedTool<T extends StructuredToolInterface = StructuredToolInterfa
     this.#engine = engineOf(memory);
     this.#policy = policyOf(tool.name, settings, jsonSchemaOf(tool));
     this.#approve = settings.approve;
+    gatedTools.set(this, { engine: this.#engine, policy: this.#policy });
     this.#engine.tracker.tools.set(tool.name, tool);
   }
 

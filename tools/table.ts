@@ -10,7 +10,8 @@ import type { GateOptions, GateSettings } from "../src/gate/options.js";
 import type { OnUntrusted } from "../src/gate/policy.js";
 import { policyOf, policyOfCall } from "../src/gate/schema.js";
 import type { Authorized } from "../src/session/call.js";
-import { GatedTool, type ArgumentsOf } from "./gated-tool.js";
+import { sharedByForms } from "../src/shared.js";
+import { GatedTool, gatedTools, type ArgumentsOf } from "./gated-tool.js";
 import { parseArguments } from "./inner.js";
 import { jsonSchemaOf } from "./schema.js";
 import { throughGate } from "./through-gate.js";
@@ -50,7 +51,7 @@ function isDestructive(metadata: unknown): boolean {
   );
 }
 
-const madeByTables = new WeakSet<object>();
+const madeByTables = sharedByForms("tools made by tables", () => new WeakSet<object>());
 
 export class Table {
   readonly #wrapped = new WeakMap<object, StructuredToolInterface>();
@@ -58,7 +59,7 @@ export class Table {
   readonly #unmatched: Set<string>;
 
   constructor(private readonly settings: TableSettings) {
-    this.#unmatched = new Set(Object.keys(settings.gate));
+    this.#unmatched = new Set(Object.keys(settings.gate).filter((name) => !settings.gate[name]?.ifPresent));
   }
 
   /** The tool itself, unless the table gates it. It throws if the table names an argument that the tool lacks. */
@@ -125,7 +126,7 @@ export class Table {
     const settings = this.#settingsFor(tool.name, (tool as { metadata?: unknown }).metadata);
     if (!settings) return tool;
     if (madeByTables.has(tool)) return tool;
-    if (!(tool instanceof GatedTool)) {
+    if (!gatedTools.has(tool)) {
       const mode = settings.onUntrusted ?? (settings.approve ? "ask" : onUntrusted);
       const gated = new GatedTool(tool, { ...settings, memory, onUntrusted: mode });
       madeByTables.add(gated);

@@ -7,13 +7,14 @@ import { rehearsal } from "../memory/engine/rehearsal.js";
 import { heldIn, runs } from "../src/gate/decision.js";
 import { refusalForModel } from "../src/gate/explain.js";
 import type { Authorized, GatedCall } from "../src/session/call.js";
+import { sharedByForms } from "../src/shared.js";
 
 const NO_CONTEXT =
   "it cannot see the context of this run. Add `middleware: [lineageMiddleware({ memory })]` to the agent, or pass " +
   "`callbacks: [new LineageCallbackHandler({ memory })]` to the outermost invoke, with the same memory.";
 
 /** Calls that share a task are decided in turn, as they share its one pending answer. */
-const turns = new WeakMap<object, Promise<unknown>>();
+const turns = sharedByForms("turns at the gate", () => new WeakMap<object, Promise<unknown>>());
 
 function inTurn<T>(token: object | undefined, work: () => Promise<T>): Promise<T> {
   if (!token) return work();

@@ -1,7 +1,8 @@
 // The lifecycle of one LineageMemory: it opens the store on first use, and closes it. It is kept off the public class.
 import { resolve } from "node:path";
 import { z } from "zod";
-import { scopeRequired } from "../../bridge/scope.js";
+import { FOR_RUN } from "../../bridge/insides.js";
+import { scopeRequired, type ScopeRules } from "../../bridge/scope.js";
 import { Tracker } from "../../bridge/tracker.js";
 import { cacheOf } from "../../src/cache.js";
 import { codeOf, messageOf } from "../../src/errors.js";
@@ -15,6 +16,7 @@ import { maskObservations } from "../../src/records/parents.js";
 import { ReadLog } from "../../src/records/read-log.js";
 import { toScope, type Scope } from "../../src/scope.js";
 import { Recent, type Host } from "../../src/session/host.js";
+import { sharedByForms } from "../../src/shared.js";
 import type { TrustRules } from "../../src/trust/observation.js";
 import { withDeadline } from "./embedding.js";
 import { Events, warn } from "./events.js";
@@ -24,10 +26,14 @@ import { Telemetry } from "./telemetry.js";
 import { scheduleUpkeep } from "./upkeep.js";
 
 /** The engine of each memory, and of each view of one. */
-const engines = new WeakMap<object, Engine>();
+const engines = sharedByForms("engines", () => new WeakMap<object, Engine>());
 
 export function aMemory<Memory>(): z.ZodType<Memory> {
-  return z.custom<Memory>((value) => engines.has(value as object), "expected a LineageMemory");
+  const error = ({ input }: { input?: unknown }): string =>
+    FOR_RUN in Object(input)
+      ? "it is a LineageMemory of another copy of memlineage. Install one version (see `npm ls memlineage`), and bundle it once"
+      : "expected a LineageMemory";
+  return z.custom<Memory>((value) => engines.has(value as object), { error });
 }
 
 export function engineOf(memory: object): Engine {
@@ -39,7 +45,7 @@ export function belongsTo(store: object, engine: Engine): void {
 }
 
 export class Engine implements Host {
-  readonly settings: Settings;
+  readonly settings: Settings & ScopeRules;
   readonly tracker: Tracker;
   readonly trust: TrustRules;
   readonly rules: WriteRules;

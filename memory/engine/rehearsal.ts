@@ -2,8 +2,9 @@
 // store, where the run's config does not.
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Logged } from "../../src/ledger/entry/entry.js";
+import { sharedByForms } from "../../src/shared.js";
 
-const reads = new AsyncLocalStorage<Map<string, Logged>>();
+const reads = sharedByForms("rehearsal", () => new AsyncLocalStorage<Map<string, Logged>>());
 
 /** Inside a rehearsal, the entries that it has read. */
 export function rehearsal(): Map<string, Logged> | undefined {

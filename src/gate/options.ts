@@ -50,6 +50,8 @@ export interface GateOptions<Args = unknown> {
   intent?: RegExp | ((request: string) => boolean);
   /** Says that anybody can read what this tool is given, as with a public post. */
   receives?: "public";
+  /** In a `gate` table: the agent may lack this tool, so its absence is not reported. */
+  ifPresent?: boolean;
 }
 
 export const ON_UNTRUSTED: z.ZodType<OnUntrusted> = z.enum(["repair", "deny", "confirm", "ask", "audit"]);
@@ -127,6 +129,7 @@ export const GATE_FIELDS = {
   approve: aFunction<Approve>().optional(),
   intent: z.union([REGEXP, aFunction<(request: string) => boolean>()], "expected a RegExp or a function").optional(),
   receives: z.literal("public").optional(),
+  ifPresent: z.boolean().optional(),
 };
 
 /** `GateOptions`, once checked. */
