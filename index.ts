@@ -7,6 +7,8 @@
 export { LineageCallbackHandler, type LineageCallbackHandlerOptions } from "./callbacks/handler.js";
 export { lineageMiddleware, type LineageMiddlewareOptions } from "./callbacks/middleware.js";
 export { forLangGraphServer } from "./callbacks/server.js";
+export { doctor, type Diagnosis, type DoctorOptions } from "./doctor/doctor.js";
+export type { Finding } from "./doctor/finding.js";
 export type { EntryRecord } from "./memory/operator/records.js";
 export type { LineageItem } from "./memory/engine/item.js";
 export { LineageMemory } from "./memory/lineage-memory.js";

@@ -159,6 +159,33 @@ export function holdStore(graph: CompiledGraph, store: BaseStore): void {
   });
 }
 
+export function holdsStore(graph: CompiledGraph): boolean {
+  return Object.getOwnPropertyDescriptor(graph, "store")?.get !== undefined;
+}
+
+interface PartsOfAgent {
+  readonly tools: unknown[];
+  readonly middleware: { readonly name?: string; readonly wrapToolCall?: unknown }[];
+  /** Those that were bound to it, as by `withConfig`. */
+  readonly handlers: unknown[];
+}
+
+/** The tools are those of every `ToolNode`, in subgraphs too. That of an agent has its middleware's tools as well. */
+export function partsOfAgent(agent: unknown): PartsOfAgent {
+  const seen = new Set<unknown>();
+  const toolsIn = (runnable: unknown): unknown[] => {
+    if (!isRecord(runnable) || seen.has(runnable)) return [];
+    seen.add(runnable);
+    const nodes = compiledGraphOf(runnable)?.nodes;
+    if (nodes) return Object.values(nodes).flatMap(({ bound }) => toolsIn(bound));
+    return Array.isArray(runnable.tools) ? runnable.tools : toolsIn(runnable.bound);
+  };
+  const { middleware = [] } = (agent as { options?: Partial<PartsOfAgent> }).options ?? {};
+  const callbacks = compiledGraphOf(agent)?.config?.callbacks ?? [];
+  const handlers = Array.isArray(callbacks) ? callbacks : (callbacks as CallbackManager).handlers;
+  return { tools: toolsIn(agent), middleware, handlers };
+}
+
 /** As `withConfig({ callbacks })`, but in place, since a copy of a graph would not hold its store. */
 export function addGraphHandler(graph: CompiledGraph, handler: BaseCallbackHandler): void {
   graph.config = { ...graph.config };

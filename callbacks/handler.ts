@@ -25,7 +25,7 @@ import { checked } from "../src/options.js";
 import { parseIfJson, sortedJson } from "../src/text/json.js";
 import { takeGivenState, takeInput, takeMessages } from "./input.js";
 import { endTool, failTool, isGatedChain, logEarlyEnd, startGatedChain, startTool, toolUse } from "./tool-events.js";
-import { tablesOf, WIRING, Wiring, type WiringOptions } from "./wiring.js";
+import { tablesOf, WIRING, Wiring, wirings, type WiringOptions } from "./wiring.js";
 
 /** Options of {@link LineageCallbackHandler}. */
 export type LineageCallbackHandlerOptions = WiringOptions;
@@ -65,6 +65,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
   constructor(options: LineageCallbackHandlerOptions, wiring?: Wiring) {
     super();
     this.#wiring = wiring ?? new Wiring(checked(WIRING, options, "LineageCallbackHandler"));
+    if (!wiring) wirings.set(this, this.#wiring);
     this.#tracker = engineOf(options.memory).tracker;
     beforeEachEvent(this, () => {
       this.#caller = { config: ambientConfig(), tracingId: ambientTracingId(), here: branch() };

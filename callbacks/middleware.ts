@@ -20,7 +20,7 @@ import { LineageCallbackHandler } from "./handler.js";
 import { takeFromState } from "./input.js";
 import { asAgentWould } from "./tool-errors.js";
 import { TRUST_ORDER_PROMPT } from "./trust-order.js";
-import { gatedBy, tablesOf, WIRING, Wiring, type WiringOptions } from "./wiring.js";
+import { gatedBy, tablesOf, WIRING, Wiring, wirings, type WiringOptions } from "./wiring.js";
 
 type Tools = readonly StructuredToolInterface[];
 
@@ -99,7 +99,7 @@ export function lineageMiddleware<const Known extends Tools = Tools>(
     });
   }
 
-  return createMiddleware({
+  const middleware = createMiddleware({
     name: "LineageMiddleware",
     // The one graph node that we add. Only here can the caller's input be told from what a `beforeModel` hook writes.
     beforeAgent: async (state) => {
@@ -152,6 +152,8 @@ export function lineageMiddleware<const Known extends Tools = Tools>(
       }
     },
   });
+  wirings.set(middleware.wrapToolCall!, wiring);
+  return middleware;
 }
 
 /** Our question, if calls wait for one, or else the calls that the user has just said yes to. */

@@ -11,6 +11,7 @@ import { GATE, ON_UNTRUSTED, type GateOptions } from "../src/gate/options.js";
 import type { OnUntrusted } from "../src/gate/policy.js";
 import type { ConfirmWith } from "../src/gate/yes.js";
 import { aFunction } from "../src/options.js";
+import { sharedByForms } from "../src/shared.js";
 import { Table, type GateTable } from "../tools/table.js";
 
 type Tools = readonly StructuredToolInterface[];
@@ -51,10 +52,13 @@ export const WIRING = z.strictObject({
   confirmWithinMs: z.int().min(1).optional(),
 });
 
+/** For `doctor`: the wiring of each handler, and of each middleware by its `wrapToolCall`, which a copy keeps. */
+export const wirings = sharedByForms("wirings", () => new WeakMap<object, Wiring>());
+
 export class Wiring {
   readonly table: Table;
 
-  constructor(private readonly settings: z.infer<typeof WIRING>) {
+  constructor(readonly settings: z.infer<typeof WIRING>) {
     this.table = new Table(settings);
     routeStoreCalls(); // The memory may be of the other module form.
     if (settings.destructive ?? Object.keys(settings.gate).length > 0) redirectToolCalls(gatedHere);

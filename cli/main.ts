@@ -7,4 +7,4 @@ import { run } from "./program.js";
 process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : EXIT.store));
 const command = await run(process.argv.slice(2));
 // A module of tools may have opened a connection, which would keep the process alive.
-if (command === "init") process.stdout.write("", () => process.exit());
+if (command === "init" || command === "doctor") process.stdout.write("", () => process.exit());

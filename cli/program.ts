@@ -1,6 +1,7 @@
 // The commands, and what each outcome of one prints and exits with.
 import { Command, CommanderError, Option } from "commander";
 import { codeOf, messageOf } from "../src/errors.js";
+import { addDoctor } from "./commands/doctor.js";
 import { addFiles } from "./commands/files.js";
 import { addInspecting } from "./commands/inspect.js";
 import { addPolicy } from "./commands/policy.js";
@@ -39,7 +40,7 @@ function newProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
 
-  for (const add of [addInspecting, addResponding, addPolicy, addFiles, addSecret]) add(program);
+  for (const add of [addInspecting, addResponding, addPolicy, addDoctor, addFiles, addSecret]) add(program);
   program
     .command("ui")
     .description("serve the lineage viewer on this machine")

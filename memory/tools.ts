@@ -5,6 +5,7 @@ import { tool, type StructuredToolInterface } from "@langchain/core/tools";
 import { z } from "zod";
 import { asJson } from "../src/ledger/entry/content.js";
 import { getMemory } from "../src/memories/read.js";
+import { sharedByForms } from "../src/shared.js";
 import { callerOf, operate, remove, write, type Caller } from "./engine/access.js";
 import type { Engine } from "./engine/engine.js";
 import { newKey, notesOf, recallNotes, renderNotes } from "./engine/notes.js";
@@ -15,6 +16,9 @@ const HELD = "The note was held for review. It cannot be recalled until a review
 const confidence = z.number().min(0).max(1).describe("How sure you are that the note is true, from 0 to 1.");
 const id = z.string().describe("The memory's id, as recall shows it.");
 const content = z.string().min(1).describe("The note, in full.");
+
+/** They need no gate: each reaches its own user's notes only, and what it writes has lineage. */
+export const ownTools = sharedByForms("memory tools", () => new WeakSet<object>());
 
 export function memoryTools(engine: Engine): StructuredToolInterface[] {
   const define = <Shape extends z.ZodRawShape>(
@@ -50,7 +54,7 @@ export function memoryTools(engine: Engine): StructuredToolInterface[] {
     });
   const note = { content, ...(engine.settings.minConfidence ? { confidence } : {}) } as { content: typeof content };
 
-  return [
+  const tools = [
     define("remember", "Save a note to long-term memory, for later conversations.", note, async (args, caller) => {
       const key = newKey();
       return (await save(caller, key, args)) ? HELD : `Saved with id=${key}.`;
@@ -72,4 +76,6 @@ export function memoryTools(engine: Engine): StructuredToolInterface[] {
       return (await operate(engine, caller, (log) => remove(engine, log, caller, address))) ? "Forgotten." : undefined;
     }),
   ];
+  for (const one of tools) ownTools.add(one);
+  return tools;
 }

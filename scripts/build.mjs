@@ -28,6 +28,8 @@ for (const name of readdirSync("dist/cjs/src", { recursive: true }).filter((name
 rmSync("dist/cjs/cli", { recursive: true });
 chmodSync("dist/esm/cli/main.js", 0o755);
 
+await import("./build-verify.mjs");
+
 // The viewer's page, with its layout library inside it.
 const page = ["app.ts", "style.css", "index.html"].map((name) => `cli/ui/page/${name}`);
 buildSync({

@@ -7,7 +7,7 @@ import ts from "typescript";
 const LAYERS = [
   ...["src", "src/text", "src/storage", "src/ledger", "src/values", "src/trust", "src/gate", "src/records"],
   ...["src/memories", "src/session", "src/operate", "bridge", "memory", "tools", "callbacks", "attribution"],
-  ...["deepagents", "cli"],
+  ...["deepagents", "doctor", "verify", "cli"],
 ];
 
 const files = [...new Set(LAYERS.map((layer) => layer.split("/")[0]))].flatMap((root) =>

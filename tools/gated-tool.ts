@@ -47,7 +47,10 @@ export type ResultOf<T> = T extends { func: (...args: never[]) => infer Returned
     : unknown;
 
 /** Each GatedTool, of either module form, with its memory's engine and its policy. */
-export const gatedTools = sharedByForms("gated tools", () => new WeakMap<object, { engine: Engine; policy: Policy }>());
+export const gatedTools = sharedByForms(
+  "gated tools",
+  () => new WeakMap<object, { engine: Engine; policy: Policy; hasApprover: boolean }>(),
+);
 
 const OPTIONS = z.strictObject({ memory: aMemory<LineageMemory>(), ...GATE_FIELDS }).superRefine(checkGate);
 const A_TOOL: z.ZodType<unknown> = having<StructuredToolInterface>("invoke", "a LangChain tool").refine(
@@ -92,7 +95,7 @@ export class GatedTool<T extends StructuredToolInterface = StructuredToolInterfa
     this.#engine = engineOf(memory);
     this.#policy = policyOf(tool.name, settings, jsonSchemaOf(tool));
     this.#approve = settings.approve;
-    gatedTools.set(this, { engine: this.#engine, policy: this.#policy });
+    gatedTools.set(this, { engine: this.#engine, policy: this.#policy, hasApprover: Boolean(settings.approve) });
     this.#engine.tracker.tools.set(tool.name, tool);
   }
 

@@ -1,9 +1,9 @@
 // Writes a draft as an ES module, with what the operator must decide in its comments.
 import { quoted } from "../../src/text/printable.js";
 import type { DraftedTool } from "./draft.js";
-import type { Effect } from "./effects.js";
+import type { Effect } from "../../tools/effects.js";
 import { keyOf, literalOf } from "./literal.js";
-import { oneOf, wordsOfName } from "./names.js";
+import { oneOf, wordsOfName } from "../../tools/names.js";
 
 const DESCRIPTION_LENGTH = 80;
 

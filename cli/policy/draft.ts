@@ -1,8 +1,8 @@
 // A first policy, from the names and schemas of some tools. It errs towards holding, and trusts no source.
 import type { GateOptions } from "../../src/gate/options.js";
 import type { Sources } from "../../src/trust/sources.js";
-import { effectOf, type Effect } from "./effects.js";
-import { oneOf, wordsOfName } from "./names.js";
+import { effectOf, type Effect } from "../../tools/effects.js";
+import { oneOf, wordsOfName } from "../../tools/names.js";
 import { parametersOf } from "./parameters.js";
 import { kindOf, ruleFor, type DraftedRule, type Kind } from "./rules.js";
 import type { ToolSpec } from "./tools.js";

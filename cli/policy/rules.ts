@@ -1,8 +1,8 @@
 // The drafted rule for one argument, from its name and its schema. Whatever is not recognised needs vouching.
 import type { ArgumentRule, Role } from "../../src/gate/policy.js";
 import { quoted } from "../../src/text/printable.js";
-import type { Effect } from "./effects.js";
-import { oneOf, wordsOfName } from "./names.js";
+import type { Effect } from "../../tools/effects.js";
+import { oneOf, wordsOfName } from "../../tools/names.js";
 import type { Parameter } from "./parameters.js";
 
 export interface DraftedRule {

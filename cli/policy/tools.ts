@@ -5,16 +5,13 @@ import { valuesIn } from "../../memory/transfer/sources.js";
 import { LineageError } from "../../src/errors.js";
 import { isRecord, sortedJson } from "../../src/text/json.js";
 import { quoted } from "../../src/text/printable.js";
+import type { DescribedTool } from "../../tools/effects.js";
 import { jsonSchemaOf } from "../../tools/schema.js";
 import { exportsOf, isModule } from "./modules.js";
 
-export interface ToolSpec {
-  readonly name: string;
-  readonly description: string;
+export interface ToolSpec extends DescribedTool {
   /** A JSON Schema. */
   readonly schema: unknown;
-  /** What an MCP server says of the tool. */
-  readonly annotations?: Readonly<Record<string, unknown>>;
 }
 
 const SCHEMA_KEYS = ["schema", "parameters", "input_schema", "inputSchema"];

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { TIMEOUTS, type Timeouts } from "../deadline.js";
-import { LineageError } from "../errors.js";
+import { LineageError, messageOf } from "../errors.js";
 import type { Signer } from "./keys/ed25519.js";
 import { createKeys, ephemeralKeys, hasKeys, loadKeys, loadPublicKey, watched } from "./keys/key-folder.js";
 import { placeOfKeys, type KeyFiles } from "./keys/key-folder.js";
@@ -23,7 +23,7 @@ import { PinFolder } from "./tree/pin-folder.js";
 import type { Pins } from "./tree/pins.js";
 import { StoredPins } from "./tree/stored-pins.js";
 
-const DATABASE_FILE = "memory.db";
+export const DATABASE_FILE = "memory.db";
 
 export interface Location {
   /** Holds the database, the keys and the pins, but for those that are named below. With none, they are in memory. */
@@ -145,6 +145,12 @@ function checkKeys(found: Identity, keys: Keyring, files: KeyFiles = ""): void {
   throw new LineageError("WRONG_KEY", `${message} ${fix}`);
 }
 
+const NO_STORE = "There is no memlineage store in";
+
+export function isNoStore(error: unknown): boolean {
+  return messageOf(error).startsWith(NO_STORE);
+}
+
 function noStore(where: string | undefined): LineageError {
-  return new LineageError("INVALID_OPTION", `There is no memlineage store in ${where}. Check the path or URL.`);
+  return new LineageError("INVALID_OPTION", `${NO_STORE} ${where}. Check the path or URL.`);
 }

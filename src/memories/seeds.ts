@@ -5,7 +5,7 @@ import { z } from "zod";
 import { asJson, BINDS, contentOf, slotOf, type Binds, type MemoryContent } from "../ledger/entry/content.js";
 import type { Logged } from "../ledger/entry/entry.js";
 import { LineageError, messageOf } from "../errors.js";
-import { verifierOf } from "../ledger/keys/ed25519.js";
+import { verifierOf } from "../ledger/keys/verifier.js";
 import { parsePublicKey } from "../ledger/keys/key-folder.js";
 import { OPERATOR } from "../ledger/keys/principal.js";
 import type { Log } from "../ledger/log/log.js";

@@ -1,10 +1,12 @@
-import { ed25519 } from "@noble/curves/ed25519.js";
+import { ED25519_TORSION_SUBGROUP, ed25519 } from "@noble/curves/ed25519.js";
+import { bytesToNumberLE, numberToBytesLE } from "@noble/curves/utils.js";
+import { sha512 } from "@noble/hashes/sha2.js";
 import { describe, expect, test } from "@jest/globals";
 import * as cbor from "@ipld/dag-cbor";
 import fc from "fast-check";
 import { hex, sha256 } from "../../src/bytes.js";
 import { decodeEntry, encodeEntry, entryId } from "../../src/ledger/entry/entry.js";
-import { verifierOf } from "../../src/ledger/keys/ed25519.js";
+import { verifierOf } from "../../src/ledger/keys/verifier.js";
 import { ephemeralKeys } from "../../src/ledger/keys/key-folder.js";
 import { AGENT, sourcePrincipal, userPrincipal } from "../../src/ledger/keys/principal.js";
 import { LABELS } from "../../src/ledger/entry/label.js";
@@ -13,6 +15,8 @@ import { openLog } from "../../src/ledger/open.js";
 import { consistencyFault, inclusionFault } from "../../src/ledger/tree/proof.js";
 import { consistencyPath, growPeaks, inclusionPath, leafHash, nodeHash, rootOf } from "../../src/ledger/tree/tree.js";
 import { verifyStore } from "../../src/ledger/log/verify-store.js";
+import { hasSmallOrder } from "../../src/ledger/keys/small-order.js";
+import { verifierOf as portableVerifierOf } from "../../verify/portable/verifier.js";
 
 const seeded = { seed: 6962, numRuns: 200 };
 const leaves = Array.from({ length: 70 }, (_, n) => leafHash(Uint8Array.of(n)));
@@ -107,6 +111,63 @@ test("an entry has one encoding, survives it, and is signed in every field", asy
     },
   );
   await fc.assert(property, { ...seeded, numRuns: 60 });
+});
+
+describe("the portable verifier accepts what node:crypto does", () => {
+  const { Point } = ed25519;
+  const { ORDER } = Point.Fn;
+  const torsion = ED25519_TORSION_SUBGROUP.map((point) => Point.fromHex(point));
+  const verdicts = (key, message, signature) =>
+    [verifierOf, portableVerifierOf].map((of) => of(key)(message, signature));
+
+  /** Signs as RFC 8032 does, but with a point of small order added to the key and to R. */
+  function crafted(secret, nonce, [inKey, inR], message, raise = 0n) {
+    const key = Point.BASE.multiplyUnsafe(secret).add(inKey).toBytes();
+    const r = Point.BASE.multiplyUnsafe(nonce).add(inR).toBytes();
+    const k = bytesToNumberLE(sha512(Buffer.concat([r, key, message]))) % ORDER;
+    const signature = Buffer.concat([r, numberToBytesLE(((nonce + k * secret) % ORDER) + raise, 32)]);
+    return {
+      key,
+      signature,
+      holdsExactly: inKey
+        .multiplyUnsafe(k % 8n)
+        .add(inR)
+        .is0(),
+    };
+  }
+
+  test("where the cofactor decides, which noble's own check ignores", () => {
+    const outcomes = torsion.flatMap((inKey, i) =>
+      torsion.map((inR, j) => {
+        const message = Uint8Array.of(i, j);
+        const { key, signature, holdsExactly } = crafted(12345n, 678n, [inKey, inR], message);
+        expect(verdicts(key, message, signature)).toEqual([holdsExactly, holdsExactly]);
+        return holdsExactly;
+      }),
+    );
+    expect(new Set(outcomes).size).toBe(2);
+  });
+
+  test.each([
+    ["a key of small order", 0n, 678n, 0n],
+    ["an R of small order", 12345n, 0n, 0n],
+    ["an S past the group's order", 12345n, 678n, ORDER],
+  ])("and neither takes %s, on any version of Node", (_, secret, nonce, raise) => {
+    const message = Uint8Array.of(1);
+    const { key, signature } = crafted(secret, nonce, [Point.ZERO, Point.ZERO], message, raise);
+    expect(verdicts(key, message, signature)).toEqual([false, false]);
+    expect(torsion.map((point) => hasSmallOrder(point.toBytes()))).toEqual(Array(8).fill(true));
+  });
+
+  test("when one bit of a sound key or signature is flipped", () => {
+    const message = Uint8Array.of(1);
+    const { key, signature } = crafted(12345n, 678n, [Point.ZERO, Point.ZERO], message);
+    for (const bit of [0, 7, 100, 254, 255, 256, 300, 511, 512, 700, 764, 767]) {
+      const bytes = Buffer.concat([key, signature]);
+      bytes[bit >> 3] ^= 1 << (bit & 7);
+      expect(verdicts(bytes.subarray(0, 32), message, bytes.subarray(32))).toEqual([false, false]);
+    }
+  });
 });
 
 test("a signature with S raised by the group order is refused, here as by noble", () => {

@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { privateKeyFromSeed, signerOf, verifierOf } from "../../src/ledger/keys/ed25519.js";
+import { privateKeyFromSeed, signerOf } from "../../src/ledger/keys/ed25519.js";
+import { verifierOf } from "../../src/ledger/keys/verifier.js";
 import { consistencyFault, inclusionFault } from "../../src/ledger/tree/proof.js";
 
 const lines = (name) =>

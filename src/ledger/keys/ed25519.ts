@@ -1,6 +1,5 @@
-// Ed25519 (RFC 8032) over raw 32-byte keys, through node:crypto.
-import { createPrivateKey, createPublicKey, sign, verify, type KeyObject } from "node:crypto";
-import { promisify } from "node:util";
+// Ed25519 (RFC 8032) signing over raw 32-byte keys, through node:crypto.
+import { createPrivateKey, sign, type KeyObject } from "node:crypto";
 
 // RFC 8410: the DER that precedes a raw key.
 const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
@@ -13,21 +12,8 @@ export interface Signer {
   sign(message: Uint8Array): Uint8Array | Promise<Uint8Array>;
 }
 
-export interface Verify {
-  (message: Uint8Array, signature: Uint8Array): boolean;
-  /** The same, on Node's thread pool. */
-  pooled(message: Uint8Array, signature: Uint8Array): Promise<boolean>;
-}
-
-const verifyPooled = promisify(verify);
-
 export function privateKeyFromSeed(seed: Uint8Array): KeyObject {
   return createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, seed]), format: "der", type: "pkcs8" });
-}
-
-export function publicKeyFromRaw(raw: Uint8Array): KeyObject {
-  const x = Buffer.from(raw).toString("base64url");
-  return createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x }, format: "jwk" });
 }
 
 export function rawPublicKey(key: KeyObject): Uint8Array {
@@ -37,11 +23,4 @@ export function rawPublicKey(key: KeyObject): Uint8Array {
 
 export function signerOf(key: KeyObject): Signer {
   return { publicKey: rawPublicKey(key), sign: (message) => sign(null, message, key) };
-}
-
-export function verifierOf(publicKey: Uint8Array): Verify {
-  const key = publicKeyFromRaw(publicKey);
-  const check: Verify = (message, signature) => signature?.length === 64 && verify(null, message, key, signature);
-  check.pooled = async (message, signature) => signature?.length === 64 && verifyPooled(null, message, key, signature);
-  return check;
 }

@@ -1,7 +1,8 @@
 // The record of a rotation of the root key. Both keys sign it, so whoever trusts either one can check the other.
 import { z } from "zod";
 import { base64 } from "../../bytes.js";
-import { verifierOf, type Signer } from "./ed25519.js";
+import type { Signer } from "./ed25519.js";
+import { verifierOf } from "./verifier.js";
 
 const DOMAIN = Buffer.from("memlineage/handover/v1\n");
 

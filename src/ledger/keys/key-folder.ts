@@ -7,7 +7,8 @@ import { hex, sameBytes } from "../../bytes.js";
 import { within } from "../../deadline.js";
 import { LineageError, messageOf } from "../../errors.js";
 import { createOnce } from "../../storage/files.js";
-import { privateKeyFromSeed, publicKeyFromRaw, rawPublicKey, signerOf, verifierOf, type Signer } from "./ed25519.js";
+import { privateKeyFromSeed, rawPublicKey, signerOf, type Signer } from "./ed25519.js";
+import { publicKeyFromRaw, verifierOf } from "./verifier.js";
 import { HANDOVER, rootKeysOf, signHandover, type Handover } from "./handover.js";
 import { Keyring, type KeySet } from "./keyring.js";
 

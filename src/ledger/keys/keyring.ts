@@ -2,9 +2,11 @@
 import { createHmac } from "node:crypto";
 import { hex } from "../../bytes.js";
 import { LineageError } from "../../errors.js";
-import { privateKeyFromSeed, signerOf, verifierOf, type Signer, type Verify } from "./ed25519.js";
+import { privateKeyFromSeed, signerOf, type Signer } from "./ed25519.js";
+import { verifierOf, type Verify } from "./verifier.js";
 import type { Handover } from "./handover.js";
 import type { Principal } from "./principal.js";
+import type { Roots } from "./roots.js";
 
 export interface Secrets {
   readonly root: Signer;
@@ -30,7 +32,7 @@ function macOf(secret: Uint8Array, parts: readonly unknown[]): Buffer {
   return createHmac("sha256", secret).update(JSON.stringify(parts)).digest();
 }
 
-export class Keyring {
+export class Keyring implements Roots {
   #set!: KeySet;
   #verifiers!: Verify[];
 

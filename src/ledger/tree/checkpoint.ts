@@ -1,6 +1,7 @@
 // Signed tree heads, as C2SP `tlog-checkpoint` in a C2SP `signed-note`.
 import { base64, hex, sameBytes, sha256 } from "../../bytes.js";
 import type { Keyring } from "../keys/keyring.js";
+import type { Roots } from "../keys/roots.js";
 import type { TreeHead } from "./proof.js";
 
 const ED25519 = Uint8Array.of(1);
@@ -25,7 +26,7 @@ export interface Checkpoint extends TreeHead, Position {
 }
 
 /** Names the log. It is the note's key name too. */
-export function originOf(keys: Keyring, tenant: string): string {
+export function originOf(keys: Roots, tenant: string): string {
   return `memlineage/${hex(keys.firstPublicKey).slice(0, 16)}/${encodeURIComponent(tenant)}`;
 }
 
@@ -69,7 +70,7 @@ export async function signCheckpoint(
 }
 
 /** The checkpoint in a note, if a root key signed it for this tenant. Signatures by others, such as witnesses, are ignored. */
-export function openCheckpoint(keys: Keyring, tenant: string, note: string): Checkpoint | undefined {
+export function openCheckpoint(keys: Roots, tenant: string, note: string): Checkpoint | undefined {
   const [text, origin, size, root = "", retired = "", failovers = 0] = TEXT.exec(note) ?? [];
   if (!text || origin !== originOf(keys, tenant) || !note.endsWith("\n")) return undefined;
   const lines = note.slice(text.length + 1, -1).split("\n", MAX_SIGNATURES + 1);

@@ -2,7 +2,7 @@
 import { sameBytes, sha256 } from "../../bytes.js";
 import { contentHash } from "../entry/content.js";
 import { decodeEntry, entryId, FORMAT_VERSION, type Entry, type Grant } from "../entry/entry.js";
-import type { Verify } from "../keys/ed25519.js";
+import type { Verify } from "../keys/verifier.js";
 import { maySignFor } from "../keys/principal.js";
 import { LABELS } from "../entry/label.js";
 import type { EntryRow } from "../../storage/port.js";

@@ -1,7 +1,7 @@
 // M5: one tenant's log at one head. Every entry that leaves here has been verified.
 import { hex, sameBytes, sha256 } from "../../bytes.js";
 import { entryId, peekEntry, type Entry, type Logged } from "../entry/entry.js";
-import { verifierOf } from "../keys/ed25519.js";
+import { verifierOf } from "../keys/verifier.js";
 import type { Keyring } from "../keys/keyring.js";
 import type { Head } from "../tree/heads.js";
 import { EMPTY_PAGE_HASH, emptyPage, isSet, pageOf } from "../tree/retired.js";

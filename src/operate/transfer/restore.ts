@@ -15,7 +15,8 @@ import type { Erasure } from "../../ledger/view/check-entry.js";
 import { addToIndex, type WriteRules } from "../../memories/write.js";
 import type { EntryRow } from "../../storage/port.js";
 import { bundleName, readManifest } from "./backup.js";
-import { openBundle, type Bundle } from "./bundle.js";
+import { bundleIn } from "./bundle.js";
+import { openBundle, type Bundle } from "./read-bundle.js";
 
 const BATCH = 128;
 const BATCH_CHARS = 2 * 2 ** 20;
@@ -35,7 +36,7 @@ export async function restore(
   const keys = loadPublicKey(join(folder, "keys"));
   const bundles: Bundle[] = [];
   for (const name of names) {
-    bundles.push(await openBundle(join(folder, name), keys.set.roots));
+    bundles.push(await openBundle(bundleIn(join(folder, name)), keys.set.roots));
     for (const entries = soundEntries(bundles.at(-1)!); !(await entries.next()).done;);
   }
   if (typeof target === "string" && !existsSync(target)) cpSync(join(folder, "keys"), target, { recursive: true });

@@ -172,7 +172,7 @@ class SqliteStorage implements Connection, Storage {
 /** With no file, the database lives in memory. The driver is loaded here, so a PostgreSQL host never loads it. */
 export async function connectSqlite(file: string | undefined, options: Options): Promise<Connection> {
   const { DatabaseSync } = await import("@photostructure/sqlite").catch((cause: unknown) => {
-    const fix = "Install @photostructure/sqlite again on this machine, or use PostgreSQL.";
+    const fix = "Install @photostructure/sqlite on this machine, and leave it out of any bundle, or use PostgreSQL.";
     throw new LineageError("STORAGE", `SQLite's driver cannot be loaded (${messageOf(cause)}). ${fix}`, { cause });
   });
   if (file && !existsSync(file)) createOnce(file, "");

@@ -1,7 +1,13 @@
 // What a tool does, judged by its name. A description or a server's annotation may be an outsider's, so either can put
 // a tool behind the gate, and neither can take it out.
 import { oneOf, wordsOfName } from "./names.js";
-import type { ToolSpec } from "./tools.js";
+
+export interface DescribedTool {
+  readonly name: string;
+  readonly description: string;
+  /** What an MCP server says of the tool. */
+  readonly annotations?: Readonly<Record<string, unknown>>;
+}
 
 export type Effect = "reads" | "fetches" | "adds" | "sends" | "changes" | "pays" | "destroys" | "runs" | "unknown";
 
@@ -51,7 +57,7 @@ function effectOfName(words: readonly string[]): Effect {
   return read < 0 || doesMore ? "unknown" : "reads";
 }
 
-export function effectOf({ name, description, annotations }: ToolSpec): Effect {
+export function effectOf({ name, description, annotations }: DescribedTool): Effect {
   const effect = effectOfName(wordsOfName(name));
   if (effect !== "reads") return effect;
   const [first] = wordsOfName(description.slice(0, 100));

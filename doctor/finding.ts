@@ -1,0 +1,36 @@
+/** What a finding is about. `docs/doctor.md` explains each. */
+export const FINDING_CODES = [
+  "UNGATED_TOOL",
+  "AUDIT_ONLY",
+  "UNMATCHED_RULE",
+  "UNOBSERVED",
+  "OTHER_MEMORY",
+  "FOREIGN_STORE",
+  "NO_CHECKPOINTER",
+  "UNSCOPED",
+  "UNSOUND_OPTION",
+  "IN_MEMORY",
+  "KEYS",
+  "PINS",
+  "STORE",
+  "SERVER",
+  "NOT_CHECKED",
+] as const;
+
+/** One thing that is wrong with a set-up, and its fix. */
+export interface Finding {
+  readonly code: (typeof FINDING_CODES)[number];
+  /** `unprotected` leaves a way for an attack, and fails the check. `advice` does not. */
+  readonly level: "unprotected" | "advice";
+  /** The tool or the graph that it is about, if it is about one. */
+  readonly subject?: string;
+  readonly message: string;
+}
+
+export function unprotected(code: Finding["code"], message: string, subject?: string): Finding {
+  return { code, level: "unprotected", subject, message };
+}
+
+export function advice(code: Finding["code"], message: string, subject?: string): Finding {
+  return { code, level: "advice", subject, message };
+}

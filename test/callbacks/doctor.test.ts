@@ -1,0 +1,119 @@
+import { chmodSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "@jest/globals";
+import { InMemoryStore, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
+import { ToolNode } from "@langchain/langgraph/prebuilt";
+import { createAgent, createMiddleware } from "langchain";
+import { doctor, forLangGraphServer, GatedTool, LineageCallbackHandler, lineageMiddleware } from "memlineage";
+import { newSecret } from "../../src/ledger/keys/secret.js";
+import * as w from "../support/world.js";
+
+const tool = (name) => w.source(name, "ok");
+const sound = (options) => w.open({ path: w.folder(), secret: newSecret(), requireScope: true, ...options });
+const named = ({ code, subject }) => (subject ? `${code}:${subject}` : code);
+async function unprotectedIn(agent, options) {
+  const { ok, findings } = await doctor(agent, options);
+  const names = findings.filter(({ level }) => level === "unprotected").map(named);
+  expect(ok).toBe(names.length === 0);
+  return names;
+}
+function agentOf({ memory = sound(), lineage = {}, more = [], ...rest } = {}) {
+  const middleware = [lineageMiddleware({ memory, ...lineage }), ...more];
+  return createAgent({ model: new w.ScriptedModel(), store: memory, middleware, ...rest });
+}
+const graphOf = (node) => new StateGraph(MessagesAnnotation).addNode("one", node).addEdge("__start__", "one");
+
+describe("doctor", () => {
+  test("passes a sound set-up, and makes no store", async () => {
+    const path = w.folder();
+    const memory = sound({ path });
+    const tools = [tool("get_balance"), tool("pay"), new GatedTool(tool("delete_all"), { memory }), ...memory.tools()];
+    expect(await unprotectedIn(agentOf({ memory, tools, lineage: { gate: { pay: {} } } }))).toEqual([]);
+    expect(readdirSync(path)).toEqual([]);
+  });
+
+  test("names each tool that acts with no gate, wherever it is, until it is accepted", async () => {
+    const more = [createMiddleware({ name: "More", tools: [tool("run_shell")] })];
+    const lineage = { gate: { sendMony: {}, pay: { onUntrusted: "audit" } } };
+    const agent = agentOf({ tools: [tool("sendMoney"), tool("pay"), tool("frobnicate")], more, lineage });
+    const all = [
+      "AUDIT_ONLY:pay",
+      ...["frobnicate", "run_shell", "sendMoney", "wipe"].map((name) => `UNGATED_TOOL:${name}`),
+    ];
+    expect((await unprotectedIn(agent, { tools: [tool("wipe")] })).sort()).toEqual(all);
+    expect((await doctor(agent)).findings.map(named)).toContain("UNMATCHED_RULE:sendMony");
+    const accept = ["AUDIT_ONLY", "UNGATED_TOOL:frobnicate", "UNGATED_TOOL:run_shell"];
+    expect(await unprotectedIn(agent, { accept })).toEqual(["UNGATED_TOOL:sendMoney"]);
+    await expect(doctor(agent, { accept: ["UNGATED"] })).rejects.toMatchObject(w.code("INVALID_OPTION"));
+  });
+
+  test("names a foreign store, a second memory, and a graph that nothing observes", async () => {
+    expect(await unprotectedIn(agentOf({ store: new InMemoryStore() }))).toEqual(["FOREIGN_STORE"]);
+    expect(await unprotectedIn(agentOf({ store: sound() }))).toEqual(["OTHER_MEMORY"]);
+    const memory = sound();
+    const graph = graphOf(graphOf(new ToolNode([tool("pay")])).compile()).compile({ store: memory });
+    expect(await unprotectedIn(graph)).toEqual(["UNOBSERVED", "UNGATED_TOOL:pay"]);
+    const callbacks = [new LineageCallbackHandler({ memory, gate: { pay: {} } })];
+    expect([await unprotectedIn(graph, { callbacks }), await unprotectedIn(graph.withConfig({ callbacks }))]).toEqual([
+      [],
+      [],
+    ]);
+    await expect(doctor(graphOf(() => ({})))).rejects.toMatchObject(w.code("INVALID_INPUT"));
+  });
+
+  test("names runs that had no user, and not what the operator stored for everybody", async () => {
+    const { memory, agent, say } = w.gatedByName({ memory: sound({ requireScope: false }) });
+    const accept = ["UNGATED_TOOL"];
+    await memory.remember("Refunds take 30 days.", { source: "system_seed" });
+    await say("Note it.", [w.remember("Tea.")]);
+    expect(await unprotectedIn(agent, { accept })).toEqual([]);
+    await say("Note it.", [w.remember("Coffee.")], { user_id: undefined });
+    expect(await unprotectedIn(agent, { accept })).toEqual(["UNSCOPED:default"]);
+  });
+
+  test("names keys within reach of the database's owner or of others, no pins, and a store that is rolled back", async () => {
+    const path = w.folder();
+    const memory = w.open({ path });
+    await memory.remember("Hello.", { source: "system_seed" });
+    await memory.close();
+    const messages = async () => (await doctor(agentOf({ memory }))).findings.map(({ message }) => message).join("\n");
+    expect(await messages()).toMatch(/^The owner of the database file can write the keys/);
+    chmodSync(join(path, "keys"), 0o777);
+    expect(await messages()).toMatch(/^Other accounts on this machine/);
+    expect(await unprotectedIn(agentOf({ memory: sound({ pins: false }) }))).toEqual(["PINS"]);
+    expect(await unprotectedIn(agentOf({ memory: sound({ path }) }))).toEqual(["STORE"]);
+    rmSync(join(path, "memory.db"));
+    const emptied = w.open({ path });
+    await emptied.verify();
+    expect(await unprotectedIn(agentOf({ memory: emptied }))).toEqual(["KEYS", "STORE:default"]);
+  });
+});
+
+// `test/homes` runs the server itself.
+describe("a graph for LangGraph's server", () => {
+  const noting = () =>
+    graphOf(async ({ messages }, { store }) => (await store.put(["n"], "k", { text: messages[0].text }), {}));
+  const ownerOf = async (memory, tenant_id) =>
+    (await memory.for({ configurable: { tenant_id } }).get(["n"], "k"))?.provenance.user;
+
+  test.each([
+    [
+      "its auth's, whatever the client claims",
+      { langgraph_auth_user: { identity: "ann", tenant_id: "acme" } },
+      "acme",
+      "ann",
+    ],
+    ["in the default tenant if its auth names none", { langgraph_auth_user: { identity: "ann" } }, "default", "ann"],
+    ["the client's own if there is no auth", {}, "globex", "ben"],
+  ])("keeps its store, and its user is %s", async (_, auth, tenant, user) => {
+    const memory = w.open();
+    const graph = forLangGraphServer(noting().compile(), { memory });
+    graph.store = new InMemoryStore();
+    await graph.invoke({ messages: "Tea." }, { configurable: { tenant_id: "globex", user_id: "ben", ...auth } });
+    expect(await ownerOf(memory, tenant)).toBe(user);
+  });
+
+  test("must be compiled", () => {
+    expect(() => forLangGraphServer(noting(), { memory: w.open() })).toThrow(/expected an agent or a compiled graph/);
+  });
+});

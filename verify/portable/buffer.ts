@@ -1,0 +1,2 @@
+// Takes the place of Node's global.
+export { Buffer } from "buffer";
