@@ -56,6 +56,9 @@ const OUTCOMES = {
     [[], timeless(/```text\n([^]*?)\n```/.exec(readFileSync("README.md", "utf8"))[1])],
   ],
   "docs/attribution.md 1": [async ({ memory }) => (await memory.verify()).ok, true],
+  "docs/auditing.md 1": [({ ok }) => ok, true],
+  "docs/auditing.md 2": [({ ok }) => ok, true],
+  "docs/doctor.md 1": [({ ok, printed }) => [ok, printed[0]], [true, expect.stringMatching(/^advice UNSCOPED/)]],
   "docs/gate.md 1": [({ memory }) => heldValues(memory), ["recipient: unvouched"]],
   "docs/gate.md 2": [({ pay }) => pay.name, "send_money"],
   "docs/held-calls.md 1": [
@@ -186,6 +189,18 @@ test("the tutorial's files print what it says", async () => {
     const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { cwd });
     expect([timeless(stdout), stderr]).toEqual([timeless(shown), ""]);
   }
+});
+
+test("each JavaScript recipe is made of lines of an example that CI runs", () => {
+  const files = readdirSync("examples/homes", { recursive: true }).filter((name) => /\.(m?js|html)$/.test(name));
+  const linesOf = (text) => text.split("\n").map((line) => line.trim());
+  const known = new Set(files.flatMap((name) => linesOf(readFileSync(join("examples/homes", name), "utf8"))));
+  const recipes = ["langgraph-server", "deepagents", "serverless", "bundling", "auditing"].map((page) =>
+    [...readFileSync(`docs/${page}.md`, "utf8").matchAll(/```js\n([^]*?)```/g)].flatMap(([, code]) => linesOf(code)),
+  );
+  expect(recipes.map((lines) => lines.length > 0 && lines.filter((line) => !known.has(line)))).toEqual(
+    Array(5).fill([]),
+  );
 });
 
 test("every link between pages leads to a file", () => {

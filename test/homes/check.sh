@@ -30,10 +30,10 @@ declare -A packages=(
   [module-forms]="" [doctor]="" [oldest]="" [node20]="" [node22]="" [node24]=""
 )
 declare -A nodes=([node20]=20.20.2 [node22]=22.24.0 [node24]=24.24.0)
-# The release of langgraph-checkpoint that the oldest LangGraph asks for. Later ones need a later @langchain/core.
-oldest_checkpoint=@langchain/langgraph-checkpoint@1.1.3
-# Those that lean most on LangChain's insides: the traps, gating by name, pausing, and the wrapper.
-oldest_suites=(test/callbacks/langchain-traps test/callbacks/gate-by-name test/callbacks/doctor test/tools/ask test/tools/gated-tool)
+# The release of langgraph-checkpoint that the oldest LangGraph asks for.
+oldest_checkpoint=@langchain/langgraph-checkpoint@1.2.2
+# Those that lean most on LangChain's insides: the traps, gating by name, doctor, confirming, and the wrapper.
+oldest_suites=(test/callbacks/langchain-traps test/callbacks/gate-by-name test/callbacks/doctor test/callbacks/confirm test/tools/gated-tool)
 # Those that lean most on Node: signatures, SQLite and the released stores, files, and async context.
 node_suites=(test/src/log test/golden.test test/storage/pins test/callbacks/gate-by-name)
 
