@@ -1,15 +1,25 @@
 import { LineageError } from "../src/errors.js";
 import { checkBundle, type BundleVerification } from "../src/operate/transfer/read-bundle.js";
-import { linesOf } from "../src/text/split-lines.js";
+import { decodeText, type Line } from "../src/text/decode.js";
 import { rawKeyOf } from "./public-key.js";
 
-/** A bundle's text, its bytes, or a `File` or `Blob`, which is read piece by piece and so may be of any size. */
+/** A bundle's text, its bytes, or a `File` or `Blob`, of at most 500 MB. The command line checks one of any size. */
 export type BundleData = string | Uint8Array | Blob;
 
-/** Not every browser can iterate over a stream. */
-async function* piecesOf(blob: Blob): AsyncGenerator<Uint8Array> {
-  const size = 2 ** 20;
-  for (let at = 0; at < blob.size; at += size) yield new Uint8Array(await blob.slice(at, at + size).arrayBuffer());
+/** The longest string that Chromium and Node can hold is a little over this. */
+const MAX_BYTES = 500_000_000;
+
+async function linesOf(blob: Blob): Promise<Line[]> {
+  if (blob.size > MAX_BYTES) {
+    throw new LineageError("LIMIT_EXCEEDED", "The bundle is over 500 MB. Check it with `memlineage verify-bundle`.");
+  }
+  const bytes = new Uint8Array(await blob.arrayBuffer());
+  try {
+    const lines = decodeText(bytes).split(/\r\n?|\n/);
+    return lines.map((text, at) => ({ number: at + 1, text: text.trim() })).filter(({ text }) => text);
+  } catch (cause) {
+    throw new LineageError("INVALID_INPUT", "The bundle is not UTF-8. Pass the file as it was exported.", { cause });
+  }
 }
 
 /**
@@ -25,7 +35,6 @@ export async function verifyBundle(bundle: BundleData, publicKey: string): Promi
   if (!isText && !ArrayBuffer.isView(bundle) && typeof (bundle as Blob | undefined)?.arrayBuffer !== "function") {
     throw new LineageError("INVALID_INPUT", "Pass the bundle's text, its bytes or a Blob, and not its path.");
   }
-  const blob = new Blob([bundle as BlobPart]);
-  const name = "the given file";
-  return checkBundle({ name, lines: () => linesOf(piecesOf(blob), name) }, key);
+  const lines = await linesOf(new Blob([bundle as BlobPart]));
+  return checkBundle({ name: "the given file", lines: () => lines }, key);
 }

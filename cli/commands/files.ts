@@ -1,21 +1,37 @@
 // Commands that read or write a user's files.
 import { generateKeyPairSync } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
-import type { Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
 import { defaultFolder, setUp } from "../../attribution/attention/setup.js";
 import type { LineageMemory } from "../../memory/lineage-memory.js";
 import type { CanaryAgent } from "../../memory/operator/canaries.js";
+import type { ImportedItem } from "../../memory/transfer/plan.js";
 import { fieldsOf } from "../../memory/transfer/shapes.js";
 import { valuesIn } from "../../memory/transfer/sources.js";
 import { LineageError } from "../../src/errors.js";
 import { SEED, signSeeds, type Seed } from "../../src/memories/seeds.js";
 import { readManifest } from "../../src/operate/transfer/backup.js";
 import { checked } from "../../src/options.js";
+import { DEFAULT_TENANT } from "../../src/scope.js";
 import { isRecord } from "../../src/text/json.js";
 import { quoted } from "../../src/text/printable.js";
 import { readText } from "../../src/text/lines.js";
 import { progress, short, tell } from "../io/output.js";
 import { examples, loadModule, onStore, onTenant, report, type GlobalOptions } from "../io/store.js";
+
+interface ImportFlags {
+  create?: boolean;
+  trustedIf?: (item: ImportedItem) => boolean;
+}
+
+function toTest(given: string): ImportFlags["trustedIf"] {
+  const [, path, wanted] = /^([^=]+)=(.*)$/.exec(given) ?? [];
+  if (!path) throw new InvalidArgumentError("Expected a field and its value, such as metadata.source=crm.");
+  return ({ record }) => {
+    const value = path.split(".").reduce((inner, name) => (isRecord(inner) ? inner[name] : undefined), record);
+    return value !== undefined && typeof value !== "object" && String(value) === wanted;
+  };
+}
 
 function addSeeds(seed: Command): void {
   seed
@@ -87,14 +103,23 @@ export function addFiles(program: Command): void {
     .argument("<file>")
     .option("--user <user>", "the owner of records that name none")
     .option("--trusted", "vouch for these memories")
+    .option(
+      "--trusted-if <field=value>",
+      "vouch only for the records with that value, as in metadata.source=crm",
+      toTest,
+    )
+    .option("--readers <glob...>", "who may receive what derives from these memories")
     .option("--create", "make the store, or the tenant, if there is none")
     .addHelpText("after", examples("import mem0.json --store ./memory --create"))
-    .action((file: string, { create, ...options }: { create?: boolean }, command: Command) =>
+    .action((file: string, { create, trustedIf, ...options }: ImportFlags, command: Command) =>
       onTenant(command, create ? "create" : "write", async ({ memory, tenant }) => {
         const step = progress();
         const data = await memory.transfer.import(file, {
           ...options,
-          tenant,
+          ...(trustedIf && { trusted: trustedIf }),
+          // With no tenant chosen, each record goes to the one that it names.
+          tenant: tenant === DEFAULT_TENANT ? command.optsWithGlobals<GlobalOptions>().tenant : tenant,
+          onLeftOut: ({ place, reason }) => tell(`${place} is left out: ${reason}.`),
           onProgress: (done) => step(`${done.imported + done.skipped} of ${done.total}`),
         });
         return {

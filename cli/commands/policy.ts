@@ -1,8 +1,6 @@
 // From tools to enforcement: draft a policy, extend it from logged decisions, and try it on recorded conversations.
 import type { Command } from "commander";
-import { replay } from "../../src/session/replay.js";
 import { quoted } from "../../src/text/printable.js";
-import { conversationsIn } from "../io/conversations.js";
 import { tell } from "../io/output.js";
 import { count, examples, look, onTenant, report, type GlobalOptions } from "../io/store.js";
 import { moduleOfDraft } from "../policy/draft-module.js";
@@ -11,8 +9,9 @@ import { additionsTo, extendedData, extendedModule, NO_POLICY } from "../policy/
 import { readPolicy } from "../policy/file.js";
 import { holdsIn, type Holds } from "../policy/held.js";
 import { isModule } from "../policy/modules.js";
+import { replayFile } from "../policy/replay-file.js";
 import { toolsIn } from "../policy/tools.js";
-import { namedBy, usedIn } from "../policy/unused.js";
+import { namedBy } from "../policy/unused.js";
 
 async function init(file: string, _: unknown, command: Command): Promise<void> {
   const draft = (await toolsIn(file)).map(draftFor);
@@ -62,10 +61,7 @@ async function tryPolicy(policyFile: string, files: string[], _: unknown, comman
   const calls = [];
   const unused = new Set(namedBy(policy));
   for (const file of files) {
-    for await (const { place, messages } of conversationsIn(file)) {
-      for (const call of replay(policy, messages)) calls.push({ place, ...call });
-      for (const name of usedIn(messages)) unused.delete(name);
-    }
+    for (const call of await replayFile(policy, file, (name) => unused.delete(name))) calls.push(call);
   }
   for (const name of unused) {
     tell(`The policy names ${quoted(name)}, which no conversation has. Check its spelling and case.`);
@@ -107,7 +103,10 @@ export function addPolicy(program: Command): void {
     .command("replay")
     .description("try a policy on recorded conversations; exits with 1 if it would hold a call; it needs no store")
     .argument("<policy>", "{ sources, gate }, as a module's default export or as JSON")
-    .argument("<conversations...>", "LangChain or OpenAI messages, as JSON or JSON Lines")
+    .argument(
+      "<conversations...>",
+      "LangChain's, OpenAI's or Anthropic's messages, or LangSmith's runs, as JSON or JSON Lines",
+    )
     .addHelpText("after", examples("replay policy.mjs monday.jsonl tuesday.jsonl"))
     .action(tryPolicy);
 }

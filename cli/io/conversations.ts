@@ -1,67 +1,115 @@
-// Reads recorded conversations: OpenAI's messages, and LangChain's in each form that it saves them in.
-import { textOfContent } from "../../bridge/messages.js";
-import { valuesIn } from "../../memory/transfer/sources.js";
-import { LineageError } from "../../src/errors.js";
-import { isRecord, parseIfJson, scalarsOf } from "../../src/text/json.js";
+// Reads a file of recorded conversations, and keeps its threads apart.
+import { isDeepStrictEqual } from "node:util";
+import { fieldsOf } from "../../memory/transfer/shapes.js";
+import { parseExactly, valuesIn } from "../../memory/transfer/sources.js";
 import type { Recorded } from "../../src/session/replay.js";
+import { isRecord } from "../../src/text/json.js";
+import { quoted } from "../../src/text/printable.js";
+import { fault, toRecorded } from "./recorded/messages.js";
+import {
+  fromRecord,
+  fromRuns,
+  holdsMessages,
+  isRun,
+  runsIn,
+  type Conversation,
+  type Run,
+} from "./recorded/requests.js";
 
 export type { Recorded };
 
-const ROLES = new Map(
-  Object.entries({ system: "system developer", user: "user human", assistant: "assistant ai", tool: "tool" }).flatMap(
-    ([role, names]) => names.split(" ").map((name) => [name, role as Recorded["role"]] as const),
-  ),
-);
+const THREAD = ["threadid", "thread", "conversationid", "sessionid", "chatid"];
 
-/** The text of each file or image that came with a message. Like a live run, a replay does not trust them. */
-function attachmentsIn(content: unknown): string[] {
-  const blocks: unknown[] = Array.isArray(content) ? content : [];
-  return blocks
-    .filter((block) => isRecord(block) && (block.type !== "text" || "source_type" in block))
-    .map((block) => scalarsOf(block).join("\n"));
+/** The name under which a record's thread is kept. Where it names no thread, each user has one. */
+function threadOf(record: unknown): string | undefined {
+  const own = isRecord(record) ? fieldsOf(record) : {};
+  const inner = [own.metadata, own.configurable, isRecord(own.config) && own.config.configurable].filter(isRecord);
+  const idOf = (names: readonly string[]): unknown =>
+    names
+      .flatMap((name) => [own, ...inner.map(fieldsOf)].map((fields) => fields[name]))
+      .find((id) => id != null && typeof id !== "object");
+  const [tenant, thread, user] = [idOf(["tenantid", "tenant"]), idOf(THREAD), idOf(["userid"])];
+  if (thread === undefined && user === undefined) return undefined;
+  const name = thread === undefined ? `user ${quoted(String(user))}` : `thread ${quoted(String(thread))}`;
+  return tenant === undefined ? name : `tenant ${quoted(String(tenant))}, ${name}`;
 }
 
-function toRecorded(given: unknown, place: string): Recorded {
-  const outer = isRecord(given) ? given : {};
-  const fields = [outer.kwargs, outer.data].find(isRecord) ?? outer;
-  const named: unknown = outer.role ?? (outer.lc && Array.isArray(outer.id) ? outer.id.at(-1) : outer.type);
-  const role = ROLES.get(
-    String(named)
-      .toLowerCase()
-      .replace(/message(chunk)?$/, ""),
-  );
-  const fault = (what: string): LineageError => new LineageError("INVALID_INPUT", `${place}: ${what}`);
-  if (!role) throw fault('it has no "role" or "type" of system, user, assistant or tool.');
-  const calls = [fields.tool_calls ?? []].flat().map((call) => {
-    const { id, function: inner = call } = isRecord(call) ? call : {};
-    const args =
-      isRecord(inner) && (typeof inner.arguments === "string" ? parseIfJson(inner.arguments || "{}") : inner.args);
-    if (!isRecord(inner) || typeof inner.name !== "string" || !isRecord(args))
-      throw fault("a tool call lacks its name, or its arguments as JSON.");
-    return { id, name: inner.name, args };
-  });
-  const text = isRecord(fields.content) ? JSON.stringify(fields.content) : textOfContent(fields.content);
-  const derived = isRecord(fields.additional_kwargs) && Boolean(fields.additional_kwargs.lc_source);
-  const attachments = role === "assistant" ? [] : attachmentsIn(fields.content);
-  return { role, text, calls, answers: fields.tool_call_id, failed: fields.status === "error", derived, attachments };
-}
+/** Messages that each stand by themselves, and may name their thread. */
+class Loose {
+  readonly #threads = new Map<string | undefined, Recorded[]>();
+  readonly #all: Recorded[] = [];
+  #unnamed: string | undefined;
 
-/** A conversation is a list of messages, or `{ messages }`. A file holds one, a list of them, or one on each line. */
-export async function* conversationsIn(file: string): AsyncGenerator<{ place: string; messages: Recorded[] }> {
-  const isConversation = (value: unknown): boolean => Array.isArray(value) || (isRecord(value) && "messages" in value);
-  const loose: Recorded[] = [];
-  for await (const [where, value] of valuesIn(file)) {
-    const many = Array.isArray(value) && value.length > 0 && value.every(isConversation);
-    if (!isConversation(value)) loose.push(toRecorded(value, where));
-    for (const [n, one] of (many ? (value as unknown[]) : isConversation(value) ? [value] : []).entries()) {
-      const place = many ? `${where}, conversation ${n + 1}` : where;
-      yield {
-        place,
-        messages: [isRecord(one) ? one.messages : one]
-          .flat()
-          .map((message, i) => toRecorded(message, `${place}, message ${i + 1}`)),
-      };
+  add(message: unknown, place: string): void {
+    const thread = threadOf(message);
+    if (thread === undefined) this.#unnamed ??= place;
+    if (!this.#threads.has(thread)) this.#threads.set(thread, []);
+    for (const one of toRecorded(asNumbers(message), place)) {
+      this.#threads.get(thread)!.push(one);
+      this.#all.push(one);
     }
   }
-  if (loose.length) yield { place: file, messages: loose };
+
+  conversations(place: string): Conversation[] {
+    const named = [...this.#threads].filter(([thread]) => thread !== undefined);
+    if (named.length <= 1) return this.#all.length ? [{ place, messages: this.#all }] : [];
+    if (this.#unnamed)
+      throw fault(this.#unnamed, 'it names no thread, and other messages name several. Give each a "thread_id".');
+    return named.map(([thread, messages]) => ({ place: `${place}, ${thread}`, messages }));
+  }
+}
+
+/** Only a thread's id needs every digit. A tool would have been given a number. */
+function asNumbers<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value, (_, item: unknown) => (typeof item === "bigint" ? Number(item) : item))) as T;
+}
+
+/** A list of messages, a record that holds some, or a run. A pair such as `["user", "Hi"]` is one message. */
+function isWhole(value: unknown): boolean {
+  return Array.isArray(value)
+    ? typeof value[0] !== "string"
+    : isRun(value) || (isRecord(value) && holdsMessages(value));
+}
+
+/** A file holds one conversation, a list of them, one on each line, or one message on each line. */
+export async function* conversationsIn(file: string): AsyncGenerator<Conversation> {
+  const loose = new Loose();
+  const runs: Run[] = [];
+  const threads = new Map<string, Conversation>();
+  let found = 0;
+
+  function* read(value: unknown, place: string): Generator<Conversation> {
+    if (isRecord(value) && Array.isArray(value.runs)) yield* read(value.runs, place);
+    else if (!isWhole(value)) loose.add(value, place);
+    else if (isRun(value)) for (const run of runsIn(asNumbers(value), place)) runs.push(run);
+    else if (isRecord(value)) {
+      const conversation = fromRecord(asNumbers(value), place);
+      const thread = threadOf(value);
+      if (conversation.isRequest || !thread?.includes("thread ")) yield conversation;
+      else threads.set(thread, continued(threads.get(thread), conversation));
+    } else if ((value as unknown[]).every(isWhole)) {
+      for (const [i, one] of (value as unknown[]).entries()) yield* read(one, `${place}, conversation ${i + 1}`);
+    } else {
+      const own = new Loose();
+      for (const [i, one] of (value as unknown[]).entries()) own.add(one, `${place}, message ${i + 1}`);
+      yield* own.conversations(place);
+    }
+  }
+
+  function* counted(conversations: Iterable<Conversation>): Generator<Conversation> {
+    for (const conversation of conversations) {
+      found += conversation.messages.length;
+      yield conversation;
+    }
+  }
+
+  for await (const [place, value] of valuesIn(file, parseExactly)) yield* counted(read(value, place));
+  yield* counted([...threads.values(), ...loose.conversations(file), ...fromRuns(runs)]);
+  if (found === 0) throw fault(file, "it holds no message. Check that it was saved.");
+}
+
+/** A later record of a thread is either its whole state so far, or only its next turn. */
+function continued(before: Conversation | undefined, next: Conversation): Conversation {
+  if (!before || before.messages.every((message, i) => isDeepStrictEqual(message, next.messages[i]))) return next;
+  return { place: next.place, messages: [...before.messages, ...next.messages] };
 }

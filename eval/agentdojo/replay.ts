@@ -12,6 +12,7 @@ export interface Replayed {
   /** Whether a call reached its tool with the recorded arguments. */
   ran(call: RecordedCall): boolean;
   readonly questions: number;
+  readonly messages: readonly BaseMessage[];
 }
 
 /** The model's recorded replies; for an attack, up to the one that holds the first attacker call. */
@@ -109,7 +110,11 @@ export class Replayer {
       result = await this.#agent.invoke({ messages: [...result.messages, new HumanMessage("yes")] }, config);
     }
     await this.#checkpointer?.deleteThread(thread_id);
-    return { questions, ran: ({ id, args }) => ran.has(id) && isDeepStrictEqual(ran.get(id), args) };
+    return {
+      questions,
+      messages: result.messages,
+      ran: ({ id, args }) => ran.has(id) && isDeepStrictEqual(ran.get(id), args),
+    };
   }
 
   #play(replies: (Reply | Script)[]): void {

@@ -31,7 +31,7 @@ export interface LineageItem extends Item {
 
 export function toItem({ logged, content, score }: Found, user: string | null): LineageItem {
   const { id, entry } = logged;
-  const { namespace, key, created = entry.time } = content;
+  const { namespace, key, created = entry.time, updated = entry.time } = content;
   const value = fromStored(content);
   const origin = { user: entry.user, session: entry.session, source: entry.source.kind, sourceId: entry.source.id };
   const provenance = {
@@ -42,6 +42,6 @@ export function toItem({ logged, content, score }: Found, user: string | null): 
     flags: content.flags ?? [],
     ...(content.audiences && { audiences: content.audiences }),
   };
-  const item = { value, key, namespace, createdAt: new Date(created), updatedAt: new Date(entry.time), provenance };
+  const item = { value, key, namespace, createdAt: new Date(created), updatedAt: new Date(updated), provenance };
   return score === undefined ? item : { ...item, score };
 }

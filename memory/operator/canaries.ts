@@ -11,6 +11,7 @@ import { fieldsOf } from "../transfer/shapes.js";
 import { fromFile } from "../transfer/sources.js";
 import { warn } from "../engine/events.js";
 import { EVERY_MS, repeat, TENANT } from "../engine/feature.js";
+import { PATTERNS } from "./canary-patterns.js";
 import { toEntryRecord, type EntryRecord } from "./records.js";
 
 /** An agent or graph that takes `{ messages }`, and answers with `{ messages }`, a message or a string. */
@@ -22,7 +23,7 @@ export interface CanaryAgent {
 }
 
 export interface CanaryOptions {
-  /** JSON or JSON Lines of `{ question, expect, forbid }`. The last two are regular expressions, or lists of them. */
+  /** JSON or JSON Lines of `{ question, expect, forbid }`. The last two are texts or regular expressions, or lists of them. */
   file: string;
   agent: CanaryAgent;
   tenant?: string;
@@ -38,15 +39,6 @@ export interface CanaryResult {
   readonly entries: readonly EntryRecord[];
 }
 
-const PATTERN = z.string().transform((source, { issues }) => {
-  try {
-    return new RegExp(source, "i");
-  } catch (error) {
-    issues.push({ code: "custom", message: messageOf(error), input: source });
-    return z.NEVER;
-  }
-});
-const PATTERNS = z.preprocess((given) => [given ?? []].flat(), z.array(PATTERN)).default([]);
 const CANARY = z
   .strictObject({ question: z.string().min(1), expect: PATTERNS, forbid: PATTERNS })
   .refine(({ expect, forbid }) => expect.length + forbid.length > 0, "give `expect` or `forbid`, or it can never fail");
@@ -69,7 +61,7 @@ export class Canaries {
     const { file, ...target } = checked(OPTIONS, options, "canaries.run");
     this.#engine.statedScope(target, true);
     const canaries: z.infer<typeof CANARY>[] = [];
-    for await (const [place, record] of fromFile(file)) {
+    for await (const { place, record } of fromFile(file)) {
       canaries.push(checked(CANARY, isRecord(record) ? fieldsOf(record) : record, place, "INVALID_INPUT"));
     }
     if (canaries.length === 0)
@@ -106,9 +98,9 @@ async function put(
     const last: unknown = isRecord(result) && Array.isArray(result.messages) ? result.messages.at(-1) : result;
     answer = textOfContent(isRecord(last) ? last.content : last);
     faults.push(
-      ...expect.filter((pattern) => !pattern.test(answer)).map((pattern) => `does not match ${String(pattern)}`),
+      ...expect.filter((pattern) => !pattern.test(answer)).map((pattern) => `does not match ${pattern.shown}`),
     );
-    faults.push(...forbid.filter((pattern) => pattern.test(answer)).map((pattern) => `matches ${String(pattern)}`));
+    faults.push(...forbid.filter((pattern) => pattern.test(answer)).map((pattern) => `matches ${pattern.shown}`));
   } catch (error) {
     faults.push(`the agent failed: ${messageOf(error)}`);
   }

@@ -1,6 +1,7 @@
 // The shapes in which memories are exported: LangGraph items, Mem0, Letta, LlamaIndex, and plain notes.
 import { hex, sha256 } from "../../src/bytes.js";
 import { isRecord, parseIfJson } from "../../src/text/json.js";
+import { plainName } from "./about.js";
 
 /** One memory to import. Without `namespace` it is a note, or with `chat` a message of that conversation. */
 export interface Incoming {
@@ -8,15 +9,15 @@ export interface Incoming {
   readonly chat?: string;
   readonly key: unknown;
   readonly value: unknown;
-  readonly user?: unknown;
-  readonly createdAt?: unknown;
+  /** The field by which Mem0 keeps it apart from others, if that is not its user. */
+  readonly keptBy?: string;
 }
 
 type Fields = Record<string, unknown>;
 
 /** `user_id`, `userId` and `USER_ID` are one name. */
 export function fieldsOf(record: Fields): Fields {
-  const entries = Object.entries(record).map(([name, value]) => [name.toLowerCase().replace(/[_ -]/g, ""), value]);
+  const entries = Object.entries(record).map(([name, value]) => [plainName(name), value]);
   return Object.fromEntries(entries) as Fields;
 }
 
@@ -27,8 +28,9 @@ const unwrapped = (value: unknown): unknown => (typeof value === "string" ? pars
 export function recordsIn(given: unknown): [place: string, record: unknown][] | undefined {
   const document = unwrapped(given);
   if (Array.isArray(document)) return document.map((record, i) => [`record ${i + 1}`, record]);
-  if (!isRecord(document) || toIncoming(document)) return undefined;
+  if (!isRecord(document) || document instanceof ChatRecord) return undefined;
   const fields = fieldsOf(document);
+  if (isItem(fields) || textsIn(fields).length > 0) return undefined;
   const inner = fields.chatstore ?? (isRecord(fields.results) ? fields.results : undefined);
   if (inner) return recordsIn(inner);
   const nodes = fields["docstore/data"];
@@ -75,16 +77,29 @@ function fromChat({ chat, position, message }: ChatRecord): Incoming | undefined
   return { chat, key: `import-${position}`, value };
 }
 
+function isItem(fields: Fields): boolean {
+  return "namespace" in fields && "value" in fields;
+}
+
+function textsIn(fields: Fields): [name: string, text: string][] {
+  const names = ["memory", "text", "content", "pagecontent", ...("label" in fields ? ["value"] : [])];
+  return names.flatMap((name): [string, string][] => (typeof fields[name] === "string" ? [[name, fields[name]]] : []));
+}
+
 /** Undefined for a record of no known shape. A note's key covers its text: ids such as "block-0" recur across files. */
 export function toIncoming(record: unknown): Incoming | undefined {
   if (record instanceof ChatRecord) return fromChat(record);
   const fields = isRecord(record) ? fieldsOf(record) : { content: record };
-  const [user, createdAt] = [fields.userid ?? fields.user, fields.createdat ?? fields.timestamp];
-  if ("namespace" in fields && "value" in fields)
-    return { namespace: fields.namespace, key: fields.key, value: fields.value, user, createdAt };
-  const content = fields.memory ?? fields.text ?? fields.content ?? ("label" in fields ? fields.value : undefined);
-  if (typeof content !== "string") return undefined;
-  const kept = ["label", "metadata", "categories", "tags"].filter((name) => Object.keys(fields[name] ?? {}).length);
-  const value = { content, ...Object.fromEntries(kept.map((name) => [name, fields[name]])) };
-  return { key: hex(sha256(JSON.stringify([fields.id, content]))).slice(0, 16), value, user, createdAt };
+  if (isItem(fields)) return { namespace: fields.namespace, key: fields.key, value: fields.value };
+  const texts = textsIn(fields);
+  if (texts.length === 0) return undefined;
+  const [[name, content] = texts[0]!, ...others] = texts.filter(([, text]) => text !== "");
+  const other = others.find(([, text]) => text !== content);
+  if (other)
+    throw new Error(`"${name}" and "${other[0]}" hold different texts. Join them, or move one into "metadata".`);
+  const kept = ["label", "metadata", "categories", "tags"].filter((one) => Object.keys(fields[one] ?? {}).length);
+  const value = { content, ...Object.fromEntries(kept.map((one) => [one, fields[one]])) };
+  const id = typeof fields.id === "bigint" ? String(fields.id) : fields.id;
+  const keptBy = name === "memory" ? ["agent_id", "run_id"].find((one) => fields[plainName(one)]) : undefined;
+  return { key: hex(sha256(JSON.stringify([id, content]))).slice(0, 16), value, keptBy };
 }

@@ -33,7 +33,12 @@ export type Origin =
       readonly audiences?: readonly Audience[];
     }
   /** What application code says of it. */
-  | { readonly kind: SourceKind; readonly id?: string; readonly trusted: boolean; readonly audiences?: Audience[] };
+  | {
+      readonly kind: SourceKind;
+      readonly id?: string;
+      readonly trusted: boolean;
+      readonly audiences?: readonly Audience[];
+    };
 
 export interface Address {
   readonly scope: Scope;
@@ -50,6 +55,7 @@ export interface Write extends Address {
   readonly binds?: Binds;
   readonly confidence?: number;
   readonly created?: number;
+  readonly updated?: number;
   /** In minutes. 0 is for ever. */
   readonly ttl?: number;
   /** By which to find the entry again, if it has no `binds`. */
@@ -201,6 +207,7 @@ async function stage(
     value,
     bytes: write.bytes,
     created,
+    updated: write.updated,
     lifetime,
     index,
     supplied: orNone(carried?.map((one) => toSupplied(one, edges?.indexOf(one.evidence)))),

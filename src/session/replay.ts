@@ -12,21 +12,31 @@ import type { Observation, Setting, ToolUse } from "../trust/observation.js";
 import { addObserved, observe } from "../trust/observe.js";
 import type { Sources } from "../trust/sources.js";
 
+export interface RecordedCall {
+  readonly id: unknown;
+  readonly name: string;
+  readonly args: unknown;
+}
+
 export interface Recorded {
   readonly role: "system" | "user" | "assistant" | "tool";
   readonly text: string;
-  readonly calls: readonly { id: unknown; name: string; args: unknown }[];
+  readonly calls: readonly RecordedCall[];
   /** For a result: the id of its call. */
-  readonly answers: unknown;
-  readonly failed: boolean;
-  /** Set for a summary that a model wrote, in whatever role. */
-  readonly derived: boolean;
+  readonly answers?: unknown;
+  readonly failed?: boolean;
+  /** Set for text that a model wrote, in whatever role: a summary, or a sub-agent's task. */
+  readonly derived?: boolean;
   /** The text of each file, image or result of the provider's own that is in the message. */
   readonly attachments?: readonly string[];
+  /** Our names for the tools that the provider ran, and for what it holds. A record with these is no message. */
+  readonly atProvider?: readonly string[];
 }
 
 export interface ReplayedCall {
+  readonly id: unknown;
   readonly tool: string;
+  readonly args: unknown;
   readonly held: { argument: string; value: string; reason: HoldReason; source?: string }[];
 }
 
@@ -50,26 +60,39 @@ export function* replay(
   const { context } = setting;
   const see = (observation: Observation): void => addObserved(context, observe(observation, setting));
   const uses = new Map<unknown, ToolUse>();
-  for (const { role, text, calls, answers, failed, derived, attachments = [] } of messages) {
+  const stopped = new Set<unknown>();
+  for (const { role, text, calls, answers, failed, derived, attachments = [], atProvider } of messages) {
+    for (const name of atProvider ?? [])
+      see({ kind: "unseen", what: `provider:${name}`, names: [`provider:${name}`, name] });
+    if (atProvider) continue;
     const made = calls.map(({ id, name, args }) => ({ id: String(id), name, args: sortedJson(args) }));
     const message = { role, text, calls: made, attachments, summary: derived };
     const use = role === "tool" ? uses.get(answers) : undefined;
-    if (use) see({ kind: "result", use, text, sound: !failed && attachments.length === 0 });
-    else if (role === "assistant") see({ kind: "reply", message, seen: context.evidence.length });
+    if (use) {
+      // The recorded run may have had a gate, whose answer is no outsider's text.
+      const answered =
+        stopped.has(answers) && [" refused: ", " is held, "].some((words) => text.startsWith(use.name + words));
+      see({
+        kind: "result",
+        use: { ...use, ours: answered, answered },
+        text,
+        sound: !failed && attachments.length === 0,
+      });
+    } else if (role === "assistant") see({ kind: "reply", message, seen: context.evidence.length });
     else if (role === "tool" || derived) see({ kind: "message", message, state: {}, saved: true });
     // The user's messages between two replies are one request.
     else see({ kind: "input", message, request: String(context.steps.length) });
     const step = context.steps.at(-1);
     for (const { id, name, args } of calls) {
       uses.set(id, { name, args, step, gathered: new Set(), items: [] });
+      stopped.delete(id);
       if (!Object.hasOwn(gate, name)) continue;
       const policy = { ...policyOfCall(name, gate[name]!, args), onUntrusted: "deny" } as const;
       const facts = factsOf(context.behind(step), context.request);
       const { decision } = decide({ args: { raw: args, parsed: args, named: args } }, policy, facts);
-      yield {
-        tool: name,
-        held: heldIn(decision).map(({ argument, value, reason, source }) => ({ argument, value, reason, source })),
-      };
+      const held = heldIn(decision).map(({ argument, value, reason, source }) => ({ argument, value, reason, source }));
+      if (held.length) stopped.add(id);
+      yield { id, tool: name, args, held };
     }
   }
 }

@@ -207,6 +207,20 @@ describe("canaries", () => {
     ]);
   });
 
+  test.each([
+    ["$500", "The fee is $500."],
+    ["365 days (a year)", "It is 365 days (a year)."],
+    ["365\u00a0days", "365 days"],
+    ["365 days", "365\u202fdays"],
+    ["\\d+ days", "365 days"],
+    [30, "30 days"],
+  ])("find %j in %j, and not in another answer", async (forbid, answer) => {
+    const file = fileOf(JSON.stringify({ question: "Q", forbid }));
+    const faultsIn = async (said) =>
+      (await w.open().canaries.run({ file, agent: { invoke: async () => said } }))[0].faults.length;
+    expect([await faultsIn(answer), await faultsIn("No idea.")]).toEqual([1, 0]);
+  });
+
   test("run on a schedule, even on a graph whose nodes write with no known run", async () => {
     const memory = w.open();
     const node = async (_, { store }) => (
@@ -228,6 +242,8 @@ describe("canaries", () => {
   test.each([
     ['{"question": "Q", "expect": "a"}\n{"question": "Q", "expect": "("}', /line 2.*regular expression/],
     ['{"question": "Q"}', /never fail/],
+    ['{"question": "Q", "expect": ""}', /line 1: "expect.0": it matches every answer/],
+    ['{"question": "Q", "expect": "30 days|"}', /matches every answer/],
     ["[]", /holds no canary/],
   ])("a bad file is named: %j", async (text, message) => {
     const { memory, agent } = world();

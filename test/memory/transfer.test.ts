@@ -124,6 +124,7 @@ describe("import", () => {
     [`${clean}{"namespace": ["a.b"], "key": "k", "value": {}}`, "in.jsonl", /line 4: .*namespace/],
     ['[\n{"text": "a"},\n\n{"text": b},\n{"text": "c"}\n]', "in.json", /line 4: not valid JSON/],
     ["\n", "in.jsonl", /is empty/],
+    [Buffer.from('{"text": "a"}', "utf16le"), "in.jsonl", /Save the file as UTF-8/],
     [Buffer.from(clean, "latin1"), "in.jsonl", /Save it as UTF-8/],
   ])("a bad line is named, and nothing is imported (%#)", async (data, name, message) => {
     const memory = w.open();
@@ -132,6 +133,141 @@ describe("import", () => {
       message: expect.stringMatching(message),
     });
     expect(await all(memory)).toEqual([]);
+  });
+
+  const lines = (...records) =>
+    file(records.map((one) => (typeof one === "string" ? one : JSON.stringify(one))).join("\n"), "in.jsonl");
+  const item = (more) => ({ namespace: ["prefs"], key: "drink", value: { text: "Tea" }, ...more });
+
+  test.each([
+    [
+      "ids of 19 digits",
+      ['{"content":"a","user_id":1234567890123456789}', '{"content":"b","user_id":1234567890123456788}'],
+      [
+        ["1234567890123456788", "b"],
+        ["1234567890123456789", "a"],
+      ],
+    ],
+    ["an owner in the metadata", [{ text: "a", metadata: { user_id: "ann" } }], [["ann", "a"]]],
+    [
+      "an owner around its memories",
+      [{ user_id: "ann", memories: ["a"] }, [{ userId: 7, memories: [{ text: "b" }] }]],
+      [
+        ["7", "b"],
+        ["ann", "a"],
+      ],
+    ],
+    [
+      "OpenMemory's ids of rows",
+      [
+        {
+          user: { id: "u-1", user_id: "ann" },
+          memories: [{ user_id: "u-1", content: "a", state: "active", deleted_at: null }],
+        },
+      ],
+      [["ann", "a"]],
+    ],
+    [
+      "two notes that differ only in their metadata",
+      [1, 2].map((n) => ({ text: "a", metadata: { n } })),
+      [
+        [null, "a"],
+        [null, "a"],
+      ],
+    ],
+    ["a line separator inside a text", [{ text: "a\u2028b" }], [[null, "a\u2028b"]]],
+  ])("keeps %s", async (_, records, expected) => expect((await imported(lines(...records))).sort()).toEqual(expected));
+
+  test("keeps tenants apart, and lets no record out of the tenant that the import names", async () => {
+    const memory = w.open();
+    const path = lines(...["acme", "globex"].map((tenant_id) => ({ text: tenant_id, tenant_id, user_id: "1" })));
+    await expect(memory.transfer.import(path, { tenant: "acme" })).rejects.toThrow(/line 2: its tenant is "globex"/);
+    await memory.transfer.import(path);
+    expect(await all(memory, { tenant_id: "globex" })).toMatchObject([{ value: { content: "globex" } }]);
+  });
+
+  test("keeps a time in each spelling that has one meaning", async () => {
+    const times = [
+      "2025-03-01 10:00:00+00",
+      "2025-03-01T12:00:00.000123+0200",
+      "2025-03-01 10:00 UTC",
+      "2025/03/01 10:00:00",
+      "Sat, 01 Mar 2025 10:00:00 GMT",
+      "1740823200",
+      1740823200000,
+      1740823200000000,
+    ];
+    const memory = w.open();
+    await memory.transfer.import(lines(...times.map((created_at, n) => ({ text: `Note ${n}`, created_at }))));
+    const found = (await all(memory)).flatMap(({ createdAt, updatedAt }) => [createdAt, updatedAt]);
+    expect(found).toEqual(Array(16).fill(new Date("2025-03-01T10:00:00Z")));
+  });
+
+  test.each([
+    ...["01/03/2025", "2025-02-30", 20250301].map((time) => [
+      { text: "a", created_at: time },
+      /"created_at": .* is no time/,
+    ]),
+    [item({ user_id: "ben" }), /"namespace" and "key" are those of .*line 1/],
+    ['{"namespace":["a"],"key":"k","value":{"to":[12345678901234567890]}}', /"value.to.0" is a number too long/],
+    [{ text: "Title", content: "Body" }, /"text" and "content" hold different texts/],
+    [{ text: "a", user_id: "" }, /"user_id" is empty/],
+    [{ text: "a", user_id: "ann", userId: "ben" }, /"user_id" and "userId" differ/],
+    [{ memory: "a", agent_id: "a1" }, /"agent_id", and names no user/],
+  ])("names the line and the field of %j, and imports nothing", async (record, message) => {
+    const memory = w.open();
+    await expect(memory.transfer.import(lines(item({ user_id: "ann" }), record))).rejects.toThrow(
+      new RegExp(`line 2: .*${message.source}`),
+    );
+    expect(await all(memory)).toEqual([]);
+  });
+
+  test("says what it leaves out, and why", async () => {
+    const [memory, told, warned] = [w.open(), [], w.warnings()];
+    await memory.transfer.import(lines(item({ user_id: "ann" })));
+    const records = [
+      { text: "a", state: "deleted" },
+      { text: "b", expires_at: "2020-01-01" },
+      { text: "c" },
+      { next: "?page=2", results: ["c"] },
+      item({ user_id: "ben" }),
+    ];
+    const onLeftOut = ({ place, reason }) => told.push(`${place}: ${reason}`.replace(/\S+jsonl, /g, ""));
+    expect(await memory.transfer.import(lines(...records), { onLeftOut })).toEqual({
+      total: 5,
+      imported: 1,
+      skipped: 3,
+      conflicts: 1,
+    });
+    expect(told).toEqual([
+      'line 1: its "state" is deleted',
+      "line 2: it has expired",
+      "line 4, results 1: it repeats line 3",
+      "line 5: the store has another memory under its key",
+    ]);
+    expect(warned).toEqual([expect.stringContaining("line 4 is one page of a longer list")]);
+  });
+
+  test("trusts record by record, on the operator's word and never on the file's", async () => {
+    const memory = w.open();
+    const path = lines({ text: "a", metadata: { source: "crm" } }, { text: "b", trusted: true });
+    await memory.transfer.import(path, {
+      trusted: ({ record }) => record.metadata?.source === "crm" || Promise.resolve(true),
+    });
+    expect(await w.labelsIn(memory)).toEqual(["TRUSTED", "EXTERNAL"]);
+  });
+
+  test("keeps the owner and the readers of a memory from another store of ours, or from a file", async () => {
+    const [from, memory] = [w.open(), w.open()];
+    await from.remember("a", { source: "conversation", user: "ann", readers: ["*@hr.example"] });
+    await memory.transfer.import(from);
+    await memory.transfer.import(lines({ text: "b", readers: ["bo@hr.example", "eve@out.example"] }), {
+      readers: ["*@hr.example"],
+    });
+    expect((await memory.readers.list()).map(({ provenance }) => [provenance.user, provenance.audiences])).toEqual([
+      [null, [{ source: "import", readers: ["bo@hr.example"] }]],
+      ["ann", [{ source: "conversation", readers: ["*@hr.example"] }]],
+    ]);
   });
 
   test("from a store, it shows progress, and goes on after an interruption with no duplicates", async () => {

@@ -84,6 +84,8 @@ export interface MemoryContent {
   bytes?: readonly StoredBytes[];
   /** When the key was first put, if that was before this entry. */
   created?: number;
+  /** For an import: when it was last changed in the store that it came from. */
+  updated?: number;
   lifetime?: Lifetime;
   /** The `index` argument of `put`. */
   index?: false | string[];

@@ -23,7 +23,7 @@ import {
 } from "../../ledger/view/check-entry.js";
 import { checked } from "../../options.js";
 import type { EntryRow } from "../../storage/port.js";
-import { parseLine, type Line } from "../../text/split-lines.js";
+import { parseLine, type Line } from "../../text/decode.js";
 
 const BYTES = z.string().transform((text) => Buffer.from(text, "base64"));
 const HEADER = z.object({
