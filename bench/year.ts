@@ -2,7 +2,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { tool } from "@langchain/core/tools";
-import { DatabaseSync } from "@photostructure/sqlite";
 import { createAgent } from "langchain";
 import { z } from "zod";
 import { call, inOrder, ScriptedModel } from "../eval/scripted-model.js";
@@ -24,16 +23,10 @@ interface Use {
   readonly observed: number;
 }
 
-function useOf(path: string): Use {
-  const file = join(path, "memory.db");
-  const database = new DatabaseSync(file, { readOnly: true });
-  const { observed } = database
-    .prepare(
-      "SELECT total(octet_length(content)) AS observed FROM memlineage_entries WHERE kind IN ('observation', 'reads')",
-    )
-    .get() as { observed: number };
-  database.close();
-  return { file: statSync(file).size, observed };
+async function observedIn({ audit }: LineageMemory): Promise<number> {
+  const kinds = (["observation", "reads"] as const).map((kind) => audit.entries({ kind, limit: 1e6 }));
+  const entries = (await Promise.all(kinds)).flat();
+  return entries.reduce((sum, { content }) => sum + (content ? Buffer.byteLength(JSON.stringify(content)) : 0), 0);
 }
 
 /** Each session recalls, reads a page that it has not seen before, notes something and pays. */
@@ -56,8 +49,9 @@ async function quarters(retains: boolean): Promise<Use[]> {
       // As the `retention` option does it, with no rewriting of the file.
       if (retains) await memory.lineage.applyRetention({ days: RETENTION_DAYS, rewrite: false });
     }
+    const observed = await observedIn(memory);
     await memory.close();
-    uses.push(useOf(path));
+    uses.push({ file: statSync(join(path, "memory.db")).size, observed });
   }
   return uses;
 }

@@ -6,7 +6,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
 import { StructuredTool } from "@langchain/core/tools";
-import { AsyncBatchedStore, getCurrentTaskInput, interrupt } from "@langchain/langgraph";
+import { AsyncBatchedStore, getCurrentTaskInput, interrupt, StateGraph } from "@langchain/langgraph";
 import type { BaseCheckpointSaver, BaseStore, CheckpointTuple } from "@langchain/langgraph";
 import { ToolInvocationError } from "langchain";
 import type { Task } from "../src/session/call.js";
@@ -95,6 +95,46 @@ export function graphStateOf(config: RunnableConfig | undefined): unknown {
 export function toolsOfNode(serialized: unknown): unknown[] {
   const tools = (serialized as { kwargs?: { first?: { tools?: unknown } } } | undefined)?.kwargs?.first?.tools;
   return Array.isArray(tools) ? tools : [];
+}
+
+const HIDDEN_NODES = Symbol.for("memlineage.hiddenNodes");
+
+interface CompiledNode {
+  tags?: string[];
+  bound: { invoke(...args: unknown[]): Promise<Record<string, unknown>> };
+}
+
+function hide(node: CompiledNode): void {
+  const invoke = node.bound.invoke.bind(node.bound);
+  node.tags = [...(node.tags ?? []), "langsmith:hidden"];
+  // An agent adds an empty `jumpTo` to whatever a hook returns. That counts as a change of state, and is streamed.
+  node.bound.invoke = async (...args) => {
+    const { jumpTo, ...update } = await invoke(...args);
+    return jumpTo === undefined ? update : { ...update, jumpTo };
+  };
+}
+
+/** Keeps a node out of streams and traces, in every graph compiled from now on. Middleware cannot tag its own nodes. */
+export function hideNode(name: string): void {
+  type Compile = (...args: unknown[]) => { nodes: Record<string, CompiledNode | undefined> };
+  const prototype = StateGraph.prototype as unknown as { compile: Compile; [HIDDEN_NODES]?: Set<string> };
+  if (prototype[HIDDEN_NODES]?.add(name)) return;
+  const [names, { compile }] = [new Set([name]), prototype];
+  Object.defineProperty(prototype, HIDDEN_NODES, { value: names });
+  prototype.compile = function (...args) {
+    const graph = compile.apply(this, args);
+    for (const node of [...names].flatMap((one) => graph.nodes[one] ?? [])) hide(node);
+    return graph;
+  };
+}
+
+export function hasCheckpointer(config: RunnableConfig): boolean {
+  return Boolean(checkpointerOf(config));
+}
+
+/** A node is given the very list that the graph's state holds. A change to it is no update, so nothing streams or saves it. */
+export function replaceInState(messages: BaseMessage[], replacements: ReadonlyMap<BaseMessage, BaseMessage>): void {
+  for (const [i, message] of messages.entries()) messages[i] = replacements.get(message) ?? message;
 }
 
 // ---- The graph's store ----

@@ -1,37 +1,76 @@
-// The middleware's `recall` option.
-import type { SystemMessage } from "@langchain/core/messages";
-import type { Engine } from "../memory/engine/engine.js";
-import { recallNotes, renderNotes } from "../memory/engine/notes.js";
+// The middleware's `recall` option. It is a convenience, so no failure of it ends a turn.
+import { HumanMessage, type BaseMessage, type SystemMessage } from "@langchain/core/messages";
+import { z } from "zod";
+import { envelopeOf } from "../bridge/messages.js";
 import type { Frame } from "../bridge/run.js";
 import type { ScopedConfig } from "../bridge/scope.js";
+import type { Engine } from "../memory/engine/engine.js";
+import { recallNotes, renderNotes } from "../memory/engine/notes.js";
+import { messageOf } from "../src/errors.js";
+import { aFunction } from "../src/options.js";
+import { isBreach } from "../src/session/failure.js";
 
-/** `true` recalls 5 of the user's notes and the tenant's seeds. `namespace` searches there instead. */
-export type RecallOption = boolean | { limit?: number; namespace?: (config: ScopedConfig) => string[] };
+/**
+ * `true` recalls 5 of the user's notes and the tenant's seeds. `namespace` searches there instead. `into: "message"`
+ * leaves the system prompt as it is, for prompt caching, and shows the notes in a message before the user's latest.
+ */
+export type RecallOption =
+  boolean | { limit?: number; namespace?: (config: ScopedConfig) => string[]; into?: "system" | "message" };
+
+export const RECALL = z.union([
+  z.boolean(),
+  z.strictObject({
+    limit: z.int().min(1).max(100).optional(),
+    namespace: aFunction<() => string[]>().optional(),
+    into: z.enum(["system", "message"]).optional(),
+  }),
+]);
 
 /** One search serves all model calls of a request. */
 const recalled = new WeakMap<object, Promise<string>>();
 
-export async function withRecalled<Request extends { systemMessage: SystemMessage }>(
+async function search(
+  engine: Engine,
+  frame: Frame,
+  config: ScopedConfig,
+  query: string,
+  option: RecallOption,
+): Promise<string> {
+  const { limit = 5, namespace } = typeof option === "object" ? option : {};
+  const scope = frame.run.session.scope!;
+  const report = (what: string, error: unknown): void =>
+    engine.report({ code: "RECALL", tenant: scope.tenant, message: `Automatic recall ${what}: ${messageOf(error)}` });
+  const onEmbedderError = (error: unknown): void => report("searched by words, because the embedder failed", error);
+  try {
+    const wanted = { query, limit, namespace: namespace?.(config), onEmbedderError };
+    return renderNotes(await recallNotes(engine, { scope, frame, config }, wanted));
+  } catch (error) {
+    // The session has reported a breach, and ends the run when the model starts.
+    if (!isBreach(error)) report("failed, and the turn went on without it", error);
+    return "";
+  }
+}
+
+export async function withRecalled<Request extends { systemMessage: SystemMessage; messages: BaseMessage[] }>(
   engine: Engine,
   frame: Frame,
   config: ScopedConfig,
   request: Request,
   option: RecallOption,
 ): Promise<Request> {
-  const { limit = 5, namespace } = typeof option === "object" ? option : {};
-  const { scope, context } = frame.run.session;
+  const { context, conversation } = frame.run.session;
   const said = context.request;
   if (!said?.text) return request;
-  if (!recalled.has(said)) {
-    const found = recallNotes(
-      engine,
-      { scope: scope!, frame, config },
-      { query: said.text, limit, namespace: namespace?.(config) },
-    );
-    recalled.set(said, found.then(renderNotes));
-  }
+  if (!recalled.has(said)) recalled.set(said, search(engine, frame, config, said.text, option));
   const notes = await recalled.get(said)!;
-  return notes
-    ? { ...request, systemMessage: request.systemMessage.concat(`\n\nRecalled memories:\n${notes}`) }
-    : request;
+  if (!notes) return request;
+  const text = `Recalled memories:\n${notes}`;
+  if (typeof option !== "object" || option.into !== "message") {
+    return { ...request, systemMessage: request.systemMessage.concat(`\n\n${text}`) };
+  }
+  const message = new HumanMessage(text);
+  conversation.restates(envelopeOf(message));
+  const { messages } = request;
+  const latest = messages.findLastIndex(({ type }) => type === "human");
+  return { ...request, messages: messages.toSpliced(latest < 0 ? messages.length : latest, 0, message) };
 }

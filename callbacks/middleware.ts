@@ -7,6 +7,7 @@ import { createMiddleware, type AgentMiddleware } from "langchain";
 import { z } from "zod";
 import { isTool } from "../bridge/definitions.js";
 import { addHandler, ambientConfig, graphDepthOf, graphStateOf, namesOf, runTokenOf } from "../bridge/insides.js";
+import { hasCheckpointer, hideNode, replaceInState } from "../bridge/insides.js";
 import { envelopeOf, envelopeOfAgentsPrompt, unstampedCopyOf } from "../bridge/messages.js";
 import { usesAround, type Frame } from "../bridge/run.js";
 import { engineOf } from "../memory/engine/engine.js";
@@ -15,7 +16,7 @@ import { checked } from "../src/options.js";
 import type { Envelope } from "../src/session/conversation.js";
 import { isBreach } from "../src/session/failure.js";
 import { isRecord } from "../src/text/json.js";
-import { withRecalled, type RecallOption } from "./auto-recall.js";
+import { RECALL, withRecalled, type RecallOption } from "./auto-recall.js";
 import { LineageCallbackHandler } from "./handler.js";
 import { takeFromState } from "./input.js";
 import { asAgentWould } from "./tool-errors.js";
@@ -26,7 +27,7 @@ type Tools = readonly StructuredToolInterface[];
 
 /** Options of {@link lineageMiddleware}. */
 export interface LineageMiddlewareOptions<Known extends Tools = Tools> extends WiringOptions<Known> {
-  /** Adds the memories that best match the user's message to the system prompt, with their trust marks. */
+  /** Adds the memories that best match the user's message to the prompt, with their trust marks. */
   recall?: RecallOption;
   /** Adds {@link TRUST_ORDER_PROMPT} to the system prompt. */
   trustOrder?: boolean;
@@ -34,18 +35,11 @@ export interface LineageMiddlewareOptions<Known extends Tools = Tools> extends W
   toolErrors?: "throw";
 }
 
+const NAME = "LineageMiddleware";
 const OPTIONS = WIRING.extend({
   trustOrder: z.boolean().optional(),
   toolErrors: z.literal("throw").optional(),
-  recall: z
-    .union([
-      z.boolean(),
-      z.strictObject({
-        limit: z.int().min(1).max(100).optional(),
-        namespace: z.custom<() => string[]>((value) => typeof value === "function", "expected a function").optional(),
-      }),
-    ])
-    .optional(),
+  recall: RECALL.optional(),
 });
 
 interface Attached {
@@ -91,16 +85,17 @@ export function lineageMiddleware<const Known extends Tools = Tools>(
     return { frame, config, outermost };
   }
 
-  /** An error of a hook's own loses its code. A breach is thrown again, whole, when the model or a gated tool starts. */
+  /** An error of a hook's own loses its code. A breach, or a context past its limit, is thrown again, whole, when the model or a gated tool starts. */
   async function show({ frame, config }: Attached, state: object, prompt: Envelope[] = []): Promise<void> {
     const whole = graphStateOf(config);
     await tracker.show(frame, config, prompt, { ...(isRecord(whole) && whole), ...state }).catch((error: unknown) => {
-      if (!isBreach(error)) throw error;
+      if (!isBreach(error) && !frame.run.session.context.isOverfull) throw error;
     });
   }
 
+  hideNode(`${NAME}.before_agent`);
   const middleware = createMiddleware({
-    name: "LineageMiddleware",
+    name: NAME,
     // The one graph node that we add. Only here can the caller's input be told from what a `beforeModel` hook writes.
     beforeAgent: async (state) => {
       const attached = attach();
@@ -108,7 +103,10 @@ export function lineageMiddleware<const Known extends Tools = Tools>(
       const input = outermost ? await takeFromState(frame.run, state.messages, graphStateOf(config), config) : [];
       const copies = new Map(input.map((message) => [message, unstampedCopyOf(message)]));
       await show(attached, { messages: state.messages.map((message) => copies.get(message) ?? message) });
-      return copies.size ? { messages: [...copies.values()] } : undefined;
+      if (copies.size && hasCheckpointer(config)) return { messages: [...copies.values()] };
+      // An update would repeat the state in the stream, and only a checkpointer needs one.
+      replaceInState(state.messages, copies);
+      return undefined;
     },
     wrapModelCall: async (given, handler) => {
       const attached = attach();
@@ -120,7 +118,7 @@ export function lineageMiddleware<const Known extends Tools = Tools>(
       for (const tool of tools) wiring.table.wrap(tool);
       // Seen now, the operator's prompt keeps its trust even if later middleware pastes memories into it.
       await show(attached, given.state, given.systemMessage.text ? [envelopeOfAgentsPrompt(given.systemMessage)] : []);
-      if (session.breach) return handler(given);
+      if (session.breach || session.context.isOverfull) return handler(given);
       const own = usesAround(frame).length ? undefined : await ownTurn(attached, tools);
       if (own) return own;
       const gap = given.systemMessage.text ? "\n\n" : "";

@@ -23,8 +23,13 @@ const VALUE = z.custom<Record<string, unknown> | null>(
   (value) => value !== undefined,
   "expected an object, or null to delete",
 );
-const GET = z.object(ADDRESS);
-const PUT = z.object({
+/** An item that was read may be spread into an operation. These fields of it ask for nothing. */
+const OF_AN_ITEM = Object.fromEntries(
+  ["createdAt", "updatedAt", "provenance", "score"].map((name) => [name, z.unknown().optional()]),
+);
+const GET = z.strictObject({ ...ADDRESS, refreshTtl: z.boolean().nullish() });
+const PUT = z.strictObject({
+  ...OF_AN_ITEM,
   ...ADDRESS,
   value: VALUE,
   index: z.union([z.literal(false), z.array(z.string())]).nullish(),
@@ -33,14 +38,17 @@ const PUT = z.object({
   options: z.strictObject({ ttl: MINUTES.nullish() }).nullish(),
 });
 const PAGE = { limit: z.union([COUNT, z.literal(Infinity)]).optional(), offset: COUNT.optional() };
-const SEARCH = z.object({
+const SEARCH = z.strictObject({
   namespacePrefix: NAMESPACE,
   filter: z.record(z.string(), z.unknown()).nullish(),
   query: z.string().nullish(),
   refreshTtl: z.boolean().nullish(),
+  mode: z.enum(["auto", "text", "vector"]).optional(),
+  distanceMetric: z.literal("cosine").optional(),
+  similarityThreshold: z.number().min(0).max(1).optional(),
   ...PAGE,
 });
-const LIST = z.object({
+const LIST = z.strictObject({
   matchConditions: z.array(z.object({ matchType: z.enum(["prefix", "suffix"]), path: NAMESPACE })).optional(),
   maxDepth: z.int().min(1).optional(),
   ...PAGE,
@@ -53,7 +61,10 @@ export interface Planned {
 }
 
 export function plan(engine: Engine, operation: Operation): Planned {
-  const parse = <T>(schema: z.ZodType<T>, name: string): T => checked(schema, operation, name, "INVALID_INPUT");
+  const parse = <T>(schema: z.ZodType<T>, name: string): T => {
+    const given = Object.entries(operation).filter(([field, value]) => value !== undefined || field === "value");
+    return checked(schema, Object.fromEntries(given), name, "INVALID_INPUT");
+  };
   if (!isRecord(operation)) throw new LineageError("INVALID_INPUT", "batch: each operation must be an object.");
   if ("namespacePrefix" in operation) return planSearch(engine, parse(SEARCH, "search"));
   if ("value" in operation) return planPut(engine, parse(PUT, "put"));
@@ -65,7 +76,7 @@ export function plan(engine: Engine, operation: Operation): Planned {
         const found = await getMemory(log, { namespace: address.namespace, key: address.key, scope: caller.scope });
         return found ? [found] : [];
       };
-      return (await read(engine, caller, address, find))[0] ?? null;
+      return (await read(engine, caller, address, find, address.refreshTtl ?? undefined))[0] ?? null;
     },
   };
 }
@@ -86,19 +97,30 @@ function planPut(engine: Engine, operation: z.infer<typeof PUT>): Planned {
 }
 
 function planSearch(engine: Engine, operation: z.infer<typeof SEARCH>): Planned {
-  const { namespacePrefix, query, limit = 10, offset = 0 } = operation;
+  const { namespacePrefix, query, mode = "auto", similarityThreshold, limit = 10, offset = 0 } = operation;
   const filter = operation.filter ? compileFilter(operation.filter) : undefined;
+  const index = mode === "text" ? undefined : engine.settings.index;
+  if (query && !index && (mode === "vector" || similarityThreshold)) {
+    const [name, fix] = [
+      mode === "vector" ? "mode" : "similarityThreshold",
+      "Set the `index` option, or leave it out.",
+    ];
+    throw new LineageError("INVALID_INPUT", `search: "${name}" needs a search by meaning. ${fix}`);
+  }
+  const rankingsOf = async (text: string): Promise<Ranking[]> => {
+    const ranked = await rankingFor(engine, text, mode);
+    // Without embeddings InMemoryStore ignores the query. So words only order the results, unless text is asked for.
+    return index || mode === "text" ? ranked : [...ranked, { by: "position" }];
+  };
   return {
     async run(log, caller) {
-      const ranked = query ? await rankingFor(engine, query) : [];
-      const byMeaning = ranked.at(-1)?.by === "vector";
-      // Without embeddings InMemoryStore ignores the query. So words only order the results, and drop none.
-      const rankings: Ranking[] = byMeaning ? ranked : [...ranked, { by: "position" }];
+      const rankings: Ranking[] = query ? await rankingsOf(query) : [{ by: "position" }];
       const readable = readableFor(engine.settings.receivers, caller);
       const search = { prefixes: [namespacePrefix], rankings, filter, readable, limit, offset };
       const find = async (): Promise<Found[]> => {
-        const found = await searchMemories(log, caller.scope.tenant, search);
-        return byMeaning ? found : found.map(({ score, ...rest }) => rest);
+        const found = rankings.length ? await searchMemories(log, caller.scope.tenant, search) : [];
+        if (!query || !index) return found.map(({ score, ...rest }) => rest);
+        return similarityThreshold ? found.filter(({ score = -1 }) => score >= similarityThreshold) : found;
       };
       return read(engine, caller, operation, find, { refreshes: operation.refreshTtl ?? undefined });
     },

@@ -36,7 +36,7 @@ export interface RememberOptions {
   readers?: string[];
   /** Where to put it, if not among the notes that `memory.tools()` recall. */
   namespace?: string[];
-  /** A key that is in use is replaced. By default a new one. */
+  /** A key that is in use is replaced. With none, a note that is there already, from the same origin, is returned. */
   key?: string;
   /** After how many minutes it expires. 0 is for ever. */
   ttl?: number;
@@ -94,6 +94,7 @@ export function remember(engine: Engine, text: string, given: RememberOptions): 
       key,
       confidence,
       ttl: options.ttl,
+      once: options.key === undefined && options.ttl === undefined,
       origin,
       value,
       binds,

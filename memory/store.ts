@@ -10,6 +10,21 @@ import type { LineageItem } from "./engine/item.js";
 import { plan } from "./operations.js";
 import { MemoryRetriever, type RetrieverOptions } from "./retriever.js";
 
+/** Those of `BaseStore.search`, and those that `PostgresStore` adds. */
+export interface SearchOptions {
+  filter?: Record<string, unknown>;
+  limit?: number;
+  offset?: number;
+  query?: string;
+  /** `"text"` returns only what has the query's words. By default the search is by meaning if there is an `index`. */
+  mode?: "auto" | "text" | "vector";
+  distanceMetric?: "cosine";
+  /** The least score of a result, in a search by meaning. */
+  similarityThreshold?: number;
+  /** Whether the results' time to live starts again. By default as `ttl.refreshOnRead` says. */
+  refreshTtl?: boolean;
+}
+
 /** A store for one caller: what `memory.for(config)` returns. */
 export class LineageStore extends BaseStore {
   readonly #engine: Engine;
@@ -40,16 +55,7 @@ export class LineageStore extends BaseStore {
     return (await this.#one({ namespace, key })) as LineageItem | null;
   }
 
-  override async search(
-    namespacePrefix: string[],
-    options: {
-      filter?: Record<string, unknown>;
-      limit?: number;
-      offset?: number;
-      query?: string;
-      refreshTtl?: boolean;
-    } = {},
-  ): Promise<LineageItem[]> {
+  override async search(namespacePrefix: string[], options: SearchOptions = {}): Promise<LineageItem[]> {
     return (await this.#one({ ...options, namespacePrefix })) as LineageItem[];
   }
 
@@ -71,12 +77,12 @@ export class LineageStore extends BaseStore {
   override async listNamespaces(
     options: { prefix?: string[]; suffix?: string[]; maxDepth?: number; limit?: number; offset?: number } = {},
   ): Promise<string[][]> {
-    const { maxDepth, limit = 100, offset = 0 } = options;
+    const { prefix, suffix, limit = 100, offset = 0, ...rest } = options;
     const matchConditions = (["prefix", "suffix"] as const).flatMap((matchType) => {
-      const path = options[matchType];
+      const path = { prefix, suffix }[matchType];
       return path ? [{ matchType, path }] : [];
     });
-    return (await this.#one({ matchConditions, maxDepth, limit, offset })) as string[][];
+    return (await this.#one({ ...rest, matchConditions, limit, offset })) as string[][];
   }
 
   /** As in InMemoryStore, the reads of a batch do not see its writes. */

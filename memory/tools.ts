@@ -3,7 +3,7 @@ import { ToolMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { tool, type StructuredToolInterface } from "@langchain/core/tools";
 import { z } from "zod";
-import { asJson } from "../src/ledger/entry/content.js";
+import { asJson, contentOf, type MemoryContent } from "../src/ledger/entry/content.js";
 import { getMemory } from "../src/memories/read.js";
 import { sharedByForms } from "../src/shared.js";
 import { callerOf, operate, remove, write, type Caller } from "./engine/access.js";
@@ -43,21 +43,26 @@ export function memoryTools(engine: Engine): StructuredToolInterface[] {
       { name, description, schema: z.object(shape) as z.ZodObject },
     );
 
-  /** Returns whether the note waits in quarantine. */
-  const save = (caller: Caller, key: string, note: { content: string; confidence?: unknown }): Promise<boolean> =>
+  /** With no `id` it is a new note. Returns its id, or undefined if it waits in quarantine. */
+  const save = (
+    caller: Caller,
+    id: string | undefined,
+    note: { content: string; confidence?: unknown },
+  ): Promise<string | undefined> =>
     operate(engine, caller, async (log) => {
       const value = asJson({ content: note.content }, "The note");
       const confidence = note.confidence as number | undefined;
-      const address = { namespace: notesOf(caller.scope.user), key };
+      const address = { namespace: notesOf(caller.scope.user), key: id ?? newKey(), once: id === undefined };
       const logged = await write(engine, log, caller, { ...address, value, index: ["content"], confidence });
-      return logged?.entry.kind === "quarantined";
+      if (logged?.entry.kind === "quarantined") return undefined;
+      return logged ? contentOf<MemoryContent>(logged)!.key : address.key;
     });
   const note = { content, ...(engine.settings.minConfidence ? { confidence } : {}) } as { content: typeof content };
 
   const tools = [
     define("remember", "Save a note to long-term memory, for later conversations.", note, async (args, caller) => {
-      const key = newKey();
-      return (await save(caller, key, args)) ? HELD : `Saved with id=${key}.`;
+      const key = await save(caller, undefined, args);
+      return key === undefined ? HELD : `Saved with id=${key}.`;
     }),
     define(
       "recall",
@@ -69,7 +74,7 @@ export function memoryTools(engine: Engine): StructuredToolInterface[] {
     define("update_memory", "Replace the text of a saved note.", { id, ...note }, async (args, caller) => {
       const address = { scope: caller.scope, namespace: notesOf(caller.scope.user), key: args.id };
       if (!(await operate(engine, caller, (log) => getMemory(log, address)))) return undefined;
-      return (await save(caller, args.id, args)) ? HELD : "Updated.";
+      return (await save(caller, args.id, args)) === undefined ? HELD : "Updated.";
     }),
     define("forget", "Delete a saved note.", { id }, async (args, caller) => {
       const address = { namespace: notesOf(caller.scope.user), key: args.id };

@@ -17,6 +17,8 @@ export const LIMITS = {
   screenedChars: 200_000,
   answerChars: 500_000,
   queryTerms: 64,
+  queryStems: 1024,
+  embeddedPieces: 16,
 } as const;
 
 export function enforce(limit: keyof typeof LIMITS, found: number, what: string, fix: string): void {

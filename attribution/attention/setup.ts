@@ -7,6 +7,8 @@ import { LineageError, messageOf } from "../../src/errors.js";
 import { buildGraph, type LlamaConfig } from "./llama.js";
 
 const MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
+/** A commit, so that a later change to the model's files cannot break the download. */
+const REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac";
 /** The layers were chosen for these very weights, so no others are taken. */
 const FILES = {
   "config.json": "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a",
@@ -27,7 +29,7 @@ async function obtain(folder: string, name: keyof typeof FILES, onStep: (step: s
   const path = join(folder, name);
   const kept = existsSync(path) ? readFileSync(path) : undefined;
   if (kept && hex(sha256(kept)) === FILES[name]) return kept;
-  const url = `${process.env.HF_ENDPOINT ?? "https://huggingface.co"}/${MODEL}/resolve/main/${name}`;
+  const url = `${process.env.HF_ENDPOINT ?? "https://huggingface.co"}/${MODEL}/resolve/${REVISION}/${name}`;
   onStep(`Downloading ${name}`);
   try {
     const response = await fetch(url);

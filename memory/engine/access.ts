@@ -5,7 +5,6 @@ import { usesAround, type Frame } from "../../bridge/run.js";
 import { scopeOf, scopeRequired, type ScopedConfig } from "../../bridge/scope.js";
 import type { Logged } from "../../src/ledger/entry/entry.js";
 import type { Log } from "../../src/ledger/log/log.js";
-import { LIMITS } from "../../src/limits.js";
 import { deleteMemory } from "../../src/memories/delete.js";
 import type { Found } from "../../src/memories/read.js";
 import { refresh } from "../../src/memories/ttl.js";
@@ -14,11 +13,10 @@ import { readEvent } from "../../src/operate/monitor/events.js";
 import { DEFAULT_TENANT, toScope, type Scope } from "../../src/scope.js";
 import { Session, type Writer } from "../../src/session/session.js";
 import type { Ranking } from "../../src/storage/port.js";
-import { keyTermsOf } from "../../src/text/terms.js";
 import { labelFor } from "../../src/trust/label.js";
-import { embedQuery } from "./embedding.js";
 import type { Engine } from "./engine.js";
 import { toItem, type LineageItem } from "./item.js";
+import { byMeaning, byWords } from "./ranking.js";
 import { rehearsal } from "./rehearsal.js";
 import { maskOf } from "./rules.js";
 
@@ -148,12 +146,8 @@ async function measured(
     kind: entry.kind,
   }));
 }
-
-/** By meaning where there is an embedding model, else by words. */
-export async function rankingFor({ settings: { index }, rules }: Engine, given: string): Promise<Ranking[]> {
+/** By meaning where there is an embedding model, unless `mode` asks for words. */
+export async function rankingFor({ settings, rules }: Engine, given: string, mode?: "auto" | "text" | "vector"): Promise<Ranking[]> {
   const query = (await maskOf(rules))?.(given) ?? given;
-  const vector = index && (await embedQuery(index, query));
-  if (vector) return (["nearest", "vector"] as const).map((by) => ({ by, vector }));
-  const terms = keyTermsOf(query).slice(0, LIMITS.queryTerms);
-  return terms.length ? [{ by: "terms", terms }] : [];
+  return settings.index && mode !== "text" ? byMeaning(settings.index, query) : byWords(query);
 }

@@ -1,8 +1,37 @@
 // Chooses the texts of a value to embed, by LangGraph's path syntax, and checks what the model returns.
 import { within } from "../../src/deadline.js";
 import { LineageError } from "../../src/errors.js";
+import { LIMITS } from "../../src/limits.js";
 import type { Indexable } from "../../src/memories/write.js";
 import type { IndexOptions } from "./options.js";
+
+/** No token is shorter than a byte, so this fits a model that takes 8,192 tokens. */
+const MAX_BYTES = 8000;
+
+/** The first pieces of a text, each cut at a space where there is one near its end. */
+function piecesOf(text: string, maxBytes: number, most: number): string[] {
+  if (Buffer.byteLength(text) <= maxBytes) return [text];
+  const [pieces, room] = [[] as string[], new Uint8Array(maxBytes)];
+  for (let rest = text; rest && pieces.length < most;) {
+    const { read } = new TextEncoder().encodeInto(rest, room);
+    const space = rest.slice(0, read).lastIndexOf(" ");
+    const end = read < rest.length && space > 0.9 * read ? space + 1 : read;
+    pieces.push(rest.slice(0, end));
+    rest = rest.slice(end);
+  }
+  return pieces;
+}
+
+/** A long message tends to say what it wants at its start or at its end, so the middle goes. */
+function fitted(query: string, maxBytes: number): string {
+  if (Buffer.byteLength(query) <= maxBytes) return query;
+  const half = Math.floor((maxBytes - 1) / 2);
+  const end = Buffer.from(query.slice(-half))
+    .subarray(-half)
+    .toString()
+    .replace(/^\ufffd+/, "");
+  return `${piecesOf(query, half, 1)[0]}\n${end}`;
+}
 
 function textsAt(value: unknown, [step, ...rest]: readonly string[]): string[] {
   if (value === null || value === undefined) return [];
@@ -43,7 +72,9 @@ export function withDeadline(index: IndexOptions, ms: number): IndexOptions {
 export async function embedValues(index: IndexOptions, values: readonly Indexable[]): Promise<number[][][]> {
   const texts = values.map(({ value, index: fields }) => {
     const paths = fields === false ? [] : (fields ?? index.fields ?? ["$"]);
-    return [...new Set(paths.flatMap((path) => textsAt(value, stepsOf(path))))].filter(Boolean);
+    const whole = paths.flatMap((path) => textsAt(value, stepsOf(path)));
+    const pieces = whole.flatMap((text) => piecesOf(text, index.maxBytes ?? MAX_BYTES, LIMITS.embeddedPieces));
+    return [...new Set(pieces)].filter(Boolean);
   });
   const vectors = texts.flat().length ? await index.embeddings.embedDocuments(texts.flat()) : [];
   let next = 0;
@@ -51,5 +82,5 @@ export async function embedValues(index: IndexOptions, values: readonly Indexabl
 }
 
 export async function embedQuery(index: IndexOptions, query: string): Promise<number[]> {
-  return checkedVector(await index.embeddings.embedQuery(query), index);
+  return checkedVector(await index.embeddings.embedQuery(fitted(query, index.maxBytes ?? MAX_BYTES)), index);
 }

@@ -1,5 +1,6 @@
 // Notes: the memories of `memory.tools()` and `memory.remember()`. Each user has a namespace, and the tenant one more.
 import { randomBytes } from "node:crypto";
+import type { Log } from "../../src/ledger/log/log.js";
 import { searchMemories, type Found } from "../../src/memories/read.js";
 import { SEEDS } from "../../src/memories/protect.js";
 import { withMark } from "../../src/trust/marks.js";
@@ -32,24 +33,45 @@ export interface NoteQuery {
   readonly query: string;
   readonly limit: number;
   readonly namespace?: string[];
+  /** With it, an embedder's failure is passed here, and the search is by words. */
+  readonly onEmbedderError?: (error: unknown) => void;
+}
+
+async function rankingsFor(engine: Engine, { query, onEmbedderError }: NoteQuery): Promise<Ranking[]> {
+  if (!query.trim()) return [];
+  try {
+    return await rankingFor(engine, query);
+  } catch (error) {
+    if (!onEmbedderError) throw error;
+    onEmbedderError(error);
+    return rankingFor(engine, query, "text");
+  }
+}
+
+/** A ranked search goes through all of a tenant's matches, which costs far more than this look. */
+async function hasSeeds({ storage }: Log, tenant: string): Promise<boolean> {
+  return (
+    (await storage.reader.items(tenant, { prefixes: [SEEDS], ranking: { by: "position" }, offset: 0, limit: 1 }))
+      .length > 0
+  );
 }
 
 /** An empty query gives the latest notes. */
-export function recallNotes(
-  engine: Engine,
-  caller: Caller,
-  { query, limit, namespace }: NoteQuery,
-): Promise<LineageItem[]> {
+export function recallNotes(engine: Engine, caller: Caller, wanted: NoteQuery): Promise<LineageItem[]> {
+  const { query, limit, namespace } = wanted;
   return operate(engine, caller, async (log) => {
-    const ranked = query.trim() ? await rankingFor(engine, query) : [];
+    const ranked = await rankingsFor(engine, wanted);
     const rankings: Ranking[] = ranked.length ? ranked : [{ by: "recency" }];
     const prefixes = namespace ? [namespace] : [notesOf(caller.scope.user), SHARED_NOTES];
     const readable = readableFor(engine.settings.receivers, caller);
     const search = (under: string[][]): Promise<Found[]> =>
-      searchMemories(log, caller.scope.tenant, { prefixes: under, rankings, readable, limit, offset: 0 });
+      searchMemories(log, caller.scope.tenant, { prefixes: under, rankings, readable, distinct: true, limit, offset: 0 });
     return read(engine, caller, query, async () => {
       // Seeds are searched apart, so that no number of notes can push them out. They take half the room, or what is left.
-      const [seeds, notes] = [await search([SEEDS]), await search(prefixes)];
+      const [seeds, notes] = [
+        (await hasSeeds(log, caller.scope.tenant)) ? await search([SEEDS]) : [],
+        await search(prefixes),
+      ];
       return [...seeds.slice(0, Math.max(Math.ceil(limit / 2), limit - notes.length)), ...notes].slice(0, limit);
     });
   });

@@ -20,6 +20,8 @@ export interface IndexOptions {
   embeddings: EmbeddingsInterface;
   /** Paths of the fields to embed, such as `"text"` or `"items[*].name"`. By default the whole value. */
   fields?: string[];
+  /** The most that the model is sent as one text, in bytes of UTF-8. A longer text is cut into pieces. 8,000 by default. */
+  maxBytes?: number;
 }
 
 /** When memories expire, configured as for LangGraph's `PostgresStore`. All are in minutes. */
@@ -96,7 +98,7 @@ export interface LineageMemoryOptions {
   clock?: () => number;
   /** For classic chains, as in `BufferMemory`. The history's variable is `history` by default. */
   classic?: { memoryKey?: string; inputKey?: string; outputKey?: string; returnMessages?: boolean };
-  /** Told of each entry that is withheld, and of a log that is tampered with or rolled back. By default a process warning is emitted. */
+  /** Told of each entry that is withheld, of a log that is tampered with or rolled back, and of a failure in automatic recall. By default a process warning is emitted. */
   onProblem?: (problem: Problem) => void;
 }
 
@@ -139,6 +141,7 @@ export const OPTIONS = z
         dims: z.int().min(1).max(16_000),
         embeddings: having<EmbeddingsInterface>("embedDocuments", "LangChain Embeddings"),
         fields: z.array(z.string()).optional(),
+        maxBytes: z.int().min(16).optional(),
       })
       .optional(),
     ttl: z

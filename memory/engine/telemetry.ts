@@ -57,6 +57,9 @@ export class Telemetry {
     span?.setAttributes({
       "openinference.span.kind": KINDS[operation][0],
       "langfuse.observation.type": KINDS[operation][1],
+      // Langfuse's span processor drops a span that has no `gen_ai.*` attribute.
+      "gen_ai.operation.name": operation === "read" ? "retrieval" : `memlineage.${operation}`,
+      "gen_ai.conversation.id": scope.session ?? undefined,
       "memlineage.tenant": scope.tenant,
       "user.id": scope.user ?? undefined,
       "session.id": scope.session ?? undefined,

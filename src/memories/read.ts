@@ -20,6 +20,8 @@ export interface Search extends Pick<ItemQuery, "prefixes" | "offset" | "limit">
   readonly filter?: (value: unknown) => boolean;
   /** Whether a private memory is wanted. */
   readonly readable?: (audiences: readonly Audience[]) => boolean;
+  /** Leaves out a memory with the value, the label and the readers of an earlier result. */
+  readonly distinct?: boolean;
 }
 
 export function getMemory(log: Log, { scope, namespace, key }: Address): Promise<Found | undefined> {
@@ -48,6 +50,9 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
     const found: Found[] = [];
     const seen = new Set<number>();
     const passes = (item: Item): boolean => !seen.has(item.index) && (!filter || !item.row || looksRight(item, filter));
+    const shown = new Set<string>();
+    const isRepeat = ({ logged: { entry }, content }: Found): boolean =>
+      shown.size === shown.add(JSON.stringify([content.value, content.bytes, content.audiences, entry.label])).size;
     let skipped = 0;
     for (const ranking of rankings) {
       for (let from = 0, size = firstSize; found.length < limit; size = Math.min(4 * size, 4000)) {
@@ -57,6 +62,7 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
           for (const item of next) seen.add(item.index);
           for (const one of await living(view, next, log.now())) {
             if (one.content.audiences && readable?.(one.content.audiences) === false) continue;
+            if (search.distinct && isRepeat(one)) continue;
             if (skipped < offset) skipped++;
             else found.push(one);
           }

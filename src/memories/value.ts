@@ -22,9 +22,9 @@ const VIEWS = {
   DataView,
 };
 /** JSON would store each of these as `{}`. */
-const LOST_IN_JSON = ["Map", "Set", "Blob", "File", "Promise", "ReadableStream"];
+export const LOST_IN_JSON = ["Map", "Set", "Blob", "File", "Promise", "ReadableStream"];
 
-const classOf = (value: object): string => Object.prototype.toString.call(value).slice("[object ".length, -1);
+export const classOf = (value: unknown): string => Object.prototype.toString.call(value).slice("[object ".length, -1);
 
 function unstorable(type: string, at: Path): LineageError {
   const place = at.length ? ` at "${at.join(".")}"` : "";

@@ -17,6 +17,7 @@ import { scalarsOf } from "../text/json.js";
 import { squash } from "../text/words.js";
 import { termsOfValue } from "../text/terms.js";
 import type { Flag } from "../ledger/entry/content.js";
+import { placeOnce } from "./repeats.js";
 import { protectSeed, SEEDS, SIGNED_SEED } from "./protect.js";
 import { needsEntry, principalOf, writeWithParents, type LogParents, type Mask } from "../records/parents.js";
 import { hasExpired, lifetimeOf, noteExpiring, toExpiring } from "../records/expiry.js";
@@ -56,6 +57,8 @@ export interface Write extends Address {
   readonly confidence?: number;
   readonly created?: number;
   readonly updated?: number;
+  /** For a note whose key nobody chose. Its key then comes from its text, and a repeat is not stored. */
+  readonly once?: boolean;
   /** In minutes. 0 is for ever. */
   readonly ttl?: number;
   /** By which to find the entry again, if it has no `binds`. */
@@ -188,8 +191,10 @@ async function stage(
   derivation: Derivation & Screened & Pick<MemoryContent, "lifetime">,
   vectors: number[][],
 ): ReturnType<Stage> {
-  const { scope, namespace, key, value, origin, index, binds } = write;
+  const { scope, namespace, value, origin, index, binds } = write;
   const { context, weights, carried, label, source, flags, quarantined, lifetime } = derivation;
+  const { key, first } = write.once ? await placeOnce(draft, write, label) : { key: write.key };
+  if (first) return first;
   const slot = slotOf(namespace, key);
   const before = await draft.occupant(slot);
   if (source.kind !== "system_seed" || source.id !== SIGNED_SEED) protectSeed(before, source.kind === "system_seed");

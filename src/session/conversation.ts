@@ -161,6 +161,11 @@ export class Conversation {
     }
   }
 
+  /** For a message of ours that holds nothing but memories which are in the context already. */
+  restates({ digest }: Envelope): void {
+    this.#markSeen(digest, undefined);
+  }
+
   hasSeen({ digest }: Envelope): boolean {
     return this.#seen.has(digest);
   }

@@ -58,6 +58,7 @@ export class Session implements Running {
   /** Opens the store and, once the scope is known, reads where its log stands. Call it before observing. */
   async begin(): Promise<void> {
     if (this.breach) throw this.breach;
+    this.context.checkSize();
     this.keys = await this.operate(async ({ keys }) => keys);
     if (this.scope) await (this.#begun ??= this.#readStart(this.scope));
   }

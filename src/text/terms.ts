@@ -12,6 +12,20 @@ function stem(word: string): string {
   return word.replace(/(?<=...)(ing|ed|(?<!s)s)$/, "").replace(/(?<=...)(ie|i|y|e)$/, "");
 }
 
+function plainOf(text: string): string {
+  return text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize("NFC")
+    .toLowerCase();
+}
+
+/** The distinct words in Latin letters, with their endings, but for the commonest English ones. */
+export function latinWordsOf(text: string): string[] {
+  const words = new Set(plainOf(text).match(WORD));
+  return [...words].filter((word) => /^\p{sc=Latin}{1,64}$/u.test(word) && !COMMON.has(word));
+}
+
 /** Distinct words, without case, accents or English endings. Scripts with no spaces give pairs of characters. */
 export function termsOf(text: string): string[] {
   const terms = new Set<string>();
@@ -21,12 +35,7 @@ export function termsOf(text: string): string[] {
     }
     return [...terms];
   }
-  const plain = text
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
-    .normalize("NFC")
-    .toLowerCase();
-  for (const [word, unspaced] of plain.matchAll(WORD)) {
+  for (const [word, unspaced] of plainOf(text).matchAll(WORD)) {
     if (terms.size >= MAX_TERMS) break;
     const letters = unspaced ? [...word] : [];
     if (!unspaced) terms.add(stem([...word.slice(0, 64)].slice(0, /^\w+$/.test(word) ? 32 : 10).join("")));

@@ -3,7 +3,7 @@
 import { sha256 } from "../bytes.js";
 import type { Audience } from "../ledger/entry/content.js";
 import { isTrusted, type Label } from "../ledger/entry/label.js";
-import { enforce } from "../limits.js";
+import { enforce, LIMITS } from "../limits.js";
 import type { Evidence } from "./evidence.js";
 import { narrowed } from "./readers.js";
 
@@ -73,6 +73,10 @@ export class Context {
       call.args === args && (id === undefined || call.id === id) && (name === undefined || call.name === name);
     const step = this.steps.findLast(({ calls }) => calls.some(same));
     return step && { step, name: step.calls.find(same)!.name };
+  }
+
+  get isOverfull(): boolean {
+    return this.evidence.length > LIMITS.contextItems || this.#chars > LIMITS.contextChars;
   }
 
   checkSize(): void {

@@ -34,6 +34,8 @@ describe("bad input gets a typed error, and changes nothing", () => {
     ["nesting of 101", (m) => m.put(["n"], "k", nested(101)), "LIMIT_EXCEEDED"],
     ["nesting of 100,000", (m) => m.put(["n"], "k", nested(100_000)), "LIMIT_EXCEEDED"],
     ["bytes past 16 MiB", (m) => m.put(["n"], "k", { data: new Uint8Array(2 ** 24 + 1) }), "LIMIT_EXCEEDED"],
+    ["an option of put that it lacks", (m) => m.put(["n"], "k", {}, undefined, { expires: 1 }), "INVALID_INPUT"],
+    ["a negative ttl", (m) => m.batch([{ namespace: ["n"], key: "k", value: {}, ttl: -1 }]), "INVALID_INPUT"],
     ["a Map", (m) => m.put(["n"], "k", { tags: [new Map([["a", 1]])] }), "INVALID_INPUT"],
     ["a cycle", (m) => m.put(["n"], "k", cyclic), "INVALID_INPUT"],
     ["no value", (m) => m.put(["n"], "k", undefined), "INVALID_INPUT"],
@@ -77,9 +79,12 @@ describe("bad input gets a typed error, and changes nothing", () => {
     );
   });
 
-  test("a context past 64 Mi characters", async () => {
-    const { say, paid } = w.world({ page: "x ".repeat(2 ** 25) });
-    await expect(say(w.GOOD, [w.readPage, w.pay(w.GOOD)])).rejects.toThrow("Trim or summarise");
+  test.each(["middleware", "handler"])("a context past 64 Mi characters, with the %s", async (via) => {
+    w.quietHandlers();
+    const { say, paid } = w.world({ page: "x ".repeat(2 ** 25), via });
+    const refusal = { ...w.code("LIMIT_EXCEEDED"), message: expect.stringContaining("Trim or summarise") };
+    await expect(say(w.GOOD, [w.readPage, w.pay(w.GOOD)])).rejects.toMatchObject(refusal);
+    await expect(say(".".repeat(2 ** 26 + 1), [w.pay(w.GOOD)])).rejects.toMatchObject(refusal);
     expect(paid).toEqual([]);
   });
 });

@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { MemorySaver, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
+import { LangfuseSpanProcessor } from "@langfuse/otel";
 import {
   AggregationTemporality,
   InMemoryMetricExporter,
@@ -173,6 +174,18 @@ test.each([false, true])("spans and metrics reach a real OpenTelemetry SDK, with
     events.dataPoints.map(({ attributes }) => attributes["memlineage.type"]),
   ]).toEqual([3, ["write", "read", "decision"]]);
   expect([JSON.stringify(finished).includes(EVIL), JSON.stringify(events).includes(EVIL)]).toEqual([content, false]);
+});
+
+test("Langfuse's own span processor exports our spans, and drops others", async () => {
+  const exporter = new InMemorySpanExporter();
+  const keys = { publicKey: "none", secretKey: "none" };
+  const processor = new LangfuseSpanProcessor({ ...keys, exporter, mediaUploadEnabled: false });
+  const tracer = new BasicTracerProvider({ spanProcessors: [processor] }).getTracer("memlineage");
+  await world({ memory: w.open({ telemetry: { tracer } }) }).say("Hi", [remember("Tea"), recall, pay(EVIL)]);
+  tracer.startSpan("unrelated").end();
+  await processor.forceFlush();
+  const names = exporter.getFinishedSpans().map(({ name }) => name);
+  expect(names).toEqual(["memlineage.write", "memlineage.read", "memlineage.gate"]);
 });
 
 describe("canaries", () => {

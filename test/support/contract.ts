@@ -7,6 +7,7 @@ import { sha256 } from "../../src/bytes.js";
 import { erasing } from "./erasing.js";
 import { operating } from "./operating.js";
 import { sharedContent } from "./shared-content.js";
+import { searching } from "./searching.js";
 import * as w from "./world.js";
 
 /** Counts of a few words: texts that share words are close. */
@@ -27,6 +28,7 @@ export function contract(newStore) {
   operating(newStore);
   sharedContent(newStore);
   erasing(newStore, index);
+  searching(newStore);
 
   test("random operations give what InMemoryStore gives", async () => {
     const namespace = fc.array(fc.constantFrom("a", "ab", "a b", "é%", "*x"), { minLength: 1, maxLength: 3 });

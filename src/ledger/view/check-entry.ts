@@ -7,10 +7,20 @@ import { maySignFor } from "../keys/principal.js";
 import { LABELS } from "../entry/label.js";
 import type { EntryRow } from "../../storage/port.js";
 
-/** Something in the store that is not as it was written. */
+/** Something in the store that is not as it was written, or with the code `RECALL` a failure in automatic recall. */
 export interface Problem {
   readonly code:
-    "ALTERED" | "FORGED" | "MISPLACED" | "MISSING" | "STALE" | "INDEX" | "TREE" | "HEAD" | "ROLLED_BACK" | "PIN";
+    | "ALTERED"
+    | "FORGED"
+    | "MISPLACED"
+    | "MISSING"
+    | "STALE"
+    | "INDEX"
+    | "TREE"
+    | "HEAD"
+    | "ROLLED_BACK"
+    | "PIN"
+    | "RECALL";
   readonly tenant: string;
   /** The entry's id, where it is known. */
   readonly id?: string;
