@@ -147,7 +147,11 @@ async function measured(
   }));
 }
 /** By meaning where there is an embedding model, unless `mode` asks for words. */
-export async function rankingFor({ settings, rules }: Engine, given: string, mode?: "auto" | "text" | "vector"): Promise<Ranking[]> {
+export async function rankingFor(
+  { settings, rules }: Engine,
+  given: string,
+  mode?: "auto" | "text" | "vector",
+): Promise<Ranking[]> {
   const query = (await maskOf(rules))?.(given) ?? given;
   return settings.index && mode !== "text" ? byMeaning(settings.index, query) : byWords(query);
 }

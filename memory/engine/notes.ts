@@ -65,7 +65,14 @@ export function recallNotes(engine: Engine, caller: Caller, wanted: NoteQuery): 
     const prefixes = namespace ? [namespace] : [notesOf(caller.scope.user), SHARED_NOTES];
     const readable = readableFor(engine.settings.receivers, caller);
     const search = (under: string[][]): Promise<Found[]> =>
-      searchMemories(log, caller.scope.tenant, { prefixes: under, rankings, readable, distinct: true, limit, offset: 0 });
+      searchMemories(log, caller.scope.tenant, {
+        prefixes: under,
+        rankings,
+        readable,
+        distinct: true,
+        limit,
+        offset: 0,
+      });
     return read(engine, caller, query, async () => {
       // Seeds are searched apart, so that no number of notes can push them out. They take half the room, or what is left.
       const [seeds, notes] = [
