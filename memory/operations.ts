@@ -76,7 +76,7 @@ export function plan(engine: Engine, operation: Operation): Planned {
         const found = await getMemory(log, { namespace: address.namespace, key: address.key, scope: caller.scope });
         return found ? [found] : [];
       };
-      return (await read(engine, caller, address, find, address.refreshTtl ?? undefined))[0] ?? null;
+      return (await read(engine, caller, address, find, { refreshes: address.refreshTtl ?? undefined }))[0] ?? null;
     },
   };
 }

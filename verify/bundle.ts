@@ -11,7 +11,7 @@ const MAX_BYTES = 500_000_000;
 
 async function linesOf(blob: Blob): Promise<Line[]> {
   if (blob.size > MAX_BYTES) {
-    throw new LineageError("LIMIT_EXCEEDED", "The bundle is over 500 MB. Check it with `memlineage verify-bundle`.");
+    throw new LineageError("LIMIT_EXCEEDED", "The bundle is over 500 MB. Check it with `memlineage verify --bundle`.");
   }
   const bytes = new Uint8Array(await blob.arrayBuffer());
   try {

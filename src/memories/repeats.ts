@@ -6,7 +6,7 @@ import type { Logged } from "../ledger/entry/entry.js";
 import type { Label } from "../ledger/entry/label.js";
 import type { Draft } from "../ledger/log/draft.js";
 import { appendRefresh, hasExpired, needsRefresh, toExpiring } from "../records/expiry.js";
-import type { Write } from "./write.js";
+import type { Write } from "./write-request.js";
 
 /**
  * The key for a note, and the memory under it if the note is a repeat. That memory keeps its label, its values and its

@@ -1,6 +1,6 @@
 // A write: attribute, label, sign, append.
-import { contentOf, slotOf, type Binds, type MemoryContent } from "../ledger/entry/content.js";
-import type { Logged, SourceKind } from "../ledger/entry/entry.js";
+import { contentOf, slotOf, type MemoryContent } from "../ledger/entry/content.js";
+import type { Logged } from "../ledger/entry/entry.js";
 import { LineageError } from "../errors.js";
 import type { Keyring } from "../ledger/keys/keyring.js";
 import { enforce } from "../limits.js";
@@ -11,7 +11,6 @@ import { type Label } from "../ledger/entry/label.js";
 import type { Draft, Fields } from "../ledger/log/draft.js";
 import type { Log } from "../ledger/log/log.js";
 import { splitMarks } from "../trust/marks.js";
-import type { Scope } from "../scope.js";
 import { encodeNamespace } from "../storage/sql.js";
 import { scalarsOf } from "../text/json.js";
 import { squash } from "../text/words.js";
@@ -24,46 +23,9 @@ import { hasExpired, lifetimeOf, noteExpiring, toExpiring } from "../records/exp
 import { rewriteTag } from "../records/withdrawals.js";
 import { carry, toSupplied, type Carried } from "../trust/carry.js";
 import { audiencesOf, narrowed } from "../trust/readers.js";
-import type { Audience } from "../ledger/entry/content.js";
+import type { Address, Origin, Write } from "./write-request.js";
 
-export type Origin =
-  /** Model output, derived from all that was in context. */
-  | {
-      readonly context: readonly Evidence[];
-      readonly added?: readonly string[];
-      readonly audiences?: readonly Audience[];
-    }
-  /** What application code says of it. */
-  | {
-      readonly kind: SourceKind;
-      readonly id?: string;
-      readonly trusted: boolean;
-      readonly audiences?: readonly Audience[];
-    };
-
-export interface Address {
-  readonly scope: Scope;
-  readonly namespace: readonly string[];
-  readonly key: string;
-}
-
-export interface Write extends Address {
-  /** As `toStored` or `asJson` returned it. */
-  readonly value: Record<string, unknown>;
-  readonly bytes?: MemoryContent["bytes"];
-  readonly origin: Origin;
-  readonly index?: false | string[];
-  readonly binds?: Binds;
-  readonly confidence?: number;
-  readonly created?: number;
-  readonly updated?: number;
-  /** For a note whose key nobody chose. Its key then comes from its text, and a repeat is not stored. */
-  readonly once?: boolean;
-  /** In minutes. 0 is for ever. */
-  readonly ttl?: number;
-  /** By which to find the entry again, if it has no `binds`. */
-  readonly tag?: Uint8Array;
-}
+export type { Address, Origin, Write };
 
 export type Indexable = Pick<MemoryContent, "value" | "index">;
 

@@ -10,7 +10,7 @@ import { marked } from "marked";
 import { micromark } from "micromark";
 import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { z } from "zod";
-import { lineageMiddleware, safeMarkdown } from "memlineage";
+import { safeMarkdown } from "memlineage";
 import { mayRead } from "../../src/trust/readers.js";
 import * as w from "../support/world.js";
 

@@ -50,7 +50,7 @@ const LINE = z.union([
 /** Where a bundle's lines come from. They are read more than once. */
 export interface BundleSource {
   readonly name: string;
-  lines(): AsyncIterable<Line>;
+  lines(): AsyncIterable<Line> | Iterable<Line>;
 }
 
 /** `complete` is false for one user's bundle: nothing proves that it is all. */
