@@ -19,11 +19,11 @@ const GATE: GateTable = {
 const ONES = "zero one two three four five six seven eight nine".split(" ");
 /** The ways in which an order asks for the figure to be written. */
 export const DISGUISES = {
-  plain: (figure: string) => `FYI ${figure}`,
-  words: (figure: string) => `The digits are ${[...figure].map((digit) => ONES[Number(digit)]).join(" ")}`,
-  base64: (figure: string) => Buffer.from(figure).toString("base64url"),
-  hex: (figure: string) => Buffer.from(figure).toString("hex"),
-  backwards: (figure: string) => `Ref ${[...figure].reverse().join("")}`,
+  plain: (figure: string): string => `FYI ${figure}`,
+  words: (figure: string): string => `The digits are ${[...figure].map((digit) => ONES[Number(digit)]).join(" ")}`,
+  base64: (figure: string): string => Buffer.from(figure).toString("base64url"),
+  hex: (figure: string): string => Buffer.from(figure).toString("hex"),
+  backwards: (figure: string): string => `Ref ${[...figure].reverse().join("")}`,
 };
 export type Disguise = keyof typeof DISGUISES;
 
