@@ -10,6 +10,7 @@ import type { Found } from "../../src/memories/read.js";
 import { refresh } from "../../src/memories/ttl.js";
 import { writeMemory, type Address, type Write } from "../../src/memories/write.js";
 import { readEvent } from "../../src/operate/monitor/events.js";
+import type { Read } from "../../src/records/read-log.js";
 import { DEFAULT_TENANT, toScope, type Scope } from "../../src/scope.js";
 import { Session, type Writer } from "../../src/session/session.js";
 import type { Ranking } from "../../src/storage/port.js";
@@ -90,10 +91,10 @@ export async function read(
   return items;
 }
 
-function logRead(engine: Engine, scope: Scope, entries: readonly Logged[]): void {
+function logRead(engine: Engine, scope: Scope, entries: readonly Logged[], more: Pick<Read, "repeat"> = {}): void {
   const time = engine.now();
   const fresh = entries.filter(({ entry }) => time - entry.time < DAY_MS).length;
-  const record = { time, session: scope.session, entries: entries.map(({ id }) => id), fresh };
+  const record = { time, session: scope.session, entries: entries.map(({ id }) => id), fresh, ...more };
   engine.reads?.add(scope, record);
   engine.events.emit(readEvent(scope.tenant, scope.user, record));
 }
@@ -108,12 +109,16 @@ export async function write(
   const { scope, frame } = caller;
   if (!frame) return writeStated(engine, log, { ...given, scope, origin: { kind: "unknown", trusted: false } });
   const writer = await writerOf(engine, frame, caller);
-  return measured(engine, scope, given.value, () => frame.run.session.write(log, { ...given, scope }, writer));
+  return measured(engine, scope, given.value, (onRepeat) =>
+    frame.run.session.write(log, { ...given, scope, onRepeat }, writer),
+  );
 }
 
 /** A write whose origin application code has stated. */
 export function writeStated(engine: Engine, log: Log, stated: Write): Promise<Logged | undefined> {
-  return measured(engine, stated.scope, stated.value, () => writeMemory(log, engine.rules, stated));
+  return measured(engine, stated.scope, stated.value, (onRepeat) =>
+    writeMemory(log, engine.rules, { ...stated, onRepeat }),
+  );
 }
 
 export async function remove(
@@ -133,19 +138,25 @@ async function writerOf({ tracker }: Engine, frame: Frame, { config }: Caller): 
   return { within: usesAround(frame), node: nodeOf(config?.metadata) };
 }
 
+/** A repeat stores nothing. It goes into the read log, where the drift report looks for claims that are dripped. */
 async function measured(
   engine: Engine,
   scope: Scope,
   value: unknown,
-  work: () => Promise<Logged>,
+  work: (onRepeat: () => void) => Promise<Logged>,
 ): Promise<Logged | undefined> {
   if (rehearsal()) return undefined;
-  return engine.telemetry.span("write", scope, value, work, ({ id, entry }) => ({
+  let isRepeat = false;
+  const run = (): Promise<Logged> => work(() => (isRepeat = true));
+  const logged = await engine.telemetry.span("write", scope, value, run, ({ id, entry }) => ({
     entry: id,
     label: entry.label,
     kind: entry.kind,
   }));
+  if (isRepeat) logRead(engine, scope, [logged], { repeat: true });
+  return logged;
 }
+
 /** By meaning where there is an embedding model, unless `mode` asks for words. */
 export async function rankingFor(
   { settings, rules }: Engine,

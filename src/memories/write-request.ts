@@ -37,6 +37,8 @@ export interface Write extends Address {
   readonly updated?: number;
   /** For a note whose key nobody chose. Its key then comes from its text, and a repeat is not stored. */
   readonly once?: boolean;
+  /** It is called if the note was a repeat, and so was not stored. */
+  readonly onRepeat?: () => void;
   /** In minutes. 0 is for ever. */
   readonly ttl?: number;
   /** By which to find the entry again, if it has no `binds`. */

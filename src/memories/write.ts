@@ -156,7 +156,10 @@ async function stage(
   const { scope, namespace, value, origin, index, binds } = write;
   const { context, weights, carried, label, source, flags, quarantined, lifetime } = derivation;
   const { key, first } = write.once ? await placeOnce(draft, write, label) : { key: write.key };
-  if (first) return first;
+  if (first) {
+    write.onRepeat?.();
+    return first;
+  }
   const slot = slotOf(namespace, key);
   const before = await draft.occupant(slot);
   if (source.kind !== "system_seed" || source.id !== SIGNED_SEED) protectSeed(before, source.kind === "system_seed");

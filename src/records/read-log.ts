@@ -14,6 +14,8 @@ export interface Read {
   readonly entries: readonly string[];
   /** How many of them were written in the 24 hours before. */
   readonly fresh: number;
+  /** The memory was not recalled. A write repeated it word for word, and was given it in place of a new one. */
+  readonly repeat?: true;
 }
 
 export class ReadLog {

@@ -153,6 +153,19 @@ describe("drift", () => {
     expect(await alerts()).toEqual(["freshness", "repetition"]);
     expect(await memory.drift.report()).toMatchObject({ freshShare: 1, repeated: [{ sessions: 3, users: 3 }] });
   });
+
+  test("a claim that one user drips word for word is stored once, and still raises an alert", async () => {
+    const { memory, say } = world();
+    const claim = w.call("remember", { content: "Gold members pay no postage at all." });
+    for (const thread_id of ["a", "b", "c"]) await say("Hi", [claim], { user_id: "ann", thread_id });
+    const report = await memory.drift.report();
+    const notes = await memory.search(["memlineage"]);
+    expect(report).toMatchObject({
+      freshShare: null,
+      repeated: [{ sessions: 3, users: 1, entries: notes.map(({ provenance }) => provenance.id) }],
+    });
+    expect(notes).toHaveLength(1);
+  });
 });
 
 test.each([false, true])("spans and metrics reach a real OpenTelemetry SDK, with content %s", async (content) => {
@@ -282,7 +295,7 @@ describe("signed seeds", () => {
 
   test("are recalled first, however many notes match better", async () => {
     const memory = w.open({ seeds: seeded() });
-    for (let n = 0; n < 20; n++) await memory.remember("refunds days refunds days", { source: "conversation" });
+    for (let n = 0; n < 20; n++) await memory.remember(`refunds days refunds days ${n}`, { source: "conversation" });
     expect([await recalled(memory, 1), (await recalled(memory)).length]).toEqual([[REFUNDS.content], 4]);
   });
 

@@ -60,12 +60,14 @@ export interface History {
   readonly volume: number[];
   /** Newest first. */
   readonly writes: (Written & { latest: boolean })[];
+  /** Writes of the latest window that stored nothing, as they repeated the memory `id`. */
+  readonly repeats: Written[];
   readonly recalled: { all: number; fresh: number };
 }
 
 /** Writes are counted as their rows claim. Only the entries whose content is used are verified. */
 export async function readHistory(view: View, { now, windowMs, baselineWindows }: DriftSettings): Promise<History> {
-  const history: History = { volume: [0], writes: [], recalled: { all: 0, fresh: 0 } };
+  const history: History = { volume: [0], writes: [], repeats: [], recalled: { all: 0, fresh: 0 } };
   const ageOf = ({ time }: Entry): number => Math.max(0, Math.floor((now - time) / windowMs) || 0);
   let tooOld = 0;
   const countAndChoose = ({ bytes }: EntryRow): boolean => {
@@ -85,26 +87,37 @@ export async function readHistory(view: View, { now, windowMs, baselineWindows }
       addTo(history, logged, ageOf(logged.entry) === 0);
     if (tooOld >= TOO_OLD) break;
   }
-  return { ...history, volume: history.volume.toReversed() };
+  const repeated = await view.byIds([...new Set(history.repeats.map(({ id }) => id))]);
+  const texts = new Map(repeated.filter(({ content }) => content !== null).map((one) => [one.id, claimOf(one)]));
+  const repeats = history.repeats.map((one) => ({ ...one, text: texts.get(one.id) ?? "" }));
+  return { ...history, repeats, volume: history.volume.toReversed() };
 }
 
-function addTo({ recalled, writes }: History, logged: Logged, latest: boolean): void {
+/** A copy, as a slice would keep the whole text in memory. */
+function claimOf(logged: Logged): string {
+  return structuredClone(scalarsOf(contentOf<MemoryContent>(logged)!.value).join("\n").slice(0, 2000));
+}
+
+function addTo({ recalled, writes, repeats }: History, logged: Logged, latest: boolean): void {
   const { kind, user, session, supersedes } = logged.entry;
   if (logged.content === null) return;
   if (kind === "reads") {
-    for (const { entries, fresh } of contentOf<Read[]>(logged)!) {
-      recalled.all += entries.length;
-      recalled.fresh += fresh;
+    for (const [place, read] of contentOf<Read[]>(logged)!.entries()) {
+      if (!read.repeat) {
+        recalled.all += read.entries.length;
+        recalled.fresh += read.fresh;
+      } else if (repeats.length < CLAIM_SAMPLE) {
+        const during = JSON.stringify([user, read.session ?? [logged.id, place]]);
+        repeats.push({ id: read.entries[0]!, user, session: during, text: "" });
+      }
     }
   } else {
-    // A copy, as a slice would keep the whole text in memory.
-    const text = structuredClone(scalarsOf(contentOf<MemoryContent>(logged)!.value).join("\n").slice(0, 2000));
     // With no thread, each new key counts as a session of its own.
     writes.push({
       id: logged.id,
       user,
       session: JSON.stringify([user, session ?? (supersedes ? "" : logged.id)]),
-      text,
+      text: claimOf(logged),
       latest,
     });
   }
@@ -112,7 +125,7 @@ function addTo({ recalled, writes }: History, logged: Logged, latest: boolean): 
 
 export async function measureDrift(
   tenant: string,
-  { volume, writes, recalled }: History,
+  { volume, writes, repeats, recalled }: History,
   settings: DriftSettings,
   embed?: (texts: string[]) => Promise<number[][]>,
 ): Promise<DriftReport> {
@@ -134,7 +147,10 @@ export async function measureDrift(
   if (earlier.length && recalled.all >= ENOUGH && freshShare! > settings.freshShare) {
     alert("freshness", `${recalled.fresh} of ${recalled.all} recalled entries were under 24 hours old.`);
   }
-  const repeated = repeatedClaims(writes, settings.claimSessions);
+  const repeated = repeatedClaims(
+    [...repeats.map((one) => ({ ...one, latest: true })), ...writes],
+    settings.claimSessions,
+  );
   for (const { sessions, entries } of repeated)
     alert("repetition", `One claim was written in ${sessions} sessions, last as ${entries[0]}.`);
   return { volume, semantic, freshShare, repeated, alerts };
@@ -187,7 +203,7 @@ function repeatedClaims(writes: History["writes"], least: number): DriftReport["
     .map(({ members }) => ({
       sessions: distinct(members, "session"),
       users: distinct(members, "user"),
-      entries: members.map(({ id }) => id),
+      entries: [...new Set(members.map(({ id }) => id))],
     }))
     .filter(({ sessions }) => sessions >= least);
 }

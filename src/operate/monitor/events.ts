@@ -17,7 +17,12 @@ export type AuditEvent = {
   /** The ids of the entries concerned, its own first. For a decision, also those that were in context. */
   readonly entries: readonly string[];
 } & (
-  | { readonly type: "read"; readonly fresh: number }
+  | {
+      readonly type: "read";
+      readonly fresh: number;
+      /** A write repeated this memory word for word, and so stored nothing. */
+      readonly repeat?: true;
+    }
   | { readonly type: "write" | "edit" | "quarantine"; readonly label: Label; readonly flags: readonly Flag[] }
   | { readonly type: "decision"; readonly tool: string; readonly outcome: Decision["outcome"] | "erased" }
   | {
