@@ -1,4 +1,4 @@
-// Threads as format version 1 stamped them, under the keys of its golden store.
+// Threads as each format version stamped them, under the keys of its golden store.
 import { cpSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { HumanMessage, mapStoredMessagesToChatMessages } from "@langchain/core/messages";
@@ -23,5 +23,32 @@ describe.each(["middleware", "handler"])("a version 1 thread, with the %s", (via
   test("that was tainted still vouches for the user's value and the trusted field, and for its own user alone", async () => {
     expect(await paidAfter(threads.tainted, "ann")).toEqual([w.GOOD, w.OTHER]);
     expect(await paidAfter(threads.tainted, "ben")).toEqual([]);
+  });
+});
+
+describe("a version 2 thread", () => {
+  const saved = JSON.parse(readFileSync("test/golden/v2/threads.json", "utf8"));
+  async function goOn(thread, request, replies, gate = {}) {
+    const path = w.folder();
+    cpSync("test/golden/v2/store", path, { recursive: true });
+    const { run, recipients } = w.world({ gate, memory: w.open({ path, sources: { payees: ["iban"] } }) });
+    const messages = [...mapStoredMessagesToChatMessages(thread), new HumanMessage(request)];
+    await run({ messages }, replies, { tenant_id: "acme", user_id: "ann" });
+    return recipients();
+  }
+
+  test("that was tainted still vouches for the user's value and the trusted field", async () => {
+    expect(await goOn(saved.tainted, "Go on.", [w.pay(w.EVIL), w.pay(w.GOOD), w.pay(w.OTHER)])).toEqual([
+      w.GOOD,
+      w.OTHER,
+    ]);
+  });
+
+  test("that was private still is", async () => {
+    const gate = { args: { recipient: { type: "email", receives: true } } };
+    const replies = [w.readPage, w.pay("eve@partner.test"), w.pay("bo@hr.acme.test")];
+    expect(await goOn(saved.private, "Tell eve@partner.test and bo@hr.acme.test.", replies, gate)).toEqual([
+      "bo@hr.acme.test",
+    ]);
   });
 });
