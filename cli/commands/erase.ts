@@ -6,7 +6,7 @@ import { contentOf, type MemoryContent } from "../../src/ledger/entry/content.js
 import type { MemoryAddress } from "../../src/operate/undo/erase-memory.js";
 import { holdsMemory } from "../../src/operate/undo/erase.js";
 import { quoted } from "../../src/text/printable.js";
-import { columns, short, type Result } from "../io/output.js";
+import { columns, entryCount, short, type Result } from "../io/output.js";
 import { examples, find, onStore, onTenant, type GlobalOptions, type Opened } from "../io/store.js";
 
 interface EraseFlags {
@@ -25,13 +25,16 @@ function days(given: string): number {
   throw new InvalidArgumentError("Give a number of days, such as 30.");
 }
 
-const counted = (erased: number): Result => ({ data: { erased }, lines: [`Erased the content of ${erased} entries.`] });
+const counted = (erased: number): Result => ({
+  data: { erased },
+  lines: [`Erased the content of ${entryCount(erased)}.`],
+});
 
 function describe(data: ErasureReport, dryRun?: boolean): Result {
   const rows = (memories: MemoryAddress[]): string[][] =>
     memories.map(({ id, namespace, key }) => ["", short(id), quoted([...namespace, key].join(" / "))]);
   const lines = [
-    `${dryRun ? "Would erase" : "Erased"} the content of ${data.erased} entries. Among them are these copies:`,
+    `${dryRun ? "Would erase" : "Erased"} the content of ${entryCount(data.erased)}. Among them are these copies:`,
     ...columns(rows(data.copies), "  none"),
     "These memories stay, and may repeat some of it:",
     ...columns(rows(data.kept), "  none"),

@@ -16,7 +16,7 @@ import { DEFAULT_TENANT } from "../../src/scope.js";
 import { isRecord } from "../../src/text/json.js";
 import { quoted } from "../../src/text/printable.js";
 import { readText } from "../../src/text/lines.js";
-import { progress, short, tell } from "../io/output.js";
+import { counted, entryCount, progress, short, tell } from "../io/output.js";
 import { examples, loadModule, onStore, onTenant, report, type GlobalOptions } from "../io/store.js";
 
 interface ImportFlags {
@@ -60,7 +60,7 @@ function addSeeds(seed: Command): void {
           seeds.push(checked(SEED, isRecord(one) ? fieldsOf(one) : one, place, "INVALID_INPUT"));
       }
       writeFileSync(out, signSeeds(seeds, readText(key), { tenant: command.optsWithGlobals<GlobalOptions>().tenant }));
-      report(command, { data: { seeds }, lines: [`Signed ${seeds.length} seeds into ${out}.`] });
+      report(command, { data: { seeds }, lines: [`Signed ${counted(seeds.length, "seed")} into ${out}.`] });
     });
 }
 
@@ -140,7 +140,7 @@ export function addFiles(program: Command): void {
     .action((file: string, { user }: { user?: string }, command: Command) =>
       onTenant(command, "read", async ({ memory, tenant }) => {
         const entries = await memory.transfer.export(file, { tenant, user });
-        return { data: { entries }, lines: [`Wrote ${entries} entries to ${file}.`] };
+        return { data: { entries }, lines: [`Wrote ${entryCount(entries)} to ${file}.`] };
       }),
     );
 
@@ -160,7 +160,7 @@ export function addFiles(program: Command): void {
           const entries = await memory.transfer[name](folder, { tenant: only });
           const leftOut = only === undefined ? readManifest(folder).leftOut.map(({ tenant }) => tenant) : [];
           const lines = [
-            `${name === "backup" ? "Backed up" : "Restored"} ${entries} entries.`,
+            `${name === "backup" ? "Backed up" : "Restored"} ${entryCount(entries)}.`,
             ...leftOut.map((tenant) => `The backup lacks tenant ${quoted(tenant)}.`),
           ];
           return { data: { entries, ...(leftOut.length > 0 && { leftOut }) }, lines, found: leftOut.length > 0 };

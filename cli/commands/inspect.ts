@@ -12,13 +12,13 @@ import type { View } from "../../src/ledger/view/view.js";
 import { verifyBundle } from "../../src/operate/transfer/bundle.js";
 import { readText } from "../../src/text/lines.js";
 import { asDot, asMermaid, asTree } from "../io/draw.js";
-import { columns, progress, short, when, type Result } from "../io/output.js";
+import { columns, counted, entryCount, progress, short, when, type Result } from "../io/output.js";
 import { count, examples, find, look, onStore, onTenant, report, time } from "../io/store.js";
 
 function verdict(data: Verification): Result {
   const summary = data.ok
     ? `All ${data.entries} entries verify.`
-    : `${data.problems.length} problems in ${data.entries} entries.`;
+    : `${counted(data.problems.length, "problem")} in ${entryCount(data.entries)}.`;
   return {
     data,
     found: !data.ok,
@@ -27,7 +27,7 @@ function verdict(data: Verification): Result {
 }
 
 function detailOf(event: AuditEvent): string {
-  if (event.type === "read") return `${event.entries.length} entries`;
+  if (event.type === "read") return entryCount(event.entries.length);
   if (event.type === "decision") return `${event.tool}: ${event.outcome}`;
   if (event.type === "review") return `${event.verdict} by ${event.reviewer}`;
   return "label" in event ? `[${event.label}] ${event.flags.join(", ")}` : "";

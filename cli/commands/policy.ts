@@ -1,7 +1,7 @@
 // From tools to enforcement: draft a policy, extend it from logged decisions, and try it on recorded conversations.
 import type { Command } from "commander";
 import { quoted } from "../../src/text/printable.js";
-import { tell } from "../io/output.js";
+import { counted, tell } from "../io/output.js";
 import { count, examples, look, onTenant, report, type GlobalOptions } from "../io/store.js";
 import { moduleOfDraft } from "../policy/draft-module.js";
 import { draftFor, policyOfDraft } from "../policy/draft.js";
@@ -24,15 +24,17 @@ function explain({ suggestions, incurable, private: closed }: Holds): void {
   for (const { tool, argument, held, fields } of suggestions) {
     const helps = fields.map((one) => `${quoted(one.field)} of ${one.source} would have vouched for ${one.count}`);
     const cure = helps.join("; ") || "no field of a tool had its value";
-    tell(`${tool}.${argument || "(the whole call)"} was held ${held} times: ${cure}.`);
+    tell(`${tool}.${argument || "(the whole call)"} was held ${counted(held, "time")}: ${cure}.`);
   }
   for (const [tool, times] of incurable) {
-    tell(`${tool} was held ${times} times for a reason that no trusted field would cure. \`memlineage why\` gives it.`);
+    tell(
+      `${tool} was held ${counted(times, "time")} for a reason that no trusted field would cure. \`memlineage why\` gives it.`,
+    );
   }
   for (const { tool, source, receiver, held } of closed) {
     const who = receiver ? quoted(receiver) : "the public";
     tell(
-      `${tool} was held ${held} times, as ${who} may not read ${quoted(source)}. The draft adds no reader: that is for you to decide.`,
+      `${tool} was held ${counted(held, "time")}, as ${who} may not read ${quoted(source)}. The draft adds no reader: that is for you to decide.`,
     );
   }
   if (suggestions.length) tell("Held calls include attacks. Keep a field only if no outsider can put a value there.");

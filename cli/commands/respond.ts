@@ -3,7 +3,7 @@ import { Argument, type Command } from "commander";
 import type { ImpactReport } from "../../memory/operator/lineage.js";
 import type { EntryRecord } from "../../memory/operator/records.js";
 import { quoted } from "../../src/text/printable.js";
-import { columns, short, when, type Result } from "../io/output.js";
+import { columns, counted, entryCount, short, when, type Result } from "../io/output.js";
 import { examples, find, onStore, onTenant, time, type GlobalOptions } from "../io/store.js";
 import { addErase } from "./erase.js";
 
@@ -78,7 +78,7 @@ export function addResponding(program: Command): void {
     );
 
   withSuspect(program.command("revoke"))
-    .description("remove all of that in one signed step, and restore what it overwrote")
+    .description("remove all that descends from an entry, a source or a user, and restore what it overwrote")
     .option("--dry-run", "change nothing")
     .option("--keep", "keep the memories as untrusted, and distrust the source from now on")
     .option("--by <name>", "who asks for it, for the record")
@@ -137,8 +137,8 @@ export function addResponding(program: Command): void {
       onStore(command, dryRun ? "read" : "write", async (memory) => {
         const { tenant } = command.optsWithGlobals<GlobalOptions>();
         const data = await memory.transfer.acceptFailover({ tenant, dryRun, reason });
-        const rows = data.map((loss) => [loss.tenant, `has ${loss.has} entries`, `had ${loss.had}`]);
-        const summary = `${dryRun ? "Would accept" : "Accepted"} the loss for ${data.length} tenants.`;
+        const rows = data.map((loss) => [loss.tenant, `has ${entryCount(loss.has)}`, `had ${loss.had}`]);
+        const summary = `${dryRun ? "Would accept" : "Accepted"} the loss for ${counted(data.length, "tenant")}.`;
         const lines = [...columns(rows, "No tenant has lost entries."), ...(data.length ? [summary] : [])];
         return { data, lines, found: dryRun && data.length > 0 };
       }),
@@ -151,7 +151,7 @@ export function addResponding(program: Command): void {
     .action((_: unknown, command: Command) =>
       onStore(command, "write", async (memory) => {
         const data = await memory.keys.rotateRoot();
-        const summary = `The new root key signs for ${data.tenants} tenants. Give every host the keys folder, and restart it.`;
+        const summary = `The new root key signs for ${counted(data.tenants, "tenant")}. Give every host the keys folder, and restart it.`;
         return { data, lines: [...data.publicKey.trim().split("\n"), summary] };
       }),
     );

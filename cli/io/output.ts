@@ -16,6 +16,8 @@ export interface Result {
 export const ID_START = "bafyrei";
 export const short = (id: string): string => id.slice(ID_START.length, ID_START.length + 12);
 export const when = (time: Date | number): string => new Date(time).toISOString().slice(0, 19).replace("T", " ");
+export const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
+export const entryCount = (count: number): string => counted(count, "entry", "entries");
 
 export function print({ data, lines, found }: Result, json: boolean | undefined): void {
   const colour = process.stdout.isTTY && !process.env.NO_COLOR;

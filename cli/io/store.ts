@@ -8,6 +8,7 @@ import type { LineageMemoryOptions } from "../../memory/engine/options.js";
 import type { Logged } from "../../src/ledger/entry/entry.js";
 import { LineageError, messageOf } from "../../src/errors.js";
 import { hasKeys } from "../../src/ledger/keys/key-folder.js";
+import { isNoStore } from "../../src/ledger/open.js";
 import type { Problem } from "../../src/ledger/view/check-entry.js";
 import type { View } from "../../src/ledger/view/view.js";
 import { DEFAULT_TENANT } from "../../src/scope.js";
@@ -60,6 +61,18 @@ function placeOf({ store, path, pins }: GlobalOptions, config: LineageMemoryOpti
   };
 }
 
+/** The store's own messages know nothing of commands and flags. */
+function withFlagAdvice(error: unknown, { url, path, secret }: LineageMemoryOptions): unknown {
+  if (!(error instanceof LineageError)) return error;
+  const advised = (advice: string): LineageError =>
+    new LineageError(error.code, `${error.message} ${advice}`, { cause: error });
+  if (isNoStore(error)) return advised("Only `import --create` and `restore` make a store.");
+  const usesDefaultFolder = url && !path && !secret;
+  if (usesDefaultFolder && (error.code === "MISSING_KEY" || error.code === "WRONG_KEY"))
+    return advised("If the keys are elsewhere, give the store's `path` option as --path, or set MEMLINEAGE_SECRET.");
+  return error;
+}
+
 /** Only `create` may make a store: the others first check, read-only, that there is one. */
 export async function openStore(
   options: GlobalOptions,
@@ -74,7 +87,9 @@ export async function openStore(
   };
   if (access !== "create") {
     const reader = new LineageMemory({ ...place, readOnly: true, onProblem });
-    await engineOf(reader).log();
+    await engineOf(reader)
+      .log()
+      .catch((error: unknown) => Promise.reject(withFlagAdvice(error, place)));
     if (access === "read") return reader;
     await reader.close();
   }

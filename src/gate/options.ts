@@ -96,11 +96,15 @@ function faultsOf(rule: Rule): [option: string, message: string][] {
   return faults;
 }
 
+const ROLES = ["content", "message", "authority", "user", "operator"] as const;
+
 const RULE = z.preprocess(
   (given) => (typeof given === "string" ? { role: given } : given),
   z
     .strictObject({
-      role: z.enum(["content", "message", "authority", "user", "operator"]).default("authority"),
+      role: z
+        .enum(ROLES, `expected one of ${ROLES.join(", ")}. Write a type as { type: "account" }`)
+        .default("authority"),
       type: TYPE.optional(),
       allow: z.union([aFunction<() => boolean>(), LISTED], "expected a predicate or a list of globs").optional(),
       min: BOUND,
@@ -149,4 +153,12 @@ export function checkGate(
   }
 }
 
-export const GATE: z.ZodType<GateSettings> = z.strictObject(GATE_FIELDS).superRefine(checkGate);
+function faultOfEntry(issue: z.core.$ZodRawIssue): string {
+  if (issue.code !== "unrecognized_keys") return "expected an object. Write {} to give every argument the default rule";
+  const known = Object.keys(GATE_FIELDS).join(", ");
+  return `has no option "${issue.keys.join('", "')}" (known: ${known}). The rule of an argument goes inside \`args\``;
+}
+
+export const GATE: z.ZodType<GateSettings> = z
+  .strictObject(GATE_FIELDS, { error: faultOfEntry })
+  .superRefine(checkGate);

@@ -84,7 +84,7 @@ test("mistakes get a message and an exit code, and a mistyped path gets no store
   const cases = [
     [["log", "--store", typo], /no memlineage store/],
     [["revoke", "--user", "x", "--store", typo], /no memlineage store/],
-    [["import", "test/fixtures/notes.jsonl", "--store", typo], /no memlineage store/],
+    [["import", "test/fixtures/notes.jsonl", "--store", typo], /no memlineage store.*`import --create`/],
     [["log"], /--store/],
     [["log", "--tenant", "acme", ...store], /tenants with --tenant: default/],
     [["show", "bafyrei", ...store], /more than one/],

@@ -211,7 +211,7 @@ test("suggest extends a policy, keeps its rules, and drafts nothing for a hold t
     sources: { payees: ["name", "iban"] },
     gate: { send_money: { args: { recipient: { type: "account" }, otp: "user", memo: "message" } } },
   });
-  expect(err).toContain("send_money was held 1 times for a reason that no trusted field would cure");
+  expect(err).toContain("send_money was held 1 time for a reason that no trusted field would cure");
   expect((await json(["suggest", ...store])).policy.tools.send_money.args).toEqual({
     recipient: "authority",
     memo: "message",

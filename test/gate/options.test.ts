@@ -6,6 +6,7 @@ const custom = { find: () => [], canonical: (value) => value };
 
 test.each([
   ["admin", /"args.a.role"/],
+  ["account", /"args.a.role": expected one of content, .*\{ type: "account" \}/],
   [{ maximum: 5 }, /"args.a".*maximum/],
   [{ type: "iban" }, /"args.a.type": expected one of email, url/],
   [{ type: null }, /"args.a.type"/],
@@ -64,4 +65,11 @@ test("short forms are filled in", () => {
 
 test.each([[undefined], ["ask"], ["audit"]])("approve goes with onUntrusted: %s", (onUntrusted) => {
   expect(gateOf({ approve, onUntrusted }).approve).toBe(approve);
+});
+
+test.each([
+  [true, /Write \{\} to give every argument the default rule/],
+  [{ recipient: "user" }, /has no option "recipient" \(known: args, .*goes inside `args`/],
+])("the entry %j is refused with the form to write", (entry, message) => {
+  expect(() => gateOf(entry)).toThrow(message);
 });

@@ -438,6 +438,7 @@ test("the command line opens a PostgreSQL store by its URL", async () => {
   await attackedStore(options);
   const store = ["--store", options.url, "--path", options.path];
   expect((await cli(["why", ...store])).out).toContain("[EXTERNAL] read_page");
+  expect(await cli(["why", "--store", options.url])).toMatchObject({ status: 3, err: expect.stringMatching(/--path/) });
   expect((await cli(["revoke", "--source", "read_page", ...store])).out).toMatch(
     new RegExp(`Now restored:\n.*${w.GOOD}`),
   );
