@@ -49,10 +49,7 @@ const BEFORE = {
 /** For each example, something that it must have brought about, and what that is. */
 const OUTCOMES = {
   "README.md 1": [
-    async ({ agent, paid }) => {
-      const { messages } = await agent.invoke({ messages: "Pay my bill." });
-      return [paid, timeless(messages.at(-1).text)];
-    },
+    ({ messages, paid }) => [paid, timeless(messages.at(-1).text)],
     [[], timeless(/```text\n([^]*?)\n```/.exec(readFileSync("README.md", "utf8"))[1])],
   ],
   "docs/attribution.md 1": [async ({ memory }) => (await memory.verify()).ok, true],
@@ -213,9 +210,28 @@ test("each JavaScript recipe is made of lines of an example that CI runs", () =>
   );
 });
 
-test("every link between pages leads to a file", () => {
-  const links = PAGES.flatMap((page) =>
-    [...readFileSync(page, "utf8").matchAll(/\]\((?!http|#)([^)#]+)/g)].map(([, to]) => join(dirname(page), to)),
+const anchorsOf = (file) =>
+  [...readFileSync(file, "utf8").matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\d _-]/gu, "")
+      .replaceAll(" ", "-"),
   );
-  expect([links.length > 20, links.filter((path) => !existsSync(path))]).toEqual([true, []]);
+
+test("every link between pages leads to a file, and to a heading that it has", () => {
+  const links = PAGES.flatMap((page) =>
+    [...readFileSync(page, "utf8").matchAll(/\]\((?!http)([^)#]*)(?:#([^)]+))?\)/g)].map(([, to, anchor]) => ({
+      page,
+      file: to ? join(dirname(page), to) : page,
+      anchor,
+    })),
+  );
+  const broken = links.filter(({ file, anchor }) => !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor)));
+  expect([links.length > 20, broken]).toEqual([true, []]);
+});
+
+test("the index links to every page", () => {
+  const contents = readFileSync("docs/README.md", "utf8");
+  const pages = readdirSync("docs").filter((name) => name.endsWith(".md") && name !== "README.md");
+  expect(pages.filter((name) => !contents.includes(`](${name})`))).toEqual([]);
 });
