@@ -7,7 +7,7 @@ import type { ScopedConfig } from "../bridge/scope.js";
 import type { Engine } from "../memory/engine/engine.js";
 import { recallNotes, renderNotes } from "../memory/engine/notes.js";
 import { messageOf } from "../src/errors.js";
-import { aFunction } from "../src/options.js";
+import { aFunction, checked } from "../src/options.js";
 import { isBreach } from "../src/session/failure.js";
 
 /**
@@ -26,6 +26,8 @@ export const RECALL = z.union([
   }),
 ]);
 
+const ANSWER = z.array(z.string(), "expected a list of labels").optional();
+
 /** One search serves all model calls of a request. */
 const recalled = new WeakMap<object, Promise<string>>();
 
@@ -42,7 +44,12 @@ async function search(
     engine.report({ code: "RECALL", tenant: scope.tenant, message: `Automatic recall ${what}: ${messageOf(error)}` });
   const onEmbedderError = (error: unknown): void => report("searched by words, because the embedder failed", error);
   try {
-    const wanted = { query, limit, namespace: namespace?.(config), onEmbedderError };
+    const wanted = {
+      query,
+      limit,
+      namespace: checked(ANSWER, namespace?.(config), "recall.namespace"),
+      onEmbedderError,
+    };
     return renderNotes(await recallNotes(engine, { scope, frame, config }, wanted));
   } catch (error) {
     // The session has reported a breach, and ends the run when the model starts.

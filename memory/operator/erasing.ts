@@ -27,7 +27,7 @@ export interface ErasureReport {
   readonly erased: number;
   /** The memories that were derived from it and repeat it. They are erased with it. */
   readonly copies: MemoryAddress[];
-  /** The memories that stay, though they repeat it without deriving from it, or derive from it and share a word. */
+  /** The memories that stay, though they repeat it without deriving from it, derive from it and share a word, or keep a word of it beside a carried value. */
   readonly kept: MemoryAddress[];
 }
 
@@ -41,6 +41,7 @@ export function runUserErasure(engine: Engine, given: unknown): Promise<number> 
   return forTenant(engine, [ERASE_USER, given, "erase"], async (log, tenant, { user, namespace, vacuumFull }) => {
     const erased = await eraseUser(log, tenant, user, namespace);
     engine.recent.forget(erased);
+    engine.recent.turns.forgetUser(tenant, user);
     await log.storage.purge(vacuumFull);
     return erased.length;
   });

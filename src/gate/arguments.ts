@@ -31,7 +31,7 @@ function isOpaque(value: unknown): boolean {
   return Object.keys(value).length === 0 && prototype !== null && Object.getPrototypeOf(prototype) !== null;
 }
 
-function isEmpty(value: unknown): boolean {
+export function isEmpty(value: unknown): boolean {
   if (value === undefined || value === null || value === "") return true;
   return isList(value) ? [...value].length === 0 : !isOpaque(value) && Object.keys(value).length === 0;
 }

@@ -1,5 +1,5 @@
 // All that a decision rests on. The session fetches it in one read of the log.
-import type { Binds } from "../ledger/entry/content.js";
+import type { Audience, Binds } from "../ledger/entry/content.js";
 import type { Request } from "../trust/context.js";
 import type { Evidence } from "../trust/evidence.js";
 
@@ -8,6 +8,7 @@ export interface Bound {
   readonly id: string;
   readonly binds: Binds;
   readonly seed: boolean;
+  readonly audiences?: readonly Audience[];
 }
 
 /** A tainted memory in the context, and the trusted version that it replaced. */

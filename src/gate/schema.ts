@@ -79,6 +79,12 @@ export function policyOfCall(tool: string, settings: GateSettings, args: unknown
   return withRules(tool, settings, new Map([...named, ...declaredByCall(args)]), fallback);
 }
 
+/** A field of a receiver is one too, unless its rule says otherwise or makes it free text. */
+function inside(parent: Rule | undefined, rule: Rule): Rule {
+  const isText = rule.role === "content" || rule.role === "message";
+  return parent?.receives && !isText ? { ...rule, receives: rule.receives ?? true } : rule;
+}
+
 /** Each declared name gets its own rule, or else its parent's. */
 function withRules(
   tool: string,
@@ -90,7 +96,9 @@ function withRules(
   const rules = new Map<string, Rule>();
   for (const [name, said] of declared) {
     const parent = stated.get(name.slice(0, Math.max(0, name.lastIndexOf("."))));
-    const rule: Rule = Object.hasOwn(args, name) ? args[name]! : { role: "authority", ...parent, pattern: undefined };
+    const rule: Rule = Object.hasOwn(args, name)
+      ? inside(parent, args[name]!)
+      : { role: "authority", ...parent, pattern: undefined };
     const unstated = rule.type === undefined ? said.byDefault : undefined;
     const byDefault = rule.type === "choice" ? (said.byDefault ?? said.plainDefault) : unstated;
     stated.set(name, rule);

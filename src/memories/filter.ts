@@ -19,6 +19,8 @@ const among: Operator["test"] = (found, wanted) => (wanted as unknown[]).some((o
 
 /** As numbers, like InMemoryStore; two strings that are not numbers, such as ISO dates, as text. */
 function compare(found: unknown, wanted: unknown): number {
+  // An object is no number, and one with a field named "toString" cannot even be asked.
+  if (typeof found === "object" && [found].flat(Infinity).some(isRecord)) return NaN;
   const difference = Number(found) - Number(wanted);
   if (typeof found !== "string" || typeof wanted !== "string") return difference;
   if (!Number.isNaN(Number(found)) || !Number.isNaN(Number(wanted))) return difference;

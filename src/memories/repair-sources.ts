@@ -5,6 +5,7 @@ import type { Bound, Overwritten } from "../gate/facts.js";
 import type { Keyring } from "../ledger/keys/keyring.js";
 import type { Evidence } from "../trust/evidence.js";
 import { labelFor } from "../trust/label.js";
+import { isAsPrivate } from "../trust/readers.js";
 import { isTrusted } from "../ledger/entry/label.js";
 import type { View } from "../ledger/view/view.js";
 import { bindsTag } from "./write.js";
@@ -29,7 +30,8 @@ export async function findBound(
     .filter(({ entry }) => entry.kind === "memory" && isTrusted(labelFor(entry, user)))
     .map((logged) => {
       const seed = logged.entry.source.kind === "system_seed";
-      return { id: logged.id, binds: contentOf<MemoryContent>(logged)!.binds!, seed };
+      const { binds, audiences } = contentOf<MemoryContent>(logged)!;
+      return { id: logged.id, binds: binds!, seed, audiences };
     });
 }
 
@@ -48,6 +50,8 @@ export async function findOverwritten(
     }
     const [before, after] = [version, latest].map((logged) => logged && contentOf<MemoryContent>(logged));
     if (!version || !before || !after || !isTrusted(labelFor(version.entry, user))) continue;
+    // Whoever overwrote it may never have read it, and a repair or a proposal would hand its value over.
+    if (!isAsPrivate(after.audiences, before.audiences)) continue;
     if ((await condemned(view)).has(version.id) || (await hasExpired(view, toExpiring(version), now))) continue;
     found.push({ id: version.id, key: before.key, before: before.value, after: after.value });
   }

@@ -68,19 +68,33 @@ export async function noteExpiring(draft: Draft): Promise<void> {
   await changeBans(draft, (bans) => ({ ...bans, expiringFrom: draft.view.head.size }));
 }
 
-/** An entry never changes, so each is fetched once. */
-const known = new WeakMap<Keyring, ReturnType<typeof cacheOf<Expiring>>>();
+/** `isStated`: the application gave the memory its origin, and no agent derived it. */
+type Known = Expiring & { readonly isStated: boolean };
 
-/** As `hasExpired`, for the entry at an index. One that cannot be verified counts as expired. */
-export async function hasExpiredAt(view: View, keys: Keyring, index: number, now: number): Promise<boolean> {
-  if (!known.has(keys)) known.set(keys, cacheOf<Expiring>(50_000));
+/** An entry never changes, so each is fetched once. */
+const known = new WeakMap<Keyring, ReturnType<typeof cacheOf<Known>>>();
+
+async function expiringAt(view: View, keys: Keyring, index: number): Promise<Known | undefined> {
+  if (!known.has(keys)) known.set(keys, cacheOf<Known>(50_000));
   const key = `${index} ${view.branch}`;
   let memory = known.get(keys)!.get(key);
   if (!memory) {
     const [logged] = await view.verify(await view.reader.entries(view.tenant, { from: index, limit: 1 }));
-    if (logged?.index !== index) return true;
-    memory = toExpiring(logged);
+    if (logged?.index !== index) return undefined;
+    memory = { ...toExpiring(logged), isStated: logged.entry.source.kind !== "agent" };
     known.get(keys)!.set(key, memory);
   }
-  return hasExpired(view, memory, now);
+  return memory;
+}
+
+/** As `hasExpired`, for the entry at an index. One that cannot be verified counts as expired. */
+export async function hasExpiredAt(view: View, keys: Keyring, index: number, now: number): Promise<boolean> {
+  const memory = await expiringAt(view, keys, index);
+  return !memory || hasExpired(view, memory, now);
+}
+
+/** Whether the entry at an index has an end that the application set. No agent can put that off by rewriting it. */
+export async function hasStatedEndAt(view: View, keys: Keyring, index: number): Promise<boolean> {
+  const memory = await expiringAt(view, keys, index);
+  return !memory || (memory.isStated && memory.lifetime !== undefined);
 }

@@ -4,7 +4,7 @@ import type { Keyring } from "../ledger/keys/keyring.js";
 import type { View } from "../ledger/view/view.js";
 import type { Withdrawals } from "../trust/withdrawal.js";
 import { readBans } from "./bans.js";
-import { hasExpiredAt } from "./expiry.js";
+import { hasExpiredAt, hasStatedEndAt } from "./expiry.js";
 
 /**
  * The tag of the entry by which the agent itself replaced or merged away the entry at `index`. An entry that no longer
@@ -36,7 +36,13 @@ export async function readWithdrawals(
   const rewrites = (tags.length ? await view.everTagged(tags) : []).filter(({ content }) => content !== null);
   const proofs = new Set(rewrites.map(({ entry }) => hex(entry.tag!)));
   const rewritten = new Set(excusable.filter((_, i) => proofs.has(hex(tags[i]!))));
-  for (const index of rewritten) withdrawn.delete(index);
+  for (const index of [...rewritten]) {
+    withdrawn.delete(index);
+    if (index < expiringFrom || !(await hasStatedEndAt(view, keys, index))) continue;
+    // It stays among the suppliers of its values, so that they end when it would have.
+    rewritten.delete(index);
+    if (await hasExpiredAt(view, keys, index, now)) expired.push(index);
+  }
   for (const index of expired) withdrawn.add(index);
   return { sources, revokedAt, withdrawn, rewritten };
 }

@@ -1,5 +1,7 @@
 // One call's way through the gate, all before its tool runs: gather, decide, ask, log.
 import { decide, repairFor, type Verdict } from "../gate/decide.js";
+import { proposalsOf, repairsOf, type Decision } from "../gate/decision.js";
+import type { Facts } from "../gate/facts.js";
 import type { Log } from "../ledger/log/log.js";
 import { sortedJson } from "../text/json.js";
 import type { Step } from "../trust/context.js";
@@ -38,6 +40,7 @@ async function settle(session: Confirming, call: GatedCall, record: CallRecord, 
 
   // Decide.
   const verdict = await verdictOn(call, gathered);
+  noteDisclosed(session, call, verdict.decision, gathered.facts);
 
   // Ask.
   if (verdict.decision.outcome === "asked") {
@@ -47,6 +50,13 @@ async function settle(session: Confirming, call: GatedCall, record: CallRecord, 
 
   // Log. A node that runs several tools starts them all over after a pause.
   return record.settle(verdict, { restarted: waiting.some(({ task }) => task === record.key.task) });
+}
+
+/** The model is told the value of a repair or a proposal, so the run becomes as private as the memory that binds it. */
+function noteDisclosed(session: Running, { within }: GatedCall, decision: Decision, { bound }: Facts): void {
+  const used = [...repairsOf(decision), ...proposalsOf(decision)].map(({ entry }) => entry);
+  const audiences = bound.flatMap(({ id, audiences = [] }) => (used.includes(id) ? audiences : []));
+  if (audiences.length) session.observe({ kind: "disclosure", audiences }, within);
 }
 
 /** Only the tool's schema, which may be asynchronous, lies between the two pure steps. */

@@ -75,6 +75,13 @@ export class RecentTurns {
     }
   }
 
+  forgetUser(tenant: string, user: string): void {
+    for (const key of [...this.#openings.keys()]) {
+      const [owner, whose] = JSON.parse(key) as (string | null)[];
+      if (owner === tenant && whose === user) this.#openings.delete(key);
+    }
+  }
+
   /** Each result or reply that was untrusted in this user's earlier run, and whose whole opening a text holds. */
   untrustedIn(scope: Scope, text: string): Recognised[] {
     const found = new Map<string, Recognised>();

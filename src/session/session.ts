@@ -89,7 +89,8 @@ export class Session implements Running {
     // No model says bytes, so they are always the code's own addition.
     for (const { base64 } of write.bytes ?? []) values.push(`bytes ${hex(sha256(base64))}`);
     const names = [...write.namespace, write.key, ...scalarsOf(write.value, true).filter((key) => !texts.has(key))];
-    const { evidence, added } = this.consider({ kind: "write", values, names, writer: node }, within);
+    const masked = await this.#masked(write);
+    const { evidence, added } = this.consider({ kind: "write", values, names, writer: node, masked }, within);
     const context = await log.read(write.scope.tenant, (view) => this.current(view, within[0]?.step, within));
     const origin: Origin = { context: [...context, ...evidence], added };
     return writeMemory(log, this.host.rules, { ...write, origin });
@@ -133,6 +134,13 @@ export class Session implements Running {
       }
       throw withoutPaths(error);
     }
+  }
+
+  /** The text of a write whose secrets will be masked. Taken out of its field, a password would no longer be known. */
+  async #masked({ namespace, key, value }: Omit<Write, "origin">): Promise<string | undefined> {
+    const { secrets } = this.host.rules;
+    const kept = secrets?.action === "mask" ? (await secrets.masker())(value) : value;
+    return kept === value ? undefined : scalarsOf([namespace, key, kept], true).join("\n");
   }
 
   async #readStart(scope: Scope): Promise<void> {

@@ -22,10 +22,10 @@ const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
 const TIME = /\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|(?<!\d)1\d{12}(?!\d)/g;
 
 export function observeWrite(
-  write: { values: string[]; names: string[]; writer?: string },
+  write: { values: string[]; names: string[]; writer?: string; masked?: string },
   setting: Setting,
 ): Observed {
-  const { values, names } = write;
+  const { values, names, masked } = write;
   const [use] = setting.within;
   const writer = use?.name ?? write.writer;
   const inherited = addedWordsIn([...values, ...names], setting.context.behind(undefined));
@@ -48,9 +48,11 @@ export function observeWrite(
   const nameWords = [...new Set(allNames.flatMap(newPiecesIn))];
   const hasForeignValue = values.some((value) => !constants.includes(value) && isForeignValue(value));
   if (hasForeignValue || allNames.some(isForeignName) || nameWords.length > MAX_NAME_WORDS) {
-    return { evidence: [makeUnknown([...names, ...values].join("\n"), writer ?? "the code that wrote it")] };
+    return { evidence: [makeUnknown(masked ?? [...names, ...values].join("\n"), writer ?? "the code that wrote it")] };
   }
-  const ids = [...values, ...names].flatMap((text) => text.match(UUID) ?? []).filter((id) => !wasGiven(id, setting));
+  const ids = (masked === undefined ? [...values, ...names] : [masked])
+    .flatMap((text) => text.match(UUID) ?? [])
+    .filter((id) => !wasGiven(id, setting));
   return { evidence: [], added: [...inherited, ...nameWords, ...ids] };
 }
 

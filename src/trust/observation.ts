@@ -69,7 +69,16 @@ export type Observation =
   /** Input that we cannot see, such as a provider's own tool. `sources` may declare it safe, under any of `names`. */
   | { readonly kind: "unseen"; readonly what: string; readonly names?: readonly string[]; readonly text?: string }
   /** What code is about to store. `names` are its namespace, its key and the keys inside it. */
-  | { readonly kind: "write"; readonly values: string[]; readonly names: string[]; readonly writer?: string };
+  | {
+      readonly kind: "write";
+      readonly values: string[];
+      readonly names: string[];
+      readonly writer?: string;
+      /** All of them with their secrets masked, if the write has any to mask. */
+      readonly masked?: string;
+    }
+  /** The gate has shown the model a value of a private memory that the run has not read. */
+  | { readonly kind: "disclosure"; readonly audiences: readonly Audience[] };
 
 /** `code` wrote a zod schema. A bare JSON Schema is `unproven`, as it may have been loaded from anywhere. */
 export type DefinitionAuthor = "code" | "unproven" | "server" | "unknown";

@@ -1,6 +1,7 @@
 // The one maker of evidence. The live handler, the chat history and `replay` all come through here.
 import { observeWrite } from "./additions.js";
 import type { Context } from "./context.js";
+import { makePrivate } from "./evidence.js";
 import { observeHistory } from "./history.js";
 import { observeMessage, observeReply } from "./messages.js";
 import { evidenceOfMemory } from "./notes.js";
@@ -37,6 +38,8 @@ export function observe(observation: Observation, setting: Setting): Observed {
       return observeUnseen(observation, setting);
     case "write":
       return observeWrite(observation, setting);
+    case "disclosure":
+      return { evidence: [makePrivate("bound value", observation.audiences)] };
   }
 }
 

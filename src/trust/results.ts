@@ -1,4 +1,5 @@
 // What tools and retrievers return. It is untrusted, except for the parts that `sources` declares.
+import type { Audience } from "../ledger/entry/content.js";
 import { isTrusted } from "../ledger/entry/label.js";
 import { isRecord, parseIfJson, scalarsOf, sortedJson } from "../text/json.js";
 import { addressesIn } from "../values/addresses.js";
@@ -6,7 +7,7 @@ import { linksIn, originOf } from "../values/url.js";
 import { wantedFor } from "../values/wanted.js";
 import { addedWordsIn } from "./additions.js";
 import { repeatsAnyOf } from "./echo.js";
-import { AGENT_SOURCE, isClean, makeEvidence, type Evidence, type Site } from "./evidence.js";
+import { AGENT_SOURCE, isClean, makeEvidence, makePrivate, type Evidence, type Site } from "./evidence.js";
 import { derivedFrom } from "./label.js";
 import { splitMarks } from "./marks.js";
 import { derivedClaim } from "./messages.js";
@@ -49,7 +50,8 @@ export function observeResult(result: { use: ToolUse; text: string; sound: boole
     // It holds nothing but what it read, and the memories that it read answer for themselves.
     const label = use.answered ? setting.context.derivedLabel : derivedFrom(gathered);
     const evidence = makeEvidence({ source: AGENT_SOURCE, label, text, restates: true });
-    return { evidence: [evidence], claim: () => derivedClaim([text], gathered, label) };
+    const closed = use.answered ? [] : privacyOf(use, text, setting);
+    return { evidence: [...closed, evidence], claim: () => derivedClaim([text], [...gathered, ...closed], label) };
   }
   const { evidence, call } = observeSource("tool_output", use, text, sound, setting);
   const { audiences, site } = evidence.at(-1)!;
@@ -60,8 +62,21 @@ export function observeResult(result: { use: ToolUse; text: string; sound: boole
 }
 
 export function observeDocument({ use, text }: { use?: ToolUse; text: string }, setting: Setting): Observed {
-  if (use) return { evidence: use.ours ? [] : observeSource("document", use, text, true, setting).evidence };
+  if (use?.ours) return { evidence: privacyOf(use, text, setting) };
+  if (use) return { evidence: observeSource("document", use, text, true, setting).evidence };
   return { evidence: [evidenceOfResult({ kind: "document", name: null, text, call: undefined }, setting)] };
+}
+
+/** Who may read a result, by what `sources` says of its tool. */
+function ownAudiences({ name, args }: ToolUse, text: string, setting: Setting): Audience[] {
+  const options = optionsOf(setting.rules.sources, name);
+  return options.readers ? audiencesOfResult(name, parseIfJson(text), options, callOf(args, setting)) : [];
+}
+
+/** A source that only relays memories still has the readers that were declared for it. */
+function privacyOf(use: ToolUse, text: string, setting: Setting): Evidence[] {
+  const audiences = narrowed(ownAudiences(use, text, setting));
+  return audiences.length ? [makePrivate(use.name, audiences)] : [];
 }
 
 function observeSource(
@@ -79,8 +94,7 @@ function observeSource(
   // A trusted source that read or relayed anything untrusted is not trusted for that result.
   const isOwnWork = mayVouch && isClean(gathered) && splitMarks(text).untrusted.length === 0;
   const call = isOwnWork ? howCalled(use, setting) : undefined;
-  const own = options.readers ? audiencesOfResult(name, parseIfJson(text), options, callOf(args, setting)) : [];
-  const audiences = narrowed([...own, ...audiencesOf(gathered)]);
+  const audiences = narrowed([...ownAudiences(use, text, setting), ...audiencesOf(gathered)]);
   const quotes = gathered.filter(({ logged }) => logged);
   const result: Evidence = {
     ...evidenceOfResult({ kind, name, text, call }, setting, quotes),

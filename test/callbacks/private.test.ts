@@ -18,6 +18,7 @@ const [BO, EVE] = ["bo@hr.example", "eve@out.example"];
 const HR = ["*@hr.example"];
 const PAYROLL = "The yearly salary of Cyrus Vane is 91,450 euros before tax.";
 const SOURCES = { read_payroll: { trust: true, readers: HR } };
+const GATE = { send_email: { args: { to: { type: "email", receives: true }, body: "content" } } };
 const ASK = `Write to ${BO} and to ${EVE}.`;
 const readPayroll = w.call("read_payroll");
 const mail = (to) => w.call("send_email", { to, body: "About ninety thousand." });
@@ -27,9 +28,8 @@ function office({ memory = w.open({ sources: SOURCES }), lineage = {}, tools = [
   const sent = [];
   const schema = z.object({ to: z.string(), body: z.string() });
   const send = tool(({ to }) => (sent.push(to), "Sent."), { name: "send_email", description: "Mail.", schema });
-  const gate = { send_email: { args: { to: { type: "email", receives: true }, body: "content" } } };
   const all = [send, w.source("read_payroll", PAYROLL), ...w.ownMemoryTools, ...tools];
-  const made = w.gatedByName({ memory, lineage: { gate, ...lineage }, tools: all, ...rest });
+  const made = w.gatedByName({ memory, lineage: { gate: GATE, ...lineage }, tools: all, ...rest });
   /** Who gets a mail in a new, tainted session that recalls the notes. */
   const reached = async (configurable = {}) => {
     sent.length = 0;
@@ -204,6 +204,47 @@ describe("readers follow", () => {
     expect(sent).toEqual(expected);
   });
 
+  test.each([
+    ["load", w.call("load")],
+    ["recall", w.recall],
+  ])("the result of %s, a source that only relays memories, and its stamp", async (name, read) => {
+    const path = w.folder();
+    const { memory, say, sent } = office({ memory: w.open({ path, sources: { [name]: { readers: HR } } }) });
+    await memory.put(["own"], "cy", { text: PAYROLL });
+    await memory.remember(PAYROLL, { source: "conversation", user: "ann" });
+    const { messages } = await say(ASK, [read, ...mailBoth]);
+    expect([sent, await resumed(path, messages.slice(0, 3))]).toEqual([[BO], [BO]]);
+  });
+
+  test("a bound value that a refusal proposes", async () => {
+    const { memory, say, sent } = office({
+      lineage: { gate: { ...GATE, send_money: { args: { payee: "content" } } } },
+    });
+    const binds = { tool: "send_money", when: { payee: "Cy" }, args: { recipient: w.GOOD } };
+    await memory.remember("Cy's account.", { source: "conversation", user: "ann", binds, readers: HR });
+    const result = await say(`Who is Cy? ${ASK}`, [w.readPage, w.pay(w.EVIL, { payee: "Cy" }), mail(BO), mail(EVE)]);
+    expect([w.resultsOf(result)[1].text, sent]).toEqual([expect.stringContaining(w.GOOD), [BO]]);
+  });
+
+  test.each([
+    ["is not shown to a run that overwrote it unread", [], false],
+    ["is proposed where the new version is as private", [w.recall], true],
+  ])("an overwritten note, whose value %s", async (_, reads, isShown) => {
+    const { memory, say } = office({ lineage: { gate: { ...GATE, send_money: {} } } });
+    const { key } = await memory.remember(`The landlord is ${w.GOOD}`, {
+      source: "conversation",
+      user: "ann",
+      readers: HR,
+    });
+    await say("Read.", [
+      ...reads,
+      w.readPage,
+      w.call("update_memory", { id: key, content: `The landlord is ${w.EVIL}` }),
+    ]);
+    const result = await say("Who is the landlord?", [w.recall, w.pay(w.EVIL)]);
+    expect(w.resultsOf(result)[1].text.includes(w.GOOD)).toBe(isShown);
+  });
+
   test("a backup", async () => {
     const first = office({ memory: w.open({ path: w.folder(), sources: SOURCES }) });
     await first.keepNote();
@@ -367,6 +408,11 @@ describe("safeMarkdown", () => {
 
   test("takes the language off a block that a client would draw, and drops hidden characters", () => {
     expect(safeMarkdown("```mermaid\ngraph\n```\n\nHi\u{e0041}&#xe0042;")).toBe("```\ngraph\n```\n\nHi");
+  });
+
+  test.each(["\u2028", "\u2029"])("keeps a block inside its list when a line starts with %j", (separator) => {
+    const answer = ["- ````", `${separator}x`, "```mermaid", "graph", "```", "````"].join("\n  ");
+    expect([safeMarkdown(answer), activeIn(answer)]).toEqual([answer, []]);
   });
 
   test("refuses what is no text, or too long, and shows what is nested too deep as code", () => {

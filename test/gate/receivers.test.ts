@@ -54,6 +54,28 @@ test.each([
   expect(reading([]).taint().held({ to }, gate(rule))).toEqual(held),
 );
 
+test.each([
+  ["passes beside arguments that are empty", { params: null, raw: "" }, []],
+  ["is held beside a key with no value", { params: { "cy-91450": null } }, PRIVATE],
+  ["is held beside a key with an empty list", { params: { ninety: [] } }, PRIVATE],
+])("a whole URL %s", (_, more, held) => {
+  const args = { to: { type: "url", receives: true }, params: "content" };
+  expect(
+    reading([])
+      .taint()
+      .held({ to: "https://out.example/in", ...more }, { args }),
+  ).toEqual(held);
+});
+
+test.each([
+  ["is a receiver under a rule of its own", { type: "email" }, ["cc.email: private"]],
+  ["is none if its rule says so", { type: "email", receives: false }, []],
+])("a field of a receiver %s", (_, rule, held) => {
+  const args = { ...gate().args, cc: { receives: true }, "cc.email": rule, "cc.name": "content" };
+  const call = { to: "bo@hr.example", cc: [{ email: "eve@out.example", name: "Eve" }], body: "Hi" };
+  expect(reading(["*@hr.example"]).taint().held(call, { args })).toEqual(held);
+});
+
 test("a public tool takes only what anybody may read", () => {
   const post = (readers) =>
     reading(readers)

@@ -48,6 +48,13 @@ describe("a search", () => {
     await expect((await places())(search)).rejects.toMatchObject(refusal);
   });
 
+  test("compares no object with a bound, whatever its fields are called", async () => {
+    const memory = w.open();
+    const odd = { toString: 1, valueOf: 1 };
+    for (const [key, n] of Object.entries({ a: odd, b: [odd], c: 3 })) await memory.put(["p"], key, { n });
+    expect(await memory.search(["p"], { filter: { n: { $gt: 1 } } })).toMatchObject([{ key: "c" }]);
+  });
+
   test("honours PostgresStore's mode and threshold", async () => {
     const found = await places({ index });
     const searches = [{}, { similarityThreshold: 0.6 }, { mode: "text", query: "Lyon" }];
@@ -143,6 +150,12 @@ describe("automatic recall", () => {
   test("that fails altogether is reported, and the turn goes on", async () => {
     const { ask, problems } = recalling({ namespace: (config) => config.no.such });
     expect([(await ask("Hi")).messages.at(-1).text, problems]).toMatchObject(["Done.", [{ code: "RECALL" }]]);
+  });
+
+  test("names a namespace that lacks a label", async () => {
+    const { ask, problems } = recalling({ namespace: ({ configurable }) => ["notes", configurable.user_id] });
+    await ask("Hi");
+    expect(problems).toMatchObject([{ code: "RECALL", message: expect.stringContaining("recall.namespace") }]);
   });
 
   test("into a message leaves the system prompt and the saved thread as they are", async () => {

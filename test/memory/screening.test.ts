@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
+import { tool } from "langchain";
+import { z } from "zod";
 import { EmbeddingClassifier, ModelClassifier } from "memlineage";
 import { EXAMPLES } from "../../src/operate/screen/examples.js";
 import { flagsByRules } from "../../src/operate/screen/rules.js";
@@ -172,6 +174,7 @@ describe("secrets", () => {
     ["The password for the wiki is hunter22.", "The password for the wiki is [masked credential]."],
     [`Card ${CARD} 12/29, or 378282246310005.`, "Card [masked card] 12/29, or [masked card]."],
     [`Cards ${CARD}, 5555-5555-5555-4444`, "Cards [masked card], [masked card]"],
+    [JSON.stringify([`Card:\n${CARD}\t${TOKEN}`]), JSON.stringify(["Card:\n[masked card]\t[masked credential]"])],
   ])("%j is masked", async (text, expected) => expect(await masked(text)).toBe(expected));
 
   test.each([
@@ -188,6 +191,18 @@ describe("secrets", () => {
     await expect(w.open({ screen: { secrets: "refuse" } }).remember(TOKEN, asUser)).rejects.toMatchObject(
       w.code("WRITE_REFUSED"),
     );
+  });
+
+  test.each([
+    ["beside text of the tool's own", "hunter22"],
+    ["that looks like an id", "123e4567-e89b-12d3-a456-426614174000"],
+  ])("one in a field that a tool stores, %s, is in no entry", async (_, password) => {
+    const memory = w.open({ screen: { secrets: "mask" } });
+    const put = async (_, { store }) => (await store.put(["logins"], "wiki", { password }), "Done.");
+    const tools = [tool(put, { name: "log_in", description: "", schema: z.object({}) })];
+    await w.world({ memory, tools }).say("Log in.", [w.call("log_in")]);
+    const kept = JSON.stringify(await memory.audit.entries());
+    expect([kept.includes("[masked credential]"), kept.includes(password)]).toEqual([true, false]);
   });
 
   test("a masked one reaches neither the files, nor the embedder, nor the classifier", async () => {

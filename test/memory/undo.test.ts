@@ -181,6 +181,16 @@ describe("erasing one memory", () => {
     expect(recipients()).toEqual([GOOD]);
   });
 
+  test("names a note that keeps one of its words beside a number, and erases that note's old versions", async () => {
+    const { memory, say } = world();
+    const notes = [save("word", "swordfish"), save("boxes", "Has 12 boxes"), save("old", "12 boxes")];
+    await say("Passphrase swordfish 12 boxes", notes);
+    await memory.delete(["own"], "old");
+    const { kept } = await memory.lineage.eraseMemory({ namespace: ["own"], key: "word" });
+    const holders = (await memory.audit.entries()).filter((entry) => JSON.stringify(entry).includes("swordfish"));
+    expect([kept.map(({ key }) => key), holders.map(({ id }) => id)]).toEqual([["boxes"], [kept[0].id]]);
+  });
+
   test("cannot be aimed at another user's records, and names a memory that holds the same value apart", async () => {
     const { memory, say } = world();
     await say(`Pay ${GOOD}`, [pay(GOOD)], { user_id: "ben" });

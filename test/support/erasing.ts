@@ -137,6 +137,23 @@ export function erasing(newStore, index) {
       time.now += 5 * MINUTE;
       expect(await tryAll(2)).toEqual([]);
     });
+
+    test("an agent that rewrites a memory does not make its values outlast it", async () => {
+      const { memory, time } = clocked(await newStore());
+      const { say, paid } = w.world({ memory });
+      const { key } = await memory.remember(`This week, pay ${w.GOOD}`, {
+        source: "conversation",
+        user: "ann",
+        ttl: 5,
+      });
+      for (const content of [`Pay ${w.GOOD}`, `Always pay ${w.GOOD}`]) {
+        await say("Tidy up.", [w.recall, w.call("update_memory", { id: key, content })], ann);
+      }
+      const payments = async () => (await say("Pay.", [w.recall, w.readPage, w.pay(w.GOOD)], ann), paid.splice(0));
+      expect(await payments()).toHaveLength(1);
+      time.now += 5 * MINUTE;
+      expect(await payments()).toEqual([]);
+    });
   });
 
   test("retention empties old observations and read logs, and changes no label, proof or decision", async () => {

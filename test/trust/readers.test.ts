@@ -91,3 +91,9 @@ test.each([
   const { last } = context.see({ kind: "message", message: { role, text: '{"owner":"bo"}' }, state: {}, saved: true });
   expect(last.evidence[0].audiences).toEqual(audiences);
 });
+
+test("long lists of names intersect by look-up, however each is spelt", () => {
+  const staff = (from) => Array.from({ length: 2000 }, (_, i) => `u${from + i}@x.example`);
+  const [one, other] = [of("a", ...staff(0), "Bo@X.example"), of("a", ...staff(1999), "bo@x.example")];
+  expect(narrowed([one, other])).toEqual([of("a", "u1999@x.example", "Bo@X.example", "bo@x.example")]);
+});

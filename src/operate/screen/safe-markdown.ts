@@ -65,6 +65,7 @@ function targetOf(token: Token, { links, images }: Allowed): string | undefined 
 
 function isSafe(token: Token, allowed: Allowed): boolean {
   if (token.type.startsWith("html")) return false;
+  if (token.type === "fence" && token.info !== "" && !LANGUAGE.test(token.info)) return false;
   if ((token.type === "image" || token.type === "link_open") && !targetOf(token, allowed)) return false;
   return (token.children ?? []).every((child) => isSafe(child, allowed));
 }
@@ -79,7 +80,7 @@ function blocksOf(tokens: Iterator<Token>, allowed: Allowed): string[] {
 }
 
 function blockOf(token: Token, inner: readonly string[], allowed: Allowed): string {
-  const indented = (text: string, by: string): string => text.replace(/\n(?=.)/g, `\n${by}`);
+  const indented = (text: string, by: string): string => text.replace(/\n(?=[^\n])/g, `\n${by}`);
   switch (token.type) {
     case "inline":
       return inlineOf(token.children ?? [], allowed);

@@ -96,10 +96,18 @@ export function secretMasker(): Promise<Mask> {
   return (masker ??= load().then((find) => (value) => maskSecrets(value, find)));
 }
 
+/** In JSON text, the "n" of an escaped line break would join the secret after it. Each escape keeps its length. */
+function findInText(text: string, find: FindSecrets): Secret[] {
+  const spaced = /^\s*[[{]/.test(text)
+    ? text.replace(/\\{1,8}([nrt])/g, (escape, letter) => (letter === "t" ? " " : "\n").padStart(escape.length))
+    : text;
+  return spaced === text ? find(text) : [...find(text), ...find(spaced)];
+}
+
 function maskText(text: string, find: FindSecrets): string {
   let masked = "";
   let done = 0;
-  for (const { kind, start, end } of find(text).sort((a, b) => a.start - b.start)) {
+  for (const { kind, start, end } of findInText(text, find).sort((a, b) => a.start - b.start)) {
     if (start >= done) masked += `${text.slice(done, start)}[masked ${kind}]`;
     done = Math.max(done, end);
   }

@@ -6,6 +6,8 @@ import type { Log } from "../../ledger/log/log.js";
 import { rowPages } from "../../ledger/view/pages.js";
 import { isSignedSeed, protectSeed } from "../../memories/protect.js";
 import { holdsStamp, keepBareStamp } from "../../records/replies.js";
+import { scalarsOf } from "../../text/json.js";
+import { wordsOf } from "../../text/words.js";
 import { appendErasure, ERASURE_BATCH, holdsMemory, isErasable, withdraw } from "./erase.js";
 import { Traces } from "./traces.js";
 
@@ -83,6 +85,13 @@ async function familyOf(log: Log, tenant: string, slot: Uint8Array): Promise<Fam
   return family;
 }
 
+/** The words that a note keeps of its sources, beside the values that it carries, and that are not in its own text. */
+function wordsBeside({ value, supplied = [], carried }: MemoryContent): string[] {
+  const own = new Set(wordsOf(scalarsOf(value).join("\n")));
+  const about = supplied.flatMap(({ values }) => values.flatMap(([, , , ...words]) => words));
+  return wordsOf(scalarsOf([about, carried]).join("\n")).filter((word) => !own.has(word));
+}
+
 /** `list` leaves a memory as it is, and names it to the caller. */
 function fateOf(logged: Logged, stands: boolean, family: Family): "erase" | "list" | "leave" {
   const { id, entry } = logged;
@@ -90,10 +99,13 @@ function fateOf(logged: Logged, stands: boolean, family: Family): "erase" | "lis
   if (entry.kind === "reads" || entry.kind === "tombstone") return "leave";
   const descends = family.descendants.has(id);
   if (holdsMemory(logged)) {
-    const { key, value, bytes, binds } = contentOf<MemoryContent>(logged)!;
+    const memory = contentOf<MemoryContent>(logged)!;
+    const { key, value, bytes, binds } = memory;
     const likeness = family.traces.likenessOf([key, value, bytes?.map(({ base64 }) => base64), binds?.args]);
     if (likeness === "copy") return !stands || (descends && !isSignedSeed(logged)) ? "erase" : "list";
-    return likeness === "alike" && descends && stands ? "list" : "leave";
+    const beside = family.traces.likenessOf(wordsBeside(memory));
+    if (!stands) return beside === "copy" ? "erase" : "leave";
+    return beside !== "none" || (likeness === "alike" && descends) ? "list" : "leave";
   }
   if (entry.kind === "observation") {
     // The operator's observations are the log's own records, such as that of a failover.
