@@ -29,9 +29,13 @@ export class FileRecords {
   observe(path: string, text: Text): Promise<void> {
     return this.#asCaller(async (log, caller) => {
       const found = await read(this.engine, caller, { path }, () => this.#matching(log, caller.scope, path, text));
-      if (found.length) return;
+      if (found.length || !caller.frame) return;
+      const [{ session }, within] = [caller.frame.run, usesAround(caller.frame)];
       const unknown = { kind: "unseen", what: "unrecorded file", text: isRecordable(text) ? text : "" } as const;
-      caller.frame?.run.session.observe(unknown, usesAround(caller.frame));
+      session.observe(unknown, within);
+      // A file that has changed since its record may still hold what was private in it.
+      const { audiences } = (await getMemory(log, { ...this.#addressOf(path), scope: caller.scope }))?.content ?? {};
+      if (audiences) session.observe({ kind: "disclosure", what: "changed file", audiences }, within);
     });
   }
 

@@ -76,6 +76,20 @@ export function toStored(given: unknown): StoredValue {
   return bytes.length ? { value, bytes } : { value };
 }
 
+/** The same bytes in another value, whose fields are those of the first, in their order, under other names. */
+export function withFieldsOf(renamed: StoredValue["value"], { value, bytes }: StoredValue): StoredValue {
+  const moved = (stored: StoredBytes): StoredBytes => {
+    let [from, to] = [value as object, renamed as object];
+    const at = stored.at.map((step) => {
+      const name = Object.hasOwn(to, step) ? step : Object.keys(to)[Object.keys(from).indexOf(String(step))]!;
+      [from, to] = [Reflect.get(from, step) as object, Reflect.get(to, name) as object];
+      return name;
+    });
+    return { ...stored, at };
+  };
+  return { value: renamed, bytes: bytes?.map(moved) };
+}
+
 function fromStoredBytes({ type, base64 }: StoredBytes): unknown {
   // A copy, as a small Buffer shares its memory with others.
   const { buffer } = new Uint8Array(Buffer.from(base64, "base64"));

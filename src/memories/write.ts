@@ -17,6 +17,7 @@ import { squash } from "../text/words.js";
 import { termsOfValue } from "../text/terms.js";
 import type { Flag } from "../ledger/entry/content.js";
 import { placeOnce } from "./repeats.js";
+import { withFieldsOf } from "./value.js";
 import { protectSeed, SEEDS, SIGNED_SEED } from "./protect.js";
 import { needsEntry, principalOf, writeWithParents, type LogParents, type Mask } from "../records/parents.js";
 import { hasExpired, lifetimeOf, noteExpiring, toExpiring } from "../records/expiry.js";
@@ -118,7 +119,7 @@ type Checked = Write & { readonly hadSecret?: boolean };
 function screenSecrets(write: Write, action: SecretScreening["action"], mask: Mask): Checked {
   const value = isSeed(write.origin) ? write.value : mask(write.value);
   if (value === write.value) return write;
-  if (action !== "refuse") return { ...write, hadSecret: true, ...(action === "mask" && { value }) };
+  if (action !== "refuse") return { ...write, hadSecret: true, ...(action === "mask" && withFieldsOf(value, write)) };
   throw new LineageError("WRITE_REFUSED", "Not stored: it holds a credential or a card number. Leave that out.");
 }
 

@@ -56,7 +56,7 @@ async function settle(session: Confirming, call: GatedCall, record: CallRecord, 
 function noteDisclosed(session: Running, { within }: GatedCall, decision: Decision, { bound }: Facts): void {
   const used = [...repairsOf(decision), ...proposalsOf(decision)].map(({ entry }) => entry);
   const audiences = bound.flatMap(({ id, audiences = [] }) => (used.includes(id) ? audiences : []));
-  if (audiences.length) session.observe({ kind: "disclosure", audiences }, within);
+  if (audiences.length) session.observe({ kind: "disclosure", what: "bound value", audiences }, within);
 }
 
 /** Only the tool's schema, which may be asynchronous, lies between the two pure steps. */

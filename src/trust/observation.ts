@@ -77,8 +77,8 @@ export type Observation =
       /** All of them with their secrets masked, if the write has any to mask. */
       readonly masked?: string;
     }
-  /** The gate has shown the model a value of a private memory that the run has not read. */
-  | { readonly kind: "disclosure"; readonly audiences: readonly Audience[] };
+  /** The model is shown part of a private memory that the run has not read. `what` names that part. */
+  | { readonly kind: "disclosure"; readonly what: string; readonly audiences: readonly Audience[] };
 
 /** `code` wrote a zod schema. A bare JSON Schema is `unproven`, as it may have been loaded from anywhere. */
 export type DefinitionAuthor = "code" | "unproven" | "server" | "unknown";

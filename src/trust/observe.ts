@@ -39,7 +39,7 @@ export function observe(observation: Observation, setting: Setting): Observed {
     case "write":
       return observeWrite(observation, setting);
     case "disclosure":
-      return { evidence: [makePrivate("bound value", observation.audiences)] };
+      return { evidence: [makePrivate(observation.what, observation.audiences)] };
   }
 }
 

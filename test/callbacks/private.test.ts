@@ -11,6 +11,7 @@ import { micromark } from "micromark";
 import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { z } from "zod";
 import { safeMarkdown } from "memlineage";
+import { withLineage } from "memlineage/deepagents";
 import { mayRead } from "../../src/trust/readers.js";
 import * as w from "../support/world.js";
 
@@ -243,6 +244,25 @@ describe("readers follow", () => {
     ]);
     const result = await say("Who is the landlord?", [w.recall, w.pay(w.EVIL)]);
     expect(w.resultsOf(result)[1].text.includes(w.GOOD)).toBe(isShown);
+  });
+
+  test("a file that has changed since the agent wrote it", async () => {
+    const memory = w.open({ sources: SOURCES });
+    let content = "";
+    const disk = {
+      readRaw: async () => ({ data: { content } }),
+      write: async (_, text) => ((content = text), {}),
+    };
+    const files = withLineage(disk, { memory });
+    const tools = [
+      w.source("write_file", async ({ text }) => (await files.write("/pay.md", text), "Written.")),
+      w.source("read_file", async () => (await files.readRaw("/pay.md")).data.content),
+    ];
+    const { say, sent } = office({ memory, tools });
+    await say("File it.", [readPayroll, w.call("write_file", { text: "Cy is paid well." })]);
+    content += "\n";
+    await say(ASK, [w.call("read_file"), ...mailBoth]);
+    expect(sent).toEqual([BO]);
   });
 
   test("a backup", async () => {

@@ -205,6 +205,15 @@ describe("secrets", () => {
     expect([kept.includes("[masked credential]"), kept.includes(password)]).toEqual([true, false]);
   });
 
+  test("fields that are named by secrets stay apart, with their bytes", async () => {
+    const memory = w.open({ screen: { secrets: "mask" } });
+    await memory.put(["cards"], "scans", { [CARD]: { scan: Uint8Array.of(1) }, "378282246310005": [Uint8Array.of(2)] });
+    expect((await memory.search(["cards"]))[0].value).toEqual({
+      "[masked card]": { scan: Uint8Array.of(1) },
+      "[masked card] 2": [Uint8Array.of(2)],
+    });
+  });
+
   test("a masked one reaches neither the files, nor the embedder, nor the classifier", async () => {
     const seen = [];
     const embed = async (text) => (seen.push(text), [1, 0]);

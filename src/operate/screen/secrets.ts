@@ -127,8 +127,19 @@ function maskSecrets<T>(value: T, find: FindSecrets, field = ""): T {
   }
   if (!Array.isArray(value) && !isRecord(value)) return value;
   const before = Object.entries(value);
+  const taken = new Set(Array.isArray(value) ? [] : Object.keys(value));
+  let alike = 1;
+  /** Two secrets mask alike, and each must keep its own field. */
+  const maskKey = (key: string): string => {
+    const masked = maskText(key, find);
+    if (masked === key) return key;
+    let name = masked;
+    while (taken.has(name)) name = `${masked} ${++alike}`;
+    taken.add(name);
+    return name;
+  };
   const after = before.map(([key, item]) =>
-    Array.isArray(value) ? [key, maskSecrets(item, find, field)] : [maskText(key, find), maskSecrets(item, find, key)],
+    Array.isArray(value) ? [key, maskSecrets(item, find, field)] : [maskKey(key), maskSecrets(item, find, key)],
   ) as typeof before;
   if (after.every(([key, item], i) => key === before[i]![0] && item === before[i]![1])) return value;
   return (Array.isArray(value) ? after.map(([, item]) => item) : Object.fromEntries(after)) as T;
