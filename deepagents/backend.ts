@@ -22,6 +22,7 @@ interface Outcome {
 interface Backend {
   readRaw(path: string): Promise<Outcome & { data?: { content?: unknown } }>;
   read(path: string, ...window: unknown[]): Promise<Outcome>;
+  grep(...query: unknown[]): Promise<Outcome & { matches?: { path: string }[] }>;
   write(path: string, content: string): Promise<Outcome>;
   edit(path: string, old: string, replacement: string, all?: boolean): Promise<Outcome>;
   delete(path: string): Promise<Outcome>;
@@ -60,8 +61,8 @@ export function withLineage<Given extends object>(given: Given, options: FileLin
 }
 
 /**
- * Vouches for files that you wrote or have reviewed, as they are now. One that the agent wrote keeps its label.
- * Returns the paths that it vouched for.
+ * Vouches for files that you wrote or have reviewed, as they are now. It passes over a text that the agent wrote, even
+ * if that has been revoked since. Returns the paths that it vouched for.
  *
  * @param backend - What {@link withLineage} returned.
  * @example
@@ -84,9 +85,7 @@ export async function trustFiles(
     }
     texts.set(path, text);
   }
-  const trusted: string[] = [];
-  for (const [path, text] of texts) if (await known.records.trust(scope, path, text)) trusted.push(path);
-  return trusted;
+  return known.records.trust(scope, texts);
 }
 
 /**
@@ -103,6 +102,12 @@ function recording(backend: Backend, records: FileRecords): Backend {
     async read(path, ...window) {
       const result = await backend.read(path, ...window);
       if (!result.error) await records.observe(path, await textAt(backend, path));
+      return result;
+    },
+    async grep(...query) {
+      const result = await backend.grep(...query);
+      const paths = new Set(result.matches?.map(({ path }) => path));
+      for (const path of paths) await records.observeRecord(path, await textAt(backend, path));
       return result;
     },
     async downloadFiles(paths) {

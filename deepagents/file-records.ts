@@ -5,7 +5,11 @@ import { ambientConfig } from "../bridge/insides.js";
 import { usesAround } from "../bridge/run.js";
 import { callerOf, operate, read, remove, write, writeStated, type Caller } from "../memory/engine/access.js";
 import type { Engine } from "../memory/engine/engine.js";
+import { contentOf, type MemoryContent } from "../src/ledger/entry/content.js";
+import type { Logged } from "../src/ledger/entry/entry.js";
+import { isTrusted } from "../src/ledger/entry/label.js";
 import type { Log } from "../src/ledger/log/log.js";
+import { newestFirst } from "../src/ledger/view/newest-first.js";
 import { getMemory, type Found } from "../src/memories/read.js";
 import type { Scope } from "../src/scope.js";
 
@@ -39,6 +43,13 @@ export class FileRecords {
     });
   }
 
+  /** For a file of which a search shows a few lines. They are untrusted anyway, and its record adds its readers. */
+  observeRecord(path: string, text: Text): Promise<void> {
+    return this.#asCaller(async (log, caller) => {
+      await read(this.engine, caller, { path }, () => this.#matching(log, caller.scope, path, text));
+    });
+  }
+
   /** The record derives from the caller's context, as any write to the store does. */
   record(path: string, text: Text): Promise<void> {
     if (!isRecordable(text)) return this.forget(path);
@@ -53,14 +64,41 @@ export class FileRecords {
     });
   }
 
-  /** Records a file on the operator's word. One whose text has a record keeps that label. Returns whether it wrote. */
-  trust(scope: Scope, path: string, text: string): Promise<boolean> {
+  /** Records files, by path, on the operator's word. Returns the paths that have a trusted record by it. */
+  trust(scope: Scope, files: ReadonlyMap<string, string>): Promise<string[]> {
     return this.engine.operate(async (log) => {
-      if ((await this.#matching(log, scope, path, text)).length) return false;
-      const origin = { kind: "import", trusted: true } as const;
-      const value = { content: text };
-      await writeStated(this.engine, log, { ...this.#addressOf(path), scope, origin, value, index: false });
-      return true;
+      const fresh: [path: string, text: string][] = [];
+      for (const file of files) if ((await this.#matching(log, scope, ...file)).length === 0) fresh.push(file);
+      const agents = await this.#agentsAmong(log, scope, new Set(fresh.map(([, text]) => text)));
+      const trusted: string[] = [];
+      for (const [path, text] of fresh.filter(([, one]) => !agents.has(one))) {
+        const origin = { kind: "import", trusted: true } as const;
+        const value = { content: text };
+        await writeStated(this.engine, log, { ...this.#addressOf(path), scope, origin, value, index: false });
+        // Screening may have held the record back, or masked a part of it.
+        const [record] = await this.#matching(log, scope, path, text);
+        if (record && isTrusted(record.logged.entry.label)) trusted.push(path);
+      }
+      return trusted;
+    });
+  }
+
+  /**
+   * The texts that an agent was the first to write, under any path. A file outlasts a record that was revoked or held in
+   * quarantine, so all versions count.
+   */
+  async #agentsAmong(log: Log, { tenant }: Scope, texts: ReadonlySet<string>): Promise<Set<string>> {
+    if (texts.size === 0) return new Set();
+    return log.read(tenant, async (view) => {
+      const first = new Map<string, Logged>();
+      for (const kind of ["memory", "quarantined"]) {
+        for await (const logged of newestFirst(view, kind)) {
+          const text = contentOf<MemoryContent>(logged)?.value.content;
+          if (typeof text !== "string" || !texts.has(text)) continue;
+          if (logged.index < (first.get(text)?.index ?? Infinity)) first.set(text, logged);
+        }
+      }
+      return new Set([...first].filter(([, { entry }]) => entry.source.kind !== "import").map(([text]) => text));
     });
   }
 
