@@ -15,14 +15,18 @@ import { asDot, asMermaid, asTree } from "../io/draw.js";
 import { columns, counted, entryCount, progress, short, when, type Result } from "../io/output.js";
 import { count, examples, find, look, onStore, onTenant, report, time } from "../io/store.js";
 
-function verdict(data: Verification): Result {
+const PARTIAL =
+  "This is only a part of the log, and any entry may have been left out. Ask for the whole tenant's bundle.";
+
+function verdict(data: Verification & { complete?: boolean }): Result {
   const summary = data.ok
     ? `All ${data.entries} entries verify.`
     : `${counted(data.problems.length, "problem")} in ${entryCount(data.entries)}.`;
+  const caveat = data.ok && data.complete === false ? [PARTIAL] : [];
   return {
     data,
     found: !data.ok,
-    lines: [...data.problems.map(({ code, message }) => `${code}: ${message}`), summary],
+    lines: [...data.problems.map(({ code, message }) => `${code}: ${message}`), summary, ...caveat],
   };
 }
 

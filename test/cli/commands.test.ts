@@ -145,6 +145,18 @@ test("import, export, backup and restore, with a bundle that verifies elsewhere"
   });
 });
 
+test("a bundle that lost entries, and calls itself one user's, is said to be a part", async () => {
+  const { memory, path } = await attackedStore();
+  const whole = join(w.folder(), "whole.jsonl");
+  await memory.transfer.export(whole);
+  const [header, first] = readFileSync(whole, "utf8").split("\n");
+  const cut = fileOf([JSON.stringify({ ...JSON.parse(header), user: "ann" }), first, '{"entries":1}'].join("\n"));
+  const said = async (file) =>
+    (await cli(["verify", "--bundle", file, "--public-key", join(path, "keys/root.pub.pem")])).out;
+  expect(await said(whole)).toMatch(/^All \d+ entries verify.\n$/);
+  expect(await said(cut)).toMatch(/only a part of the log/);
+});
+
 test("seeds are signed with no store, and a canary finds them through the user's agent", async () => {
   const cwd = w.folder();
   await cli(["seed", "keygen", "k"], { cwd });

@@ -62,7 +62,7 @@ test("it gives the verdict of the store's own verifier, on sound bundles and on 
 
 test("bad input is named", async () => {
   await assert.rejects(verifyBundle("bundle.jsonl", publicKey), { code: "INVALID_INPUT", message: /not its path/ });
-  await assert.rejects(verifyBundle(Uint8Array.of(123, 255), publicKey), { message: /neither UTF-8 nor UTF-16/ });
+  await assert.rejects(verifyBundle(Uint8Array.of(123, 255), publicKey), { message: /is not UTF-8/ });
   await assert.rejects(verifyBundle(text, publicKey.slice(0, 50)), { code: "WRONG_KEY" });
   assert.throws(() => verifyInclusion(undefined, publicKey), { code: "INVALID_INPUT" });
 });
@@ -93,6 +93,7 @@ test("the example runs where nothing is installed", async () => {
   const check = (bundle) => node(["check.mjs", bundle, "root.pub.pem"], { cwd: place });
   assert.deepEqual(await check("bundle.jsonl"), { status: 0, out: `All ${entries} entries verify.\n`, err: "" });
   assert.equal((await check("altered.jsonl")).status, 1);
+  assert.match((await check("ann.jsonl")).out, /only a part of the log/);
 });
 
 test("the page runs in a browser", async (t) => {
@@ -119,5 +120,6 @@ test("the page runs in a browser", async (t) => {
     return page.locator("pre", { hasNotText: "Checking" }).textContent();
   };
   assert.equal(await answerTo("bundle.jsonl"), `All ${entries} entries verify.`);
+  assert.match(await answerTo("ann.jsonl"), /only a part of the log/);
   assert.match(await answerTo("altered.jsonl"), /has content other than what was signed/);
 });
