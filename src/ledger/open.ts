@@ -44,6 +44,7 @@ export async function openLog(at: Location, report: (problem: Problem) => void, 
   try {
     const files = await keyFilesAt(at);
     checkPins(at);
+    checkLasts(at);
     connection = await connect(at);
     const found = await connection.identify((identity) => isOurs(identity, files!));
     if (found) checkFormat(found);
@@ -127,6 +128,13 @@ function checkPins({ folder, postgres, pins }: Location): void {
     const fix = "Set `url` or `path`, or leave `pins` out.";
     throw new LineageError("INVALID_OPTION", `\`pins\` would outlast this store, which is in memory. ${fix}`);
   }
+}
+
+/** A host whose variable for `url` is not set would otherwise answer as usual, and lose all that it stores. */
+function checkLasts({ folder, postgres, secret }: Location): void {
+  if (secret === undefined || folder || postgres) return;
+  const fix = "Set `url` or `path`, and check that its variable is set on this host.";
+  throw new LineageError("INVALID_OPTION", `The store has a \`secret\` and no database, so it would not last. ${fix}`);
 }
 
 function checkFormat({ format }: Identity): void {

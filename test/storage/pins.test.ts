@@ -157,6 +157,11 @@ describe("a pin store", () => {
 describe("keys from a secret", () => {
   const SECRET = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
 
+  test.each([undefined, false])("open no store in memory for a `url` that is not set, with pins %p", async (pins) => {
+    const refusal = { code: "INVALID_OPTION", message: expect.stringContaining("Set `url` or `path`") };
+    await expect(keysIn(opened({ url: undefined, secret: SECRET, pins }))).rejects.toMatchObject(refusal);
+  });
+
   test("are the same in every release, however the secret was pasted or fetched", async () => {
     const path = w.folder();
     await using({ path, secret: SECRET }, (memory) => put(memory, "default", "a"));
