@@ -29,6 +29,10 @@ function find(config: ScopedConfig, name: keyof typeof KEYS): unknown {
 }
 
 /** The server overwrites this one field with what its auth returned. All else in a run's config is the client's. */
+function authenticatedIn(config: ScopedConfig, rules: ScopeRules): unknown {
+  return rules.scopeFromAuth && !rules.scope ? config.configurable?.langgraph_auth_user : undefined;
+}
+
 function scopeOfAuth(user: unknown): { tenant: unknown; user: unknown } {
   if (isRecord(user) && user.identity != null) return { tenant: user.tenant_id ?? user.tenantId, user: user.identity };
   throw new LineageError("SCOPE_REQUIRED", "The server's auth gave a user with no `identity`. Return one from it.");
@@ -40,7 +44,7 @@ export function statedScope(
 ): { tenant?: unknown; user?: unknown; session?: unknown } {
   const session =
     config.configurable?.thread_id ?? (config.configurable as { sessionId?: unknown } | undefined)?.sessionId;
-  const authenticated = rules.scopeFromAuth && !rules.scope ? config.configurable?.langgraph_auth_user : undefined;
+  const authenticated = authenticatedIn(config, rules);
   if (authenticated != null) return { ...scopeOfAuth(authenticated), session };
   if (!rules.scope) return { tenant: find(config, "tenant"), user: find(config, "user"), session };
   const stated: unknown = rules.scope(config) ?? {};
@@ -56,8 +60,10 @@ export function statedScope(
 
 export function scopeOf(config: ScopedConfig, rules: ScopeRules): Scope {
   const stated = statedScope(config, rules);
-  if (rules.requireScope && (stated.tenant == null || stated.user == null)) throw scopeRequired();
-  return toScope(stated);
+  if (!rules.requireScope || (stated.tenant != null && stated.user != null)) return toScope(stated);
+  if (authenticatedIn(config, rules) == null) throw scopeRequired();
+  const fix = "Return one from it, beside `identity`.";
+  throw new LineageError("SCOPE_REQUIRED", `The server's auth gave no \`tenant_id\`, and requireScope is set. ${fix}`);
 }
 
 export function scopeRequired(why = "requireScope is set"): LineageError {

@@ -6,6 +6,7 @@ import type { LineageMemory } from "../memory/lineage-memory.js";
 import { checked, having } from "../src/options.js";
 import { checkAgent } from "./check-agent.js";
 import { checkMemory } from "./check-memory.js";
+import { checkServedScope } from "./check-scope.js";
 import { FINDING_CODES, type Finding } from "./finding.js";
 import { setUpOf } from "./set-up.js";
 
@@ -50,6 +51,7 @@ export async function doctor(agent: object, options: DoctorOptions = {}): Promis
   const setUp = setUpOf(agent, extras);
   const findings = checkAgent(setUp);
   for (const engine of setUp.engines) findings.push(...(await checkMemory(engine)));
+  if (setUp.isServed) findings.push(...setUp.engines.flatMap(checkServedScope));
   return diagnosisOf(findings, accept);
 }
 

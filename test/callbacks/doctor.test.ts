@@ -113,6 +113,20 @@ describe("a graph for LangGraph's server", () => {
     expect(await ownerOf(memory, tenant)).toBe(user);
   });
 
+  test("under requireScope, asks for the tenant from its auth, and does not take the client's", async () => {
+    const graph = forLangGraphServer(noting().compile(), { memory: w.open({ requireScope: true }) });
+    const configurable = { tenant_id: "globex", langgraph_auth_user: { identity: "ann" } };
+    await expect(graph.invoke({ messages: "Tea." }, { configurable })).rejects.toThrow(/auth gave no `tenant_id`/);
+  });
+
+  test.each([
+    ["its auth", ({ configurable: { langgraph_auth_user: user } }) => ({ tenant: user.org, user: user.identity }), []],
+    ["the config", ({ configurable }) => ({ tenant: "acme", user: configurable.account }), ["SERVER:scope"]],
+    ["the context", ({ context }) => ({ tenant: `org-${context.org}`, user: "ann" }), ["SERVER:scope"]],
+  ])("doctor judges a `scope` function that reads %s", async (_, scope, found) => {
+    expect(await unprotectedIn(forLangGraphServer(noting().compile(), { memory: sound({ scope }) }))).toEqual(found);
+  });
+
   test("must be compiled", () => {
     expect(() => forLangGraphServer(noting(), { memory: w.open() })).toThrow(/expected an agent or a compiled graph/);
   });
