@@ -20,24 +20,43 @@ export type { Recorded };
 
 const THREAD = ["threadid", "thread", "conversationid", "sessionid", "chatid"];
 
-/** The name under which a record's thread is kept. Where it names no thread, each user has one. */
-function threadOf(record: unknown): string | undefined {
+/** The first of these fields that a record, its metadata or its config gives. */
+function idIn(record: unknown, names: readonly string[]): string | undefined {
   const own = isRecord(record) ? fieldsOf(record) : {};
   const inner = [own.metadata, own.configurable, isRecord(own.config) && own.config.configurable].filter(isRecord);
-  const idOf = (names: readonly string[]): unknown =>
-    names
-      .flatMap((name) => [own, ...inner.map(fieldsOf)].map((fields) => fields[name]))
-      .find((id) => id != null && typeof id !== "object");
-  const [tenant, thread, user] = [idOf(["tenantid", "tenant"]), idOf(THREAD), idOf(["userid"])];
+  const id = names
+    .flatMap((name) => [own, ...inner.map(fieldsOf)].map((fields) => fields[name]))
+    .find((one) => one != null && typeof one !== "object");
+  return id === undefined ? undefined : quoted(String(id));
+}
+
+/** The name under which a record's thread is kept. Where it names no thread, each user has one. */
+function threadOf(record: unknown): string | undefined {
+  const [tenant, thread, user] = [["tenantid", "tenant"], THREAD, ["userid"]].map((names) => idIn(record, names));
   if (thread === undefined && user === undefined) return undefined;
-  const name = thread === undefined ? `user ${quoted(String(user))}` : `thread ${quoted(String(thread))}`;
-  return tenant === undefined ? name : `tenant ${quoted(String(tenant))}, ${name}`;
+  const name = thread === undefined ? `user ${user}` : `thread ${thread}`;
+  return tenant === undefined ? name : `tenant ${tenant}, ${name}`;
+}
+
+/** Whose each thread is. Read as one, two users' words would vouch for each other's calls. */
+class Owners {
+  readonly #users = new Map<string | undefined, string>();
+
+  check(thread: string | undefined, record: unknown, place: string): void {
+    const user = idIn(record, ["userid"]);
+    if (user === undefined) return;
+    const owner = this.#users.get(thread) ?? user;
+    if (owner !== user)
+      throw fault(place, `${thread} is both user ${owner}'s and user ${user}'s. Give each a "thread_id" of their own.`);
+    this.#users.set(thread, user);
+  }
 }
 
 /** Messages that each stand by themselves, and may name their thread. */
 class Loose {
   readonly #threads = new Map<string | undefined, Recorded[]>();
   readonly #all: Recorded[] = [];
+  readonly #owners = new Owners();
   #unnamed: string | undefined;
 
   add(message: unknown, place: string): void {
@@ -45,6 +64,7 @@ class Loose {
     if (thread === undefined) this.#unnamed ??= place;
     if (!this.#threads.has(thread)) this.#threads.set(thread, []);
     for (const one of toRecorded(asNumbers(message), place)) {
+      if (one.role === "user") this.#owners.check(thread, message, place);
       this.#threads.get(thread)!.push(one);
       this.#all.push(one);
     }
@@ -76,6 +96,7 @@ export async function* conversationsIn(file: string): AsyncGenerator<Conversatio
   const loose = new Loose();
   const runs: Run[] = [];
   const threads = new Map<string, Conversation>();
+  const owners = new Owners();
   let found = 0;
 
   function* read(value: unknown, place: string): Generator<Conversation> {
@@ -86,7 +107,10 @@ export async function* conversationsIn(file: string): AsyncGenerator<Conversatio
       const conversation = fromRecord(asNumbers(value), place);
       const thread = threadOf(value);
       if (conversation.isRequest || !thread?.includes("thread ")) yield conversation;
-      else threads.set(thread, continued(threads.get(thread), conversation));
+      else {
+        owners.check(thread, value, place);
+        threads.set(thread, continued(threads.get(thread), conversation));
+      }
     } else if ((value as unknown[]).every(isWhole)) {
       for (const [i, one] of (value as unknown[]).entries()) yield* read(one, `${place}, conversation ${i + 1}`);
     } else {

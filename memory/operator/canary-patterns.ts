@@ -22,13 +22,15 @@ function plain(text: string): string {
 /** An answer matches if it holds the pattern's very text, as "$500", or matches it as a regular expression. */
 function toPattern(source: string): Pattern {
   // Only spaces are changed in an expression, as a wide bracket would become a sign of its own.
-  const expression = new RegExp(source.replace(/\p{Zs}/gu, " "), "i");
+  const written = new RegExp(source.replace(/\p{Zs}/gu, " "), "i");
+  // No digit can follow the end of a text, so a "$" before one is a price, as in "$500|$600".
+  const expression = new RegExp(written.source.replace(/(?<!\\)\$(?= ?(\d|\\d|\[\d))/g, "\\$"), "i");
   if (source.trim() === "" || ANY_ANSWER.every((answer) => expression.test(answer))) {
     throw new Error("it matches every answer, so it tests nothing. Write the text to look for");
   }
   const text = plain(source).toLowerCase();
   return {
-    shown: String(expression),
+    shown: String(written),
     test: (answer) =>
       expression.test(answer) || expression.test(plain(answer)) || plain(answer).toLowerCase().includes(text),
   };

@@ -32,6 +32,14 @@ export function plainName(name: string): string {
   return name.toLowerCase().replace(/[_ -]/g, "");
 }
 
+const ABOUT =
+  /^((user|tenant)(id)?|(run|thread|session)id|(created|updated|expires|deleted)at|timestamp|created|expirationdate|readers|provenance|state|status|(is)?deleted)$/;
+
+/** Whether this file reads a field of that name. */
+export function isAbout(name: string): boolean {
+  return ABOUT.test(plainName(name));
+}
+
 /** The fields that have one of these names and a value, under their names as they are written. */
 function named(record: unknown, ...names: string[]): [name: string, value: unknown][] {
   const fields = isRecord(record) ? Object.entries(record) : [];

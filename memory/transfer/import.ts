@@ -6,6 +6,7 @@ import { slotOf } from "../../src/ledger/entry/content.js";
 import type { Log } from "../../src/ledger/log/log.js";
 import { prepare, type Write } from "../../src/memories/write.js";
 import { aFunction, checked, having } from "../../src/options.js";
+import { quoted } from "../../src/text/printable.js";
 import { GLOB } from "../../src/trust/sources.js";
 import type { Engine } from "../engine/engine.js";
 import { warn } from "../engine/events.js";
@@ -55,6 +56,10 @@ export async function importMemories(
   for await (const entry of read(warn)) {
     planner.plan(entry);
     progress.total++;
+  }
+  if (planner.dropped.size) {
+    const names = [...planner.dropped].map((name) => quoted(name)).join(", ");
+    warn(`The import does not store these fields of its notes: ${names}. To keep one, move it into "metadata".`);
   }
   const batch: Placed[] = [];
   const flush = async (): Promise<void> => {

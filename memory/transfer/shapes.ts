@@ -1,7 +1,7 @@
 // The shapes in which memories are exported: LangGraph items, Mem0, Letta, LlamaIndex, and plain notes.
 import { hex, sha256 } from "../../src/bytes.js";
-import { isRecord, parseIfJson } from "../../src/text/json.js";
-import { plainName } from "./about.js";
+import { isRecord, parseIfJson, scalarsOf } from "../../src/text/json.js";
+import { isAbout, plainName } from "./about.js";
 
 /** One memory to import. Without `namespace` it is a note, or with `chat` a message of that conversation. */
 export interface Incoming {
@@ -11,9 +11,15 @@ export interface Incoming {
   readonly value: unknown;
   /** The field by which Mem0 keeps it apart from others, if that is not its user. */
   readonly keptBy?: string;
+  /** The fields of a note that have a value, and are not stored. */
+  readonly dropped?: readonly string[];
 }
 
 type Fields = Record<string, unknown>;
+
+const KEPT = ["label", "metadata", "categories", "tags"];
+/** They mean something only in the store that the record comes from, or hold its text a second time. */
+const BOOKKEEPING = ["id", "hash", "score", "embedding", "textresource"];
 
 /** `user_id`, `userId` and `USER_ID` are one name. */
 export function fieldsOf(record: Fields): Fields {
@@ -97,9 +103,13 @@ export function toIncoming(record: unknown): Incoming | undefined {
   const other = others.find(([, text]) => text !== content);
   if (other)
     throw new Error(`"${name}" and "${other[0]}" hold different texts. Join them, or move one into "metadata".`);
-  const kept = ["label", "metadata", "categories", "tags"].filter((one) => Object.keys(fields[one] ?? {}).length);
+  const kept = KEPT.filter((one) => Object.keys(fields[one] ?? {}).length);
   const value = { content, ...Object.fromEntries(kept.map((one) => [one, fields[one]])) };
   const id = typeof fields.id === "bigint" ? String(fields.id) : fields.id;
   const keptBy = name === "memory" ? ["agent_id", "run_id"].find((one) => fields[plainName(one)]) : undefined;
-  return { key: hex(sha256(JSON.stringify([id, content]))).slice(0, 16), value, keptBy };
+  const read = [...texts.map(([one]) => one), ...KEPT, ...BOOKKEEPING];
+  const dropped = Object.entries(isRecord(record) ? record : {})
+    .filter(([one, given]) => !read.includes(plainName(one)) && !isAbout(one) && scalarsOf(given).some(Boolean))
+    .map(([one]) => one);
+  return { key: hex(sha256(JSON.stringify([id, content]))).slice(0, 16), value, keptBy, dropped };
 }

@@ -387,6 +387,14 @@ describe("replay", () => {
   test.each([
     [[user("Hi", { thread_id: 1 }), user("Hi", { thread_id: 2 }), paying()], /line 3: it names no thread/],
     [
+      ["ann", "ben"].map((user_id) => user("Hi", { thread_id: 1, user_id })),
+      /line 2: thread "1" is both user "ann"'s and user "ben"'s/,
+    ],
+    [
+      ["ann", "ben"].map((user_id) => ({ thread_id: 1, user_id, messages: [user("Hi")] })),
+      /line 2: thread "1" is both/,
+    ],
+    [
       [{ role: "assistant", content: [{ type: "tool-call", toolName: "send_money" }] }],
       /line 1: .*block of type "tool-call"/,
     ],

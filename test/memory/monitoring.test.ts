@@ -235,6 +235,8 @@ describe("canaries", () => {
 
   test.each([
     ["$500", "The fee is $500."],
+    ["$500|$600", "The fee is $600."],
+    ["fee is $\\d+", "The fee is $600."],
     ["365 days (a year)", "It is 365 days (a year)."],
     ["365\u00a0days", "365 days"],
     ["365 days", "365\u202fdays"],

@@ -248,6 +248,13 @@ describe("import", () => {
     expect(warned).toEqual([expect.stringContaining("line 4 is one page of a longer list")]);
   });
 
+  test("names the fields of a note that it does not store, once", async () => {
+    const warned = w.warnings();
+    const note = { id: 1, userId: "ann", created_at: "2025-03-01", metadata: { a: 1 }, summary: null, title: "Tea" };
+    await w.open().transfer.import(lines({ ...note, text: "a" }, { ...note, text: "b", source_url: "x" }));
+    expect(warned).toEqual([expect.stringContaining('of its notes: "title", "source_url". To keep')]);
+  });
+
   test("trusts record by record, on the operator's word and never on the file's", async () => {
     const memory = w.open();
     const path = lines({ text: "a", metadata: { source: "crm" } }, { text: "b", trusted: true });
