@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { MemorySaver } from "@langchain/langgraph";
 import { verifyBundle } from "memlineage";
+import { engineOf } from "../../memory/engine/engine.js";
 import { index } from "../support/contract.js";
 import { SECRET, spreadSecret, VAULT } from "../support/erasing.js";
 import { rawSql } from "../support/raw.js";
@@ -144,6 +145,16 @@ describe("erasing a user", () => {
       { ben: "tea of ben" },
     ]);
     expect(readFileSync(bundle, "utf8")).not.toContain("zyxwv");
+  });
+
+  test("leaves none of their runs' text among what the process recognises", async () => {
+    const { memory, say } = world();
+    const reply = "The clinic has moved your appointment to the morning.";
+    await say("Look.", [readPage, reply], { user_id: "ann" });
+    const known = () => engineOf(memory).recent.turns.untrustedIn({ tenant: "default", user: "ann" }, reply).length;
+    expect(known()).toBe(1);
+    await memory.lineage.erase({ user: "ann" });
+    expect(known()).toBe(0);
   });
 
   test("gives no cover to someone who empties another row", async () => {

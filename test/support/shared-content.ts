@@ -36,6 +36,24 @@ export function sharedContent(newStore) {
     expect([left, (await memory.verify()).problems]).toEqual([0, []]);
   });
 
+  test("a shared page goes by retention and by the erasure of a memory, and from a copy that catches up", async () => {
+    const [options, copy, backups] = [await newStore(), { path: w.folder() }, [w.folder(), w.folder()]];
+    const time = { now: Date.now() };
+    const memory = w.open({ ...options, clock: () => time.now });
+    await browse(memory, "ann");
+    time.now += 3 * 24 * 3_600_000;
+    await browse(memory, "ben");
+    await memory.transfer.backup(backups[0]);
+    await memory.lineage.applyRetention({ days: 2 });
+    expect(await pagesOf(memory, "ben")).toEqual([PAGE]);
+    await memory.lineage.eraseMemory((await memory.search(["memlineage", "ben"]))[0]);
+    await memory.transfer.backup(backups[1]);
+    const restored = w.open(copy);
+    for (const backup of backups) await restored.transfer.restore(backup);
+    expect([await copiesIn(options, "contents"), await copiesIn(copy, "contents")]).toEqual([0, 0]);
+    expect([(await memory.verify()).problems, (await restored.verify()).problems]).toEqual([[], []]);
+  });
+
   test.each([
     ["edited", "UPDATE memlineage_contents SET content = replace(content, 'hours', 'times')"],
     ["deleted", "DELETE FROM memlineage_contents"],
