@@ -33,6 +33,8 @@ const JWT = /(?<![\w-])(eyJ[\w-]{8,2048}\.eyJ[\w-]{4,8192}\.[\w-]{16,2048})/dg;
 /** Unbroken, or grouped as on a card. A number that is part of a longer one, such as an IBAN, is passed over. */
 const CARD =
   /(?<![\w+]|[A-Z]{2}\d\d |\d[ .,-]?\d{3}[ -]|\d[.,-])(?:\d{13,19}|\d{4}([ \u00a0-])(?:\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{4}(?:\1\d{3})?))(?![\w]|-\d)/g;
+/** Every secret that the providers' rules know has such a run. Most notes have none, and the rules are slow. */
+const UNBROKEN = /\S{16}|[-_:=@]\S{4}/;
 /** Past a rule's match, the rest of a key. One of the rules reports a range that ends too early. */
 const REST_OF_KEY = /[\w/+=-]{0,256}/y;
 
@@ -70,6 +72,7 @@ async function load(): Promise<FindSecrets> {
   const isCard = (digits: string): boolean => cards.default.number(digits, { luhnValidateUnionPay: true }).isValid;
 
   const byProviders = (text: string): Secret[] => {
+    if (!UNBROKEN.test(text)) return [];
     ranges = [];
     for (const scanner of scanners) scanner.file({ content: text, ext: ".txt" });
     // With key ids, the rule for AWS also reports any "account_id" of twelve digits, which is no secret.
