@@ -1,3 +1,4 @@
+import { isTrusted } from "../../../../src/ledger/entry/label.js";
 import type { Question } from "../../reading/question.js";
 import type { ImpactAnswer } from "../../routes/impact.js";
 import type { Ask } from "../parts/ask.js";
@@ -46,6 +47,7 @@ function leaves({ left, wider, calls }: ImpactAnswer): Child[] {
 
 function revokeButton(ask: Ask, suspect: Partial<Question>, target: string, answer: ImpactAnswer): Node {
   const { standing, restored, seen, entry } = answer;
+  const untrusted = restored.filter(({ label }) => !isTrusted(label)).length;
   return actionButton({
     verb: "Revoke",
     target: `all that came of ${target}`,
@@ -57,6 +59,7 @@ function revokeButton(ask: Ask, suspect: Partial<Question>, target: string, answ
         {},
         `This removes ${entries(standing.length)}, and restores ${entries(restored.length)}. It cannot be undone.`,
       ),
+      untrusted > 0 && warning(`It restores ${entries(untrusted)} with an untrusted label. Look at each one first.`),
       ...leaves(answer),
     ],
     act: async (signed) => {
