@@ -11,12 +11,7 @@ const config: Config = {
   testTimeout: 600_000,
   extensionsToTreatAsEsm: [".ts"],
   moduleNameMapper: { "^memlineage(/\\w+)?$": "<rootDir>$1/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },
-  transform: {
-    "\\.ts$": [
-      "ts-jest",
-      { useESM: true, tsconfig: { target: "es2023", module: "esnext", isolatedModules: true, esModuleInterop: true } },
-    ],
-  },
+  transform: { "\\.ts$": "<rootDir>/scripts/jest-transform.mjs" },
 };
 
 export default config;

@@ -10,6 +10,30 @@ const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 const tsc = (flags) =>
   execFileSync(process.execPath, [compiler, "-p", "tsconfig.build.json", ...flags.split(" ")], { stdio: "inherit" });
 
+const FOLDERS = [
+  "attribution",
+  "bridge",
+  "callbacks",
+  "cli",
+  "deepagents",
+  "doctor",
+  "memory",
+  "scripts",
+  "src",
+  "tools",
+  "verify",
+];
+const LAST_BUILT = "dist/page/app.js";
+
+function isStale() {
+  const built = statSync(LAST_BUILT, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const inside = (folder) => readdirSync(folder, { recursive: true }).map((name) => `${folder}/${name}`);
+  const inputs = ["index.ts", "package-lock.json", ...FOLDERS, ...FOLDERS.flatMap(inside)];
+  return inputs.some((path) => statSync(path).mtimeMs >= built);
+}
+
+if (process.argv.includes("--if-stale") && !isStale()) process.exit();
+
 rmSync("dist", { recursive: true, force: true });
 tsc("--outDir dist/esm");
 tsc("--outDir dist/cjs --module commonjs --moduleResolution node10 --noCheck --declaration false");

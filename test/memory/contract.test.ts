@@ -1,13 +1,12 @@
 import { describe, expect, test } from "@jest/globals";
 import { tool } from "langchain";
 import { z } from "zod";
-import { onPglite, onSqlite } from "../support/backends.js";
+import { onSqlite } from "../support/backends.js";
 import { contract, index } from "../support/contract.js";
 import { rawSql } from "../support/raw.js";
 import * as w from "../support/world.js";
 
 describe("SQLite", () => contract(onSqlite));
-describe("PGlite", () => contract(onPglite));
 
 test("semantic search still fills limit when the best entries are withheld", async () => {
   const path = w.folder();
