@@ -11,12 +11,17 @@ export interface Timing {
   readonly mean: number;
 }
 
+export interface Figure {
+  readonly value: number;
+  readonly unit: string;
+}
+
 /** One line of the results. Its figure is `ours` over `baseline`, by medians, unless it states another. */
 export interface Result {
   readonly work: string;
   readonly ours?: Timing;
   readonly baseline?: Timing;
-  readonly figure?: { readonly value: number; readonly unit: string };
+  readonly figure?: Figure;
   readonly atMost?: number;
   readonly atLeast?: number;
 }
