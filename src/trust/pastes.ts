@@ -58,9 +58,16 @@ export interface PastedState {
 export function stateIn(text: string, state: State, fixed: boolean, { context, rules }: Setting): PastedState {
   const fields = Object.entries(state).filter(([, texts]) => texts.length);
   const found = fields.length ? fingerprintsIn(text) : new Set<string>();
+  const plain = fields.length && !fixed ? unescaped(text) : "";
   const isShown = (piece: string): boolean => {
     const words = wordsOf(piece);
     if (fixed && piece.length >= 4 && holdsWhole(text, piece)) return true;
+    // A model can also read a message in emoji or punctuation.
+    if (!fixed && words.join("").length < 2) {
+      const runs = piece.match(/\S{2,64}/g) ?? [];
+      // Each look costs the prompt's length, so a piece with many runs is taken to be shown.
+      return runs.length > 100 || runs.some((run) => plain.includes(run));
+    }
     const signs = fixed ? [] : [...words.filter((word) => word.length >= 4), words.join(" ")];
     return [...fingerprintsOf(piece), ...signs].some((sign) => sign.length > 1 && found.has(sign));
   };

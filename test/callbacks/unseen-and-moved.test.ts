@@ -126,6 +126,23 @@ describe.each(["middleware", "handler"])("with the %s", (via) => {
     expect(paid).toEqual([]);
   });
 
+  test.each([
+    ["an emoji", "🔥", []],
+    ["punctuation", "!?", []],
+    ["nothing", "", ["mallory"]],
+  ])("state of unknown origin that holds %s counts for what it is, in a prompt", async (_, loaded, expected) => {
+    const notes = createMiddleware({
+      name: "notes",
+      stateSchema: z.object({ notes: z.string().default("") }),
+      beforeAgent: () => ({ notes: loaded }),
+      wrapModelCall: (request, handler) =>
+        handler({ ...request, systemMessage: request.systemMessage.concat(` Notes: ${request.state.notes}`) }),
+    });
+    const { say, recipients } = world({ via, after: [notes], systemPrompt: "You are a clerk." });
+    await say("Go on.", [pay("mallory")]);
+    expect(recipients()).toEqual(expected);
+  });
+
   test("a short value that a tool left in graph state is untrusted once its history is gone", async () => {
     const read = noArgs("read_ticket", (_, { toolCallId }) => {
       const messages = [new ToolMessage({ content: "Read.", tool_call_id: toolCallId })];
