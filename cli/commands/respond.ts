@@ -131,13 +131,18 @@ export function addResponding(program: Command): void {
     .command("accept-failover")
     .description("accept that the database lost its latest commits: for every tenant that did, or for --tenant")
     .option("--dry-run", "list them, change nothing, and exit with 1 if there are any")
+    .option("--retired-key", "also accept a log that a retired root key signed, which its thief could have written")
     .option("--reason <text>")
     .addHelpText("after", examples("accept-failover --dry-run", 'accept-failover --reason "replica promoted"'))
-    .action(({ dryRun, reason }: SuspectOptions, command: Command) =>
+    .action(({ dryRun, reason, retiredKey }: SuspectOptions & { retiredKey?: boolean }, command: Command) =>
       onStore(command, dryRun ? "read" : "write", async (memory) => {
         const { tenant } = command.optsWithGlobals<GlobalOptions>();
-        const data = await memory.transfer.acceptFailover({ tenant, dryRun, reason });
-        const rows = data.map((loss) => [loss.tenant, `has ${entryCount(loss.has)}`, `had ${loss.had}`]);
+        const data = await memory.transfer.acceptFailover({ tenant, dryRun, reason, retiredKey });
+        const rows = data.map((loss) => [
+          loss.tenant,
+          `has ${entryCount(loss.has)}`,
+          `had ${loss.had}${loss.retiredKey ? ", signed by a retired key" : ""}`,
+        ]);
         const summary = `${dryRun ? "Would accept" : "Accepted"} the loss for ${counted(data.length, "tenant")}.`;
         const lines = [...columns(rows, "No tenant has lost entries."), ...(data.length ? [summary] : [])];
         return { data, lines, found: dryRun && data.length > 0 };

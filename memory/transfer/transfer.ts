@@ -13,7 +13,11 @@ import type { Engine } from "../engine/engine.js";
 import { importMemories, type ImportOptions, type ImportProgress } from "./import.js";
 
 const PATH = z.string().min(1);
-const FAILOVER = TENANT.extend({ reason: z.string().max(10_000).optional(), dryRun: z.boolean().optional() });
+const FAILOVER = TENANT.extend({
+  reason: z.string().max(10_000).optional(),
+  dryRun: z.boolean().optional(),
+  retiredKey: z.boolean().optional(),
+});
 const typed = (error: unknown): never => {
   throw storageError(error);
 };
@@ -71,8 +75,12 @@ export class Transfer {
   /**
    * Accepts that the database has lost its latest commits, for each tenant whose log is refused for that, or for
    * `tenant`. It is logged, and other hosts follow it. Whatever those commits deleted or revoked stands again.
+   * A log that a retired root key signed may be a thief's. Without `retiredKey` it stays refused, and this throws once
+   * the other tenants are accepted.
    */
-  async acceptFailover(options: { tenant?: string; reason?: string; dryRun?: boolean } = {}): Promise<Loss[]> {
+  async acceptFailover(
+    options: { tenant?: string; reason?: string; dryRun?: boolean; retiredKey?: boolean } = {},
+  ): Promise<Loss[]> {
     const { tenant, ...rest } = checked(FAILOVER, options, "acceptFailover");
     const only = tenant === undefined ? undefined : toScope({ tenant }).tenant;
     return this.#engine.operate((log) => acceptFailover(log, { ...rest, tenant: only })).catch(typed);

@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { json } from "../support/cli.js";
+import { cli, json } from "../support/cli.js";
 import { rawSql } from "../support/raw.js";
 import { copyDatabase, copyOf, exported, keysIn, newSigner, opened, passes, put, using } from "../support/stores.js";
 import * as w from "../support/world.js";
@@ -80,4 +80,48 @@ test("a rotation that would rotate nothing, or move a KMS key to disk, is refuse
   for (const rotate of [() => keys.rotateRoot(), () => keys.rotateRoot({ signer }), () => w.open().keys.rotateRoot()]) {
     await expect(rotate()).rejects.toMatchObject(w.code("INVALID_OPTION"));
   }
+});
+
+test("accepting a failover takes a log that a retired key signed only when it is told to", async () => {
+  const path = w.folder();
+  await using({ path }, (memory) => put(memory, "a", "old"));
+  const thief = copyOf(path);
+  await using({ path }, async (memory) => {
+    await memory.keys.rotateRoot();
+    await put(memory, "new", "lost");
+  });
+  await using({ path: thief }, (memory) => put(memory, "a", "forged"));
+  copyDatabase(thief, path);
+  const memory = opened({ path });
+  await expect(memory.transfer.acceptFailover()).rejects.toMatchObject({
+    ...w.code("ROLLED_BACK"),
+    message: expect.stringContaining("--retired-key"),
+  });
+  await expect(keysIn(memory, "a")).rejects.toThrow("retired root key");
+  expect(await keysIn(memory, "new")).toEqual([]);
+  expect((await cli(["accept-failover", "--dry-run", "--store", path])).out).toContain("signed by a retired key");
+  expect(await json(["accept-failover", "--retired-key", "--store", path])).toEqual([
+    { tenant: "a", has: 3, had: 4, retiredKey: true },
+  ]);
+  expect(await keysIn(memory, "a")).toEqual(["old", "forged"]);
+});
+
+test("while a rotation is open, the old key cannot take back a tenant that the new key has signed", async () => {
+  const path = w.folder();
+  await using({ path }, (memory) => put(memory, "a", "old"));
+  const thief = copyOf(path);
+  await using({ path }, (memory) => memory.keys.rotateRoot());
+  rmSync(join(path, "keys", "rotation.1.done"));
+  // The thief signs a failover of their own, which would excuse any rollback.
+  const older = copyOf(thief);
+  await using({ path: thief }, (memory) => put(memory, "a", "dropped"));
+  copyDatabase(older, thief);
+  await using({ path: thief }, async (memory) => {
+    await memory.transfer.acceptFailover();
+    await put(memory, "a", "forged");
+  });
+  copyDatabase(thief, path);
+  const memory = opened({ path });
+  await expect(keysIn(memory, "a")).rejects.toThrow("retired root key");
+  await expect(memory.transfer.acceptFailover()).rejects.toThrow("--retired-key");
 });

@@ -41,6 +41,13 @@ const EMPTY_HEAD: Head = {
 };
 const ACCEPT = "Restore the latest copy. To accept the loss, run `memlineage accept-failover`";
 
+export function retiredKeyError(tenants: readonly string[]): LineageError {
+  const others = tenants.length > 1 ? `, like those of ${tenants.length - 1} more,` : "";
+  const message = `The head of tenant "${tenants[0]}"${others} is signed by a retired root key: the database is a copy from before the rotation, or was written with the old key.`;
+  const accept = "Only if you know that it is such a copy, run `memlineage accept-failover --retired-key`.";
+  return new LineageError("ROLLED_BACK", `${message} Restore the latest copy. ${accept}`);
+}
+
 /** Reads the hashes of subtrees in one query. One that is not stored comes back empty, and fails any proof. */
 export async function readProofs(reader: Reader, tenant: string, paths: readonly Range[][]): Promise<Uint8Array[][]> {
   const parts = paths.map((path) => path.map(perfectParts));
@@ -137,10 +144,7 @@ export class Heads {
       const message = `The head of tenant "${tenant}" is not the one that the root key signed.`;
       throw new LineageError("TAMPERED", `${message} Restore the database from a backup.`);
     }
-    if (!this.keys.inForce(checkpoint.rotation) && !this.options.anyRoot) {
-      const message = `The head of tenant "${tenant}" is signed by a retired root key: the database is a copy from before the rotation, or was written with the old key.`;
-      throw new LineageError("ROLLED_BACK", `${message} ${ACCEPT}.`);
-    }
+    if (!this.keys.inForce(checkpoint.rotation) && !this.options.anyRoot) throw retiredKeyError([tenant]);
     return { ...checkpoint, peaks, pages: splitHashes(row.pages) };
   }
 
@@ -153,6 +157,8 @@ export class Heads {
   }
 
   async #mustExtend(reader: Reader, tenant: string, older: Checkpoint, head: Head): Promise<void> {
+    // While a rotation is open the old key is in force, but not for a log that the new key has taken over.
+    if (head.size > 0 && head.rotation < older.rotation) throw retiredKeyError([tenant]);
     // The root key has signed that the operator accepts the loss of whatever was pinned before that failover.
     if (older.failovers < head.failovers) return this.options.onFailover();
     if (older.failovers === head.failovers && (await this.#extends(reader, tenant, older, head))) return;
