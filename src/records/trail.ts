@@ -44,7 +44,7 @@ export async function trailOf(
   const trail: TrailStep[] = [];
   for (let at = likeliest(inContext); at && trail.length < MAX_STEPS;) {
     trail.push(at.step);
-    const parents = await view.byIds(at.logged?.entry.parents.map(({ id }) => id) ?? []);
+    const parents = at.logged ? await parentsOf(view, at.logged, user) : [];
     const suspects = parents.map((logged) => {
       const holds = wanted !== "" && squash(textOf(logged)).includes(wanted);
       return { logged, step: toStep(logged.entry.source, labelFor(logged.entry, user), holds, logged) };
@@ -52,6 +52,17 @@ export async function trailOf(
     at = likeliest(suspects.filter(({ step }) => !isTrusted(step.label)));
   }
   return trail;
+}
+
+/** A group has no text and is no source, so its members stand in its place. One that is trusted holds no suspect. */
+async function parentsOf(view: View, child: Logged, user: string | null): Promise<Logged[]> {
+  const parents: Logged[] = [];
+  for (const parent of await view.byIds(child.entry.parents.map(({ id }) => id))) {
+    const { entry } = parent;
+    if (entry.kind !== "observation" || entry.parents.length === 0) parents.push(parent);
+    else if (!isTrusted(labelFor(entry, user))) parents.push(...(await parentsOf(view, parent, user)));
+  }
+  return parents;
 }
 
 function toStep(source: Evidence["source"], label: Label, holdsValue: boolean, logged?: Logged): TrailStep {
