@@ -65,6 +65,15 @@ export function sharedContent(newStore) {
     expect((await memory.verify()).problems.map(({ code }) => code)).toEqual(["ALTERED", "ALTERED"]);
   });
 
+  test("an edited shared page does not spoil the next entry that has it, which mends it", async () => {
+    const options = await newStore();
+    const memory = w.open(options);
+    await browse(memory, "ann");
+    await rawRows(options, "UPDATE memlineage_contents SET content = replace(content, 'hours', 'times')");
+    await browse(memory, "ben");
+    expect([(await memory.verify()).problems, await pagesOf(memory, "ben")]).toEqual([[], [PAGE]]);
+  });
+
   test("a store of format 1 is read as it is, and upgraded in one step by the first host that may write", async () => {
     const options = await newStore();
     const first = w.open(options);

@@ -83,12 +83,14 @@ export function commitStatement(tenant: string, given: Changes, { format, vector
     (from) => `UPDATE memlineage_entries e SET salt = NULL, content = NULL FROM ${from}
       WHERE e.tenant = head.tenant AND e.idx = r.idx`,
   );
+  // A row that was edited is mended. One that is right keeps its stored value, which is then not written again.
   addRows(
     "shared",
     { reference: "text", uses: "bigint", content: "text" },
     shared.map(({ reference, uses, content }) => [reference, uses, content]),
     (from) => `INSERT INTO memlineage_contents AS c SELECT * FROM ${from}
-      ON CONFLICT (tenant, reference) DO UPDATE SET uses = c.uses + excluded.uses`,
+      ON CONFLICT (tenant, reference) DO UPDATE SET uses = c.uses + excluded.uses,
+      content = CASE c.content WHEN excluded.content THEN c.content ELSE excluded.content END`,
   );
   if (erased.length && format >= 2) {
     addRows(

@@ -117,8 +117,9 @@ const ADD_WORDS = `INSERT INTO memlineage_words (rowid, terms)
 const ADD_VECTOR = `INSERT INTO memlineage_vectors (tenant, item, vector)
   SELECT tenant, item, ? FROM memlineage_items WHERE tenant = ? AND slot = ?`;
 
+/** It also mends a row that was edited, which would otherwise spoil the new entry. */
 const SHARE = `INSERT INTO memlineage_contents VALUES (?, ?, ?, ?)
-  ON CONFLICT (tenant, reference) DO UPDATE SET uses = uses + excluded.uses`;
+  ON CONFLICT (tenant, reference) DO UPDATE SET uses = uses + excluded.uses, content = excluded.content`;
 const REFERRED_TO = "tenant = ? AND reference = (SELECT content FROM memlineage_entries WHERE tenant = ? AND idx = ?)";
 
 export function setHead(tenant: string, { checkpoint, peaks, pages }: HeadRow): sql.Statement {
