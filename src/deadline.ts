@@ -3,7 +3,7 @@ import { LineageError } from "./errors.js";
 
 /** How long to wait, in milliseconds. */
 export interface Timeouts {
-  /** For a connection, a lock or one statement. 30,000 by default. */
+  /** For a connection, a lock, one statement, or one page from a store that is imported. 30,000 by default. */
   database: number;
   /** For one signature from the `signer`, or for a `secret` function. 10,000 by default. */
   signer: number;
@@ -32,11 +32,14 @@ export const TIMEOUTS: Timeouts = {
 /** A longer delay would make `setTimeout` fire at once. */
 export const LONGEST_MS = 2 ** 31 - 1;
 
-export type Party = Exclude<keyof Timeouts, "close">;
+export type Party = Exclude<keyof Timeouts, "close"> | "source";
+
+const NAMES: Partial<Record<Party, string>> = { pins: "pin store", source: "store to import from" };
 
 /** Every failure of the database has the code STORAGE, this one too. */
 export function noAnswer(party: Party, ms: number): LineageError {
-  const message = `The ${party === "pins" ? "pin store" : party} did not answer within ${ms} ms. Check it and try again, or raise timeouts.${party}.`;
+  const option = party === "source" ? "database" : party;
+  const message = `The ${NAMES[party] ?? party} did not answer within ${ms} ms. Check it and try again, or raise timeouts.${option}.`;
   return new LineageError(party === "database" ? "STORAGE" : "TIMEOUT", message);
 }
 

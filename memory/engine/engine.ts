@@ -5,6 +5,7 @@ import { FOR_RUN } from "../../bridge/insides.js";
 import { scopeRequired, type ScopeRules } from "../../bridge/scope.js";
 import { Tracker } from "../../bridge/tracker.js";
 import { cacheOf } from "../../src/cache.js";
+import { endsWithin } from "../../src/deadline.js";
 import { codeOf, messageOf } from "../../src/errors.js";
 import { closedError, type Log } from "../../src/ledger/log/log.js";
 import { openLog, type Location } from "../../src/ledger/open.js";
@@ -61,6 +62,8 @@ export class Engine implements Host {
   /** The operations under way, each with a way to fail it. */
   readonly #busy = new Map<Promise<unknown>, (error: unknown) => void>();
   #log: Promise<Log> | undefined;
+  /** The log before its seeds are loaded. From then on, `close` can tell slow work from stuck work. */
+  #connected: Promise<Log> | undefined;
   #closing: Promise<void> | undefined;
   #closed = false;
 
@@ -132,9 +135,15 @@ export class Engine implements Host {
   }
 
   report(problem: Problem): void {
-    if (this.settings.onProblem) this.settings.onProblem(problem);
-    else if (problem.index === undefined) this.warnOnce(problem.message);
-    else this.warnOnce(`${problem.message} It was withheld. Run memory.verify().`);
+    try {
+      if (this.settings.onProblem) this.settings.onProblem(problem);
+      else if (problem.index === undefined) this.warnOnce(problem.message);
+      else this.warnOnce(`${problem.message} It was withheld. Run memory.verify().`);
+    } catch (error) {
+      // A pin is written after its commit, and a write that is on disk must not fail.
+      if (problem.code !== "PIN") throw error;
+      this.warnOnce(`${problem.message} onProblem failed when it was told: ${messageOf(error)}`);
+    }
   }
 
   warnOnce(message: string): void {
@@ -144,11 +153,12 @@ export class Engine implements Host {
   }
 
   async #close(): Promise<void> {
-    const finished = Promise.allSettled(this.#busy.keys()).then(() => {
+    const finished = Promise.allSettled([this.#log, ...this.#busy.keys()]).then(() => {
       this.#closed = true;
       return this.flushReads();
     });
-    const log = await this.#log?.catch(() => undefined);
+    const connected = Promise.resolve(this.#connected).catch(() => undefined);
+    const log = (await endsWithin(this.settings.timeouts.close, connected)) ? await connected : undefined;
     // An operation that is stuck must not cost the record of what was read before it.
     if (this.#busy.size) void this.flushReads();
     const allEnded = await log?.outlast(finished);
@@ -157,9 +167,7 @@ export class Engine implements Host {
     await log?.close(allEnded);
   }
 
-  async #open(): Promise<Log> {
-    const { seeds, auditReads } = this.settings;
-    const files = [seeds?.file ?? []].flat().map((file) => readSeedFile(file, seeds!.publicKey));
+  async #connect(): Promise<Log> {
     const mask = await maskOf(this.rules);
     const log = await openLog(
       this.location,
@@ -167,6 +175,16 @@ export class Engine implements Host {
       () => this.now(),
     );
     if (mask) maskObservations(log, mask);
+    if (!this.#closed) return log;
+    // `close` gave up waiting for it.
+    await log.close();
+    throw closedError();
+  }
+
+  async #open(): Promise<Log> {
+    const { seeds, auditReads } = this.settings;
+    const files = [seeds?.file ?? []].flat().map((file) => readSeedFile(file, seeds!.publicKey));
+    const log = await (this.#connected = this.#connect());
     log.onCommit = (logged) => {
       if (this.events.heard && logged.entry.kind !== "reads")
         for (const event of eventsOf(logged)) this.events.emit(event);

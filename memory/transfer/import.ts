@@ -49,7 +49,7 @@ export async function importMemories(
 ): Promise<ImportProgress> {
   const [source, options] = [checked(SOURCE, from, "import"), checked(OPTIONS, given, "import")];
   const read = (onNote?: (note: string) => void): AsyncGenerator<Entry> =>
-    typeof source === "string" ? fromFile(source, onNote) : fromStore(source);
+    typeof source === "string" ? fromFile(source, onNote) : fromStore(source, engine.settings.timeouts.database);
   const progress = { total: 0, imported: 0, skipped: 0, conflicts: 0 };
   // A first pass finds any bad record before anything is written.
   let planner = new Planner(engine, options);

@@ -1,6 +1,7 @@
 // Where imports come from: a file of JSON or JSON Lines, or another store.
 import type { BaseStore } from "@langchain/langgraph";
 import { isInteger, parse as parseLosslessly } from "lossless-json";
+import { within } from "../../src/deadline.js";
 import { LineageError, messageOf } from "../../src/errors.js";
 import { parseLine, readLines, type Line } from "../../src/text/lines.js";
 import { isRecord } from "../../src/text/json.js";
@@ -107,12 +108,12 @@ function parseDocument(lines: readonly Line[], file: string, parse: Parse): unkn
   }
 }
 
-export async function* fromStore(store: BaseStore): AsyncGenerator<Entry> {
+export async function* fromStore(store: BaseStore, timeoutMs: number): AsyncGenerator<Entry> {
   const roots = new Set<string>();
   // A store may give fewer than were asked for, so only an empty page is the end.
   for (
     let offset = 0, page;
-    (page = await store.listNamespaces({ limit: PAGE, offset })).length;
+    (page = await within(timeoutMs, "source", store.listNamespaces({ limit: PAGE, offset }))).length;
     offset += page.length
   ) {
     for (const [root] of page) roots.add(root!);
@@ -120,7 +121,7 @@ export async function* fromStore(store: BaseStore): AsyncGenerator<Entry> {
   for (const root of roots) {
     for (
       let offset = 0, page;
-      (page = await store.search([root], { limit: PAGE, offset })).length;
+      (page = await within(timeoutMs, "source", store.search([root], { limit: PAGE, offset }))).length;
       offset += page.length
     ) {
       // Some stores match a prefix as raw text, and would give "ab" for "a" too.

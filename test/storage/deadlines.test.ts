@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, jest, test } from "@jest/globals";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { LineageMemory } from "memlineage";
+import { newSecret } from "../../src/ledger/keys/secret.js";
 import { keysIn, newSigner, opened, put } from "../support/stores.js";
 import * as w from "../support/world.js";
 
@@ -61,6 +63,48 @@ test("a pool that never gives a connection is named", async () => {
   await expect(keysIn(memory)).rejects.toMatchObject(silence("STORAGE", "database"));
 });
 
+test.each(["listNamespaces", "search"])("an import's source whose %s never answers is named", async (method) => {
+  const source = { listNamespaces: async ({ offset }) => (offset ? [] : [["n"]]), search: never, [method]: never };
+  await expect(opened({ timeouts: { database: 20 } }).transfer.import(source)).rejects.toMatchObject(
+    silence("TIMEOUT", "store to import from"),
+  );
+});
+
+test("close gives up on a store that is stuck in opening", async () => {
+  const timeouts = { close: 20, database: 600_000 };
+  let fail;
+  const pool = { connect: () => new Promise((_, reject) => (fail = reject)) };
+  const memory = opened({ path: w.folder(), pool, timeouts });
+  const stuck = put(memory, "default", "k").catch((error) => error);
+  while (!fail) await sleep(1);
+  await memory.close();
+  expect(await stuck).toMatchObject(w.code("CLOSED"));
+  fail(new Error("gone"));
+});
+
+test("a store that opens after close has given up on it is let go, and nothing is written", async () => {
+  const [path, secret] = [w.folder(), newSecret()];
+  let answer;
+  const memory = opened({ path, secret: () => new Promise((resolve) => (answer = resolve)), timeouts: { close: 20 } });
+  const stuck = put(memory, "default", "k").catch((error) => error);
+  await memory.close();
+  answer(secret);
+  // SQLite removes the WAL when its last connection closes.
+  while (!existsSync(join(path, "memory.db")) || existsSync(join(path, "memory.db-wal"))) await sleep(5);
+  expect([await stuck, await keysIn(opened({ path, secret }))]).toMatchObject([w.code("CLOSED"), []]);
+});
+
+test("a write that is stored resolves, even if its pin fails and onProblem throws", async () => {
+  const warned = warnings();
+  const pins = { get: async () => undefined, set: () => Promise.reject(new Error("down")), keys: async () => [] };
+  const onProblem = () => {
+    throw new Error("paged");
+  };
+  const memory = opened({ path: w.folder(), pins, onProblem });
+  await put(memory, "default", "k");
+  expect([await keysIn(memory), warned()]).toEqual([["k"], [expect.stringContaining("paged")]]);
+});
+
 test("close gives up on a stuck operation, which then writes nothing, and keeps the record of reads", async () => {
   const path = w.folder();
   let answer;
@@ -80,6 +124,7 @@ test("close outlasts its timeout for work that goes on", async () => {
   const [path, key] = [w.folder(), newSigner()];
   const signer = { ...key, sign: (message) => sleep(25).then(() => key.sign(message)) };
   const memory = opened({ path, signer, timeouts: { close: 500 } });
+  await memory.verify();
   // Each has a key to certify, which ends its group, so they take longer in all than the timeout.
   const notes = Array.from({ length: 14 }, (_, n) => memory.remember("Tea", { source: "conversation", user: `u${n}` }));
   await Promise.all([...notes, memory.close()]);
