@@ -1,6 +1,7 @@
 // A real server, named by TEST_POSTGRES_URL.
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "@jest/globals";
 import pg from "pg";
 import { gaussian } from "../../bench/data.js";
@@ -10,7 +11,7 @@ import { onServer } from "../support/backends.js";
 import { contract, index } from "../support/contract.js";
 import { SECRET, spreadSecret, VAULT } from "../support/erasing.js";
 import { proxyFor } from "../support/proxy.mjs";
-import { copyOf, keysIn, opened, put } from "../support/stores.js";
+import { copyOf, keysIn, newSigner, opened, put } from "../support/stores.js";
 import * as w from "../support/world.js";
 
 async function connect(url) {
@@ -35,6 +36,72 @@ test("with vacuumFull, an erased memory is in none of the database's files", asy
   expect(await holders()).toEqual(expect.arrayContaining(["memlineage_entries", "memlineage_items"]));
   await memory.lineage.eraseMemory(VAULT, { vacuumFull: true });
   expect(await holders()).toEqual([]);
+});
+
+test("vacuumFull says so when the role may not rewrite the tables", async () => {
+  const { path, url } = await onServer();
+  const [admin, role] = [await connect(url), new URL(url).pathname.slice(1)];
+  await opened({ path, url }).put(["n"], "k", { text: "secret" });
+  await admin.query(
+    `CREATE ROLE ${role}; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO ${role}`,
+  );
+  w.onCleanup(() => admin.query(`DROP OWNED BY ${role}; DROP ROLE ${role}`));
+  const pool = new pg.Pool({ connectionString: url, options: `-c role=${role}` });
+  w.onCleanup(() => pool.end());
+  const memory = opened({ path, pool });
+  await expect(memory.lineage.eraseMemory({ namespace: ["n"], key: "k" }, { vacuumFull: true })).rejects.toMatchObject({
+    ...w.code("STORAGE"),
+    message: expect.stringContaining("role that owns"),
+  });
+  expect(await keysIn(memory)).toEqual([]);
+});
+
+test("a commit that gets its connection only after close has given up is not sent", async () => {
+  const { path, url } = await onServer();
+  const real = new pg.Pool({ connectionString: url, max: 1 });
+  w.onCleanup(() => real.end());
+  const key = newSigner();
+  let [isArmed, taken] = [false, undefined];
+  // The checkpoint is signed last, so the pool's one connection is taken just before the commit.
+  const sign = async (message) => {
+    if (isArmed) taken = await real.connect();
+    return key.sign(message);
+  };
+  const memory = opened({ path, pool: real, signer: { ...key, sign }, timeouts: { close: 50 } });
+  await put(memory, "default", "kept");
+  isArmed = true;
+  const stuck = put(memory, "default", "late").catch((error) => error);
+  while (!real.waitingCount) await sleep(1);
+  await memory.close();
+  taken.release();
+  expect(await stuck).toMatchObject(w.code("CLOSED"));
+  expect((await real.query("SELECT count(*) FROM memlineage_items")).rows).toEqual([{ count: "1" }]);
+});
+
+test("a commit whose answer is lost is stored once, and the next write follows it", async () => {
+  const { path, url } = await onServer();
+  const real = new pg.Pool({ connectionString: url });
+  w.onCleanup(() => real.end());
+  let toLose = 0;
+  const connect = async () => {
+    const client = await real.connect();
+    const query = async (statement) => {
+      const answer = await client.query(statement);
+      if (statement.text.startsWith("WITH settings") && toLose-- > 0) throw new Error("connection reset");
+      return answer;
+    };
+    return { query, release: (destroy) => client.release(destroy) };
+  };
+  const memory = opened({ path, pool: { connect } });
+  await put(memory, "default", "first");
+  toLose = 1;
+  await expect(put(memory, "default", "lost")).rejects.toMatchObject(w.code("STORAGE"));
+  await put(memory, "default", "next");
+  expect([await keysIn(memory), await memory.verify(), memory.problems]).toEqual([
+    ["first", "lost", "next"],
+    { ok: true, entries: 4, problems: [] },
+    [],
+  ]);
 });
 
 test("the user's own pool is used, even with one connection, and is left open", async () => {

@@ -31,6 +31,7 @@ export class Clients {
   /** For each client in use, what gives it back to the pool. */
   readonly #inUse = new Set<(destroy: boolean) => void>();
   #direct = false;
+  #abandoned = false;
 
   constructor(
     private readonly pool: PostgresPool,
@@ -60,8 +61,9 @@ export class Clients {
     });
   }
 
-  /** Drops the connections that are still in use, which fails what waits on them. */
+  /** Drops the connections that are still in use, which fails what waits on them, or for one. */
   abandon(): void {
+    this.#abandoned = true;
     for (const release of this.#inUse) release(true);
   }
 
@@ -81,7 +83,9 @@ export class Clients {
   async #connect(): Promise<PostgresClient> {
     const connecting = this.pool.connect();
     try {
-      return await within(this.timeoutMs, "database", connecting);
+      const client = await within(this.timeoutMs, "database", connecting);
+      if (this.#abandoned) throw new Error("the store was closed");
+      return client;
     } catch (error) {
       connecting.then((late) => late.release(), ignore);
       throw storageError(error);

@@ -1,6 +1,6 @@
 // The back end for many hosts. The row of each tenant's head orders its writers; tenants share no lock.
 import { LONGEST_MS, type Timeouts } from "../../deadline.js";
-import { codeOf } from "../../errors.js";
+import { codeOf, LineageError } from "../../errors.js";
 import type { Changes, Connection, Identity, Plan, Reader, Storage } from "../port.js";
 import { STORE_FORMAT } from "../shared-content.js";
 import { readHead, SqlReader, toHead } from "../sql-reader.js";
@@ -112,12 +112,20 @@ class PostgresStorage implements Storage {
     this.clearCaches();
     const { tables = [] } = (await schema.findTables(ask)) ?? {};
     const holding = tables.filter((name) => /^memlineage_(entries|contents|items|vectors)$/.test(name));
+    const files = "SELECT pg_relation_filenode(name)::text FROM unnest(?::text[]) name";
+    const before = full ? (await ask(files, [holding])).flat() : [];
     // The planner's statistics hold samples of the rows.
     await ask(
       `VACUUM (${full ? "FULL, " : ""}ANALYZE) ${holding.join(", ")}`,
       [],
       WHOLE_TABLE * this.timeouts.database,
     );
+    // The server skips, with only a warning, a table that this role may not vacuum.
+    if (full && (await ask(files, [holding])).some(([file]) => before.includes(file))) {
+      const message =
+        "The entries are erased, but this role may not rewrite the tables, so old rows can stay in their files.";
+      throw new LineageError("STORAGE", `${message} Run it again as the role that owns them.`);
+    }
   }
 
   async #commit(ask: Ask, tenant: string, changes: Changes): Promise<boolean> {
