@@ -1,4 +1,5 @@
 // Where imports come from: a file of JSON or JSON Lines, or another store.
+import { isDeepStrictEqual } from "node:util";
 import type { BaseStore } from "@langchain/langgraph";
 import { isInteger, parse as parseLosslessly } from "lossless-json";
 import { within } from "../../src/deadline.js";
@@ -108,22 +109,28 @@ function parseDocument(lines: readonly Line[], file: string, parse: Parse): unkn
   }
 }
 
+/** A store may give fewer than were asked for, so only an empty page is the end. */
+async function* pagesOf<T>(fetch: (offset: number) => Promise<T[]>, timeoutMs: number): AsyncGenerator<T[]> {
+  let last: T[] = [];
+  for (let offset = 0; ; offset += last.length) {
+    const page = await within(timeoutMs, "source", fetch(offset));
+    if (page.length === 0) return;
+    if (isDeepStrictEqual(page, last)) {
+      const message = "The store to import from gave the same page twice, so it ignores `offset`.";
+      throw new LineageError("INVALID_INPUT", `${message} Write its items to a file, and import that.`);
+    }
+    yield page;
+    last = page;
+  }
+}
+
 export async function* fromStore(store: BaseStore, timeoutMs: number): AsyncGenerator<Entry> {
   const roots = new Set<string>();
-  // A store may give fewer than were asked for, so only an empty page is the end.
-  for (
-    let offset = 0, page;
-    (page = await within(timeoutMs, "source", store.listNamespaces({ limit: PAGE, offset }))).length;
-    offset += page.length
-  ) {
+  for await (const page of pagesOf((offset) => store.listNamespaces({ limit: PAGE, offset }), timeoutMs)) {
     for (const [root] of page) roots.add(root!);
   }
   for (const root of roots) {
-    for (
-      let offset = 0, page;
-      (page = await within(timeoutMs, "source", store.search([root], { limit: PAGE, offset }))).length;
-      offset += page.length
-    ) {
+    for await (const page of pagesOf((offset) => store.search([root], { limit: PAGE, offset }), timeoutMs)) {
       // Some stores match a prefix as raw text, and would give "ab" for "a" too.
       for (const item of page)
         if (item.namespace[0] === root)

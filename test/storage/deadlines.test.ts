@@ -70,6 +70,14 @@ test.each(["listNamespaces", "search"])("an import's source whose %s never answe
   );
 });
 
+test("an import's source that ignores offset is refused, and not read for ever", async () => {
+  const source = { listNamespaces: async () => [["n"]], search: async () => [] };
+  await expect(opened({}).transfer.import(source)).rejects.toMatchObject({
+    ...w.code("INVALID_INPUT"),
+    message: expect.stringContaining("ignores `offset`"),
+  });
+});
+
 test("close gives up on a store that is stuck in opening", async () => {
   const timeouts = { close: 20, database: 600_000 };
   let fail;
