@@ -38,7 +38,9 @@ function columns(list: string): string {
 }
 
 /** A page takes as many words as have held about this many items so far. */
-const POSTINGS = 10_000;
+const POSTINGS = 4000;
+/** Common words can follow rare ones, so a page never takes more than this many. */
+const MOST_WORDS = 32;
 
 /** The index is inverted, so one pass over a tenant's words adds up the digests of all its items. */
 async function indexedWords(query: sql.Query, tenant: string): ReturnType<sql.Dialect["indexedWords"]> {
@@ -54,7 +56,7 @@ async function indexedWords(query: sql.Query, tenant: string): ReturnType<sql.Di
     query(page, [
       from,
       `${prefix}\u{10ffff}`,
-      Math.min(1 + words, 512, Math.ceil((POSTINGS * (1 + words)) / (1 + postings))),
+      Math.min(1 + words, MOST_WORDS, Math.ceil((POSTINGS * (1 + words)) / (1 + postings))),
     ]);
   for (let from = prefix, rows; (rows = await next(from)).length; await nextTurn()) {
     for (const [term, listed] of rows as [string, string][]) {
