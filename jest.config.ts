@@ -6,6 +6,7 @@ const config: Config = {
   roots: ["<rootDir>/test"],
   testMatch: ["**/*.test.ts"],
   testPathIgnorePatterns: process.env.TIERS ? [] : ["/test/tiers/"],
+  testEnvironment: "<rootDir>/scripts/jest-environment.mjs",
   maxWorkers: "100%",
   workerIdleMemoryLimit: "1500MB",
   testTimeout: 600_000,
