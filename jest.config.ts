@@ -8,7 +8,8 @@ const config: Config = {
   testPathIgnorePatterns: process.env.TIERS ? [] : ["/test/tiers/"],
   testEnvironment: "<rootDir>/scripts/jest-environment.mjs",
   maxWorkers: "100%",
-  workerIdleMemoryLimit: "1500MB",
+  // Each suite leaves its AsyncLocalStorages enabled, and they slow every later promise. So workers are replaced often.
+  workerIdleMemoryLimit: "150MB",
   testTimeout: 600_000,
   extensionsToTreatAsEsm: [".ts"],
   moduleNameMapper: { "^memlineage(/\\w+)?$": "<rootDir>$1/index.ts", "^(\\.{1,2}/.*)\\.js$": "$1" },
