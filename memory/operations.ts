@@ -101,10 +101,8 @@ function planSearch(engine: Engine, operation: z.infer<typeof SEARCH>): Planned 
   const filter = operation.filter ? compileFilter(operation.filter) : undefined;
   const index = mode === "text" ? undefined : engine.settings.index;
   if (query && !index && (mode === "vector" || similarityThreshold)) {
-    const [name, fix] = [
-      mode === "vector" ? "mode" : "similarityThreshold",
-      "Set the `index` option, or leave it out.",
-    ];
+    const name = mode === "vector" ? "mode" : "similarityThreshold";
+    const fix = "Set the `index` option, or leave it out.";
     throw new LineageError("INVALID_INPUT", `search: "${name}" needs a search by meaning. ${fix}`);
   }
   const rankingsOf = async (text: string): Promise<Ranking[]> => {

@@ -4,7 +4,7 @@ import { codeOf } from "../errors.js";
 import type { Logged } from "../ledger/entry/entry.js";
 import { isTrusted } from "../ledger/entry/label.js";
 import type { Keyring } from "../ledger/keys/keyring.js";
-import type { Log } from "../ledger/log/log.js";
+import { problemOf, type Log } from "../ledger/log/log.js";
 import type { View } from "../ledger/view/view.js";
 import { deleteMemory } from "../memories/delete.js";
 import { writeMemory, type Address, type Origin, type Write } from "../memories/write.js";
@@ -129,8 +129,7 @@ export class Session implements Running {
     } catch (error) {
       if (isBreach(error) && !isTold(error) && !this.breach) {
         this.breach = withoutPaths(error);
-        const code = error.code === "TAMPERED" ? "HEAD" : "ROLLED_BACK";
-        this.host.report({ code, tenant: this.scope?.tenant ?? "", message: error.message });
+        this.host.report(problemOf(error, this.scope?.tenant ?? ""));
       }
       throw withoutPaths(error);
     }

@@ -1,6 +1,6 @@
 // How sound the store is, as far as the server knows.
 import { messageOf } from "../../../src/errors.js";
-import { isAmiss } from "../../../src/ledger/log/log.js";
+import { isAmiss, problemOf } from "../../../src/ledger/log/log.js";
 import type { Problem } from "../../../src/ledger/view/check-entry.js";
 import { look, tenantsOf } from "../../io/store.js";
 import type { Check } from "../reading/health.js";
@@ -20,8 +20,7 @@ export async function state({ memory, health }: Viewed, { tenant }: Question): P
   const { check } = health;
   const size = await look({ memory, tenant }, async ({ head }) => head.size).catch((error: unknown) => {
     // The tick speaks for the whole store, so it must stay off under every other tenant too.
-    if (isAmiss(error))
-      health.note({ code: error.code === "TAMPERED" ? "HEAD" : "ROLLED_BACK", tenant, message: error.message });
+    if (isAmiss(error)) health.note(problemOf(error, tenant));
     throw error;
   });
   return { size, check: check.running ? { running: true, entries: check.entries } : check };

@@ -245,6 +245,11 @@ export function isAmiss(error: unknown): error is LineageError {
   return codeOf(error) === "ROLLED_BACK" || codeOf(error) === "TAMPERED";
 }
 
+/** The problem to report for an error that `isAmiss`. */
+export function problemOf({ code, message }: LineageError, tenant: string): Problem {
+  return { code: code === "TAMPERED" ? "HEAD" : "ROLLED_BACK", tenant, message };
+}
+
 export function closedError(): LineageError {
   return new LineageError("CLOSED", "This memory is closed. Make a new LineageMemory to open the store again.");
 }

@@ -4,7 +4,7 @@ import { hex, sameBytes, sha256 } from "../../bytes.js";
 import type { MemoryContent } from "../entry/content.js";
 import type { Entry } from "../entry/entry.js";
 import type { Floor } from "../tree/heads.js";
-import { isAmiss, type Log } from "./log.js";
+import { isAmiss, problemOf, type Log } from "./log.js";
 import { growPeaks, leafHash, rootOf } from "../tree/tree.js";
 import type { EntryRow, Expected, Reader } from "../../storage/port.js";
 import { termsOfValue } from "../../text/terms.js";
@@ -65,8 +65,7 @@ async function openView(
       return new View(tenant, head, reader, log.keys, new Verified(), report);
     } catch (error) {
       if (!isAmiss(error)) throw error;
-      const code = error.code === "TAMPERED" ? "HEAD" : "ROLLED_BACK";
-      if (known === floor) report({ code, tenant, message: error.message });
+      if (known === floor) report(problemOf(error, tenant));
     }
   }
   return undefined;

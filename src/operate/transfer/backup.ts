@@ -5,7 +5,7 @@ import { z } from "zod";
 import { hex, sha256 } from "../../bytes.js";
 import { LineageError } from "../../errors.js";
 import { saveKeys } from "../../ledger/keys/key-folder.js";
-import { isAmiss, type Log } from "../../ledger/log/log.js";
+import { isAmiss, problemOf, type Log } from "../../ledger/log/log.js";
 import { lastingKeys, type Location } from "../../ledger/open.js";
 import { checked } from "../../options.js";
 import { parseIfJson } from "../../text/json.js";
@@ -47,7 +47,7 @@ export async function backup(log: Log, at: Location, folder: string, only?: stri
       if (!isAmiss(error)) throw error;
       const message = `The backup in ${folder} lacks tenant "${tenant}". ${error.message}`;
       manifest.leftOut.push({ tenant, message });
-      log.report({ code: error.code === "TAMPERED" ? "HEAD" : "ROLLED_BACK", tenant, message });
+      log.report({ ...problemOf(error, tenant), message });
       if (error.code === "TAMPERED" || manifest.leftOut.length === tenants.length) {
         fatal ??= new LineageError(error.code, message, { cause: error });
       }
