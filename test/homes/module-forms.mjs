@@ -49,7 +49,7 @@ for (const [ofMemory, ofAdapters, ofAgent] of mixes) {
 
 test("there is one error class, and every entry point loads in both forms", async () => {
   assert.equal(FORMS.require.LineageError, FORMS.import.LineageError);
-  for (const entry of ["memlineage/attribution", "memlineage/deepagents", "memlineage/verify"]) {
+  for (const entry of ["memlineage/attribution", "memlineage/deepagents", "memlineage/policies", "memlineage/verify"]) {
     assert.deepEqual(Object.keys(require(entry)).sort(), Object.keys(await import(entry)).sort());
   }
 });
