@@ -1,6 +1,6 @@
 import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "@jest/globals";
+import { describe, expect, jest, test } from "@jest/globals";
 import { InMemoryStore } from "@langchain/langgraph";
 import { verifyBundle } from "memlineage";
 import * as w from "../support/world.js";
@@ -214,12 +214,34 @@ describe("import", () => {
     [{ text: "a", user_id: "" }, /"user_id" is empty/],
     [{ text: "a", user_id: "ann", userId: "ben" }, /"user_id" and "userId" differ/],
     [{ memory: "a", agent_id: "a1" }, /"agent_id", and names no user/],
+    [{ memory: "a", app_id: "shop", user_id: null }, /"app_id", and names no user/],
+    [{ memory: "a", metadata: { appId: 0 } }, /"appId", and names no user/],
+    [{ content: "a", app_id: "shop" }, /"app_id", and names no user/],
+    [{ memory: "a", metadata: { expiration_date: "3/4/2030" } }, /"expiration_date": .* is no time/],
   ])("names the line and the field of %j, and imports nothing", async (record, message) => {
     const memory = w.open();
     await expect(memory.transfer.import(lines(item({ user_id: "ann" }), record))).rejects.toThrow(
       new RegExp(`line 2: .*${message.source}`),
     );
     expect(await all(memory)).toEqual([]);
+  });
+
+  test("keeps a Mem0 memory all through the day of its expiration_date, wherever that stands", async () => {
+    const clock = jest.spyOn(Date, "now").mockReturnValue(Date.parse("2030-01-31T23:00:00Z"));
+    w.onCleanup(() => clock.mockRestore());
+    const memory = w.open();
+    const records = [
+      { memory: "today", expiration_date: "2030-01-31" },
+      { memory: "today, inside", expiration_date: null, metadata: { expiration_date: "2030-01-31" } },
+      { memory: "yesterday, inside", metadata: { expirationDate: "2030-01-30" } },
+      { memory: "this noon", expiration_date: "2030-01-31T12:00:00Z" },
+      { text: "a passport", metadata: { expiration_date: "2020-01-01" } },
+    ];
+    await memory.transfer.import(lines(...records), { user: "ann", onLeftOut: () => undefined });
+    const texts = async () => (await all(memory)).map(({ value }) => value.content).sort();
+    expect(await texts()).toEqual(["a passport", "today", "today, inside"]);
+    clock.mockReturnValue(Date.parse("2030-02-01T00:00:01Z"));
+    expect(await texts()).toEqual(["a passport"]);
   });
 
   test("says what it leaves out, and why", async () => {

@@ -4,7 +4,7 @@ import type { Audience } from "../../ledger/entry/content.js";
 import { checked } from "../../options.js";
 import { GLOB } from "../../trust/sources.js";
 import { isRecord } from "../../values/text/json.js";
-import { timeOf } from "./times.js";
+import { endOf, timeOf } from "./times.js";
 
 export interface Owner {
   readonly tenant?: string;
@@ -13,6 +13,8 @@ export interface Owner {
 
 export interface About extends Owner {
   readonly session?: string;
+  /** The field by which Mem0 keeps it apart from others, if that is not its user. */
+  readonly keptBy?: string;
   readonly created?: number;
   readonly updated?: number;
   readonly expires?: number;
@@ -81,18 +83,40 @@ export function aboutRecord(record: unknown, around: readonly Fields[]): About {
     return found && timeOf(found[1], found[0]);
   };
   const [session] = named(record, "runid", "threadid", "sessionid");
+  const [keptBy] = keptByIn(record);
   const updated = time("updatedat");
   const created = time("createdat", "timestamp", "created") ?? updated;
   return {
     tenant: owners.find((owner) => owner.tenant !== undefined)?.tenant,
     user: row ? idIn(row, "user") : user,
     session: session && session[1] !== "" ? idIn(session[1], session[0]) : undefined,
+    keptBy: keptBy?.[0],
     created,
     updated: updated ?? created,
-    expires: time("expiresat", "expirationdate"),
+    expires: time("expiresat") ?? expirationIn(record),
     audiences: audiencesIn(record),
     gone: whyGone(record),
   };
+}
+
+/** Mem0 has its text under `memory`. Any other record's `metadata` is its author's own, and says nothing to a store. */
+function mem0Fields(record: unknown, ...names: string[]): [name: string, value: unknown][] {
+  if (named(record, "memory").length === 0) return [];
+  const places = [record, ...named(record, "metadata").map(([, value]) => value)];
+  return places.flatMap((place) => named(place, ...names));
+}
+
+const isFilled = ([, value]: [string, unknown]): boolean => value !== "";
+
+/** OpenMemory's records have an `app_id` too. */
+function keptByIn(record: unknown): [name: string, value: unknown][] {
+  return [...mem0Fields(record, "agentid", "runid", "appid"), ...named(record, "appid")].filter(isFilled);
+}
+
+/** Mem0 recalls a memory all through the day of its `expiration_date`. */
+function expirationIn(record: unknown): number | undefined {
+  const [found] = [...named(record, "expirationdate"), ...mem0Fields(record, "expirationdate")].filter(isFilled);
+  return found && endOf(found[1], found[0]);
 }
 
 function audiencesIn(record: unknown): Audience[] {

@@ -81,9 +81,9 @@ export class Planner {
       );
     }
     const user = owner?.user ?? about.user ?? options.user;
-    if (user === undefined && incoming.keptBy) {
+    if (user === undefined && about.keptBy) {
       throw new Error(
-        `it is kept by its "${incoming.keptBy}", and names no user. Give it a "user_id", or the import a user.`,
+        `it is kept by its "${about.keptBy}", and names no user. Give it a "user_id", or the import a user.`,
       );
     }
     const scope = host.statedScope({ tenant, user, session: incoming.chat ?? about.session });

@@ -10,8 +10,6 @@ export interface Incoming {
   readonly chat?: string;
   readonly key: unknown;
   readonly value: unknown;
-  /** The field by which Mem0 keeps it apart from others, if that is not its user. */
-  readonly keptBy?: string;
 }
 
 type Fields = Record<string, unknown>;
@@ -113,8 +111,7 @@ export function toIncoming(record: unknown): Incoming | undefined {
   if (clash) throw new Error(`"content" is no text, and the note is in "${name}". Give "content" another name.`);
   const value = { content, ...Object.fromEntries([...known, ...rest]) } as Fields;
   const id = typeof fields.id === "bigint" ? String(fields.id) : fields.id;
-  const keptBy = name === "memory" ? ["agent_id", "run_id"].find((one) => fields[plainName(one)]) : undefined;
-  return { key: hex(sha256(JSON.stringify([id, content]))).slice(0, 16), value, keptBy };
+  return { key: hex(sha256(JSON.stringify([id, content]))).slice(0, 16), value };
 }
 
 function hasValue(given: unknown): boolean {

@@ -45,3 +45,10 @@ export function timeOf(given: unknown, field: string): number | undefined {
     `"${field}": ${shown} is no time that can be read in only one way. Write it as 2025-03-01T10:00:00Z.`,
   );
 }
+
+/** As `timeOf`, but a date with no time of day gives the end of that day, in UTC. */
+export function endOf(given: unknown, field: string): number | undefined {
+  const time = timeOf(given, field);
+  const isDay = typeof given === "string" && /^\d{4}[-/.]\d\d?[-/.]\d\d?$/.test(given.trim());
+  return isDay ? time! + 86_400_000 : time;
+}
