@@ -42,10 +42,17 @@ export { forLangGraphServer } from "./callbacks/server.js";
 export { TRUST_ORDER_PROMPT } from "./callbacks/trust-order.js";
 export type { Tools, WiringOptions } from "./callbacks/wiring.js";
 export type { Approve, ReviewDecision, ReviewRequest } from "./src/gate/answers.js";
-export type { Decision, Held, HoldReason, Repair, TrailStep } from "./src/gate/decision.js";
+export type { Decision, Held, HoldReason, Looked, Repair, TrailStep } from "./src/gate/decision.js";
 export type { Limit, LimitScope } from "./src/gate/limits.js";
 export type { Check, CheckedCall, EarlierCall, Ruling } from "./src/gate/operators-check.js";
-export type { ArgumentName, ArgumentPolicies, ArgumentPolicy, GateOptions, ScalarOf } from "./src/gate/options.js";
+export type {
+  ArgumentName,
+  ArgumentPolicies,
+  ArgumentPolicy,
+  GateOptions,
+  Recheck,
+  ScalarOf,
+} from "./src/gate/options.js";
 export type { ArgumentRule, OnUntrusted, Role } from "./src/gate/policy.js";
 export type { Wording } from "./src/gate/question.js";
 export type { ConfirmWith } from "./src/gate/yes.js";

@@ -10,7 +10,7 @@ import { messageOf } from "../src/errors.js";
 import { aFunction, checked } from "../src/options.js";
 import { isBreach } from "../src/session/failure.js";
 import { userOf } from "../src/session/memories/namespaces.js";
-import { recallNotes, renderNotes } from "../src/session/store/notes.js";
+import { recallNotes, recallTrustedNotes, renderNotes } from "../src/session/store/notes.js";
 import { ownerOf } from "../src/trust/label.js";
 
 /**
@@ -40,6 +40,7 @@ async function search(
   config: ScopedConfig,
   query: string,
   option: RecallOption,
+  recall = recallNotes,
 ): Promise<string> {
   const { limit = 5, namespace } = typeof option === "object" ? option : {};
   const scope = frame.run.scope!;
@@ -53,12 +54,25 @@ async function search(
       namespace: checked(ANSWER, namespace?.(config), "recall.namespace"),
       onEmbedderError,
     };
-    return renderNotes(await recallNotes(await callerOf(engine, config, frame), wanted));
+    return renderNotes(await recall(await callerOf(engine, config, frame), wanted));
   } catch (error) {
     // The session has reported a breach, and ends the run when the model starts.
     if (!isBreach(error)) report("failed, and the turn went on without it", error);
     return "";
   }
+}
+
+/** The trusted notes that a second look is shown. */
+export function trustedNotesFor(
+  engine: Engine,
+  frame: Frame,
+  config: ScopedConfig,
+  words: string,
+  option: RecallOption,
+): Promise<string> {
+  const owner = ownerOf(frame.run.scope!, engine.settings);
+  const hasNotes = typeof owner !== "object" || owner === null || (typeof option === "object" && option.namespace);
+  return hasNotes ? search(engine, frame, config, words, option, recallTrustedNotes) : Promise.resolve("");
 }
 
 /** `added` differs between two requests unless both have the same notes in the same place. */

@@ -12,7 +12,9 @@ import { ambientConfig, graphDepthOf, graphStateOf, runTokenOf } from "../memory
 import { envelopeOf, envelopeOfAgentsPrompt, unstampedCopyOf } from "../memory/runs/messages.js";
 import type { Frame } from "../memory/runs/run.js";
 import { LineageError } from "../src/errors.js";
+import { RECHECK, type Recheck } from "../src/gate/options.js";
 import { gatingOf } from "../src/gate/table.js";
+import { isTrusted } from "../src/ledger/entry/label.js";
 import { checked } from "../src/options.js";
 import type { Envelope } from "../src/session/conversation.js";
 import { isBreach } from "../src/session/failure.js";
@@ -27,6 +29,7 @@ import { replaceInState } from "./graph.js";
 import { LineageCallbackHandler } from "./handler.js";
 import { takeFromState } from "./input.js";
 import { mended, noteAdded } from "./next-request.js";
+import { offerLook, watchAddition } from "./look-offer.js";
 import { asReply, heldToolFor, messagesOf, ownTurn, withLastWords } from "./own-turn.js";
 import { asAgentWould } from "./tool-errors.js";
 import { TRUST_ORDER_PROMPT } from "./trust-order.js";
@@ -38,6 +41,8 @@ type Tools = readonly StructuredToolInterface[];
 export interface LineageMiddlewareOptions<Known extends Tools = Tools> extends WiringOptions<Known> {
   /** Adds the memories that best match the user's message to the prompt, with their trust marks. */
   recall?: RecallOption;
+  /** Has the model look again, at trusted input alone, before a call is held. It spends tokens, so it is off unless set. */
+  recheck?: Recheck;
   /** Adds {@link TRUST_ORDER_PROMPT} to the system prompt. */
   trustOrder?: boolean;
   /** Set to `"throw"` if a tool's error that no other `wrapToolCall` hook handles should end the run, and not go to the model. */
@@ -49,6 +54,7 @@ const OPTIONS = WIRING.extend({
   trustOrder: z.boolean().optional(),
   toolErrors: z.literal("throw").optional(),
   recall: RECALL.optional(),
+  recheck: RECHECK.optional(),
 });
 
 interface Attached {
@@ -154,18 +160,24 @@ export function lineageMiddleware<const Known extends Tools = Tools>(
       session.knowsPrompt = true;
       if (session.breach || session.context.isOverfull) return handler(given);
       const isOutermost = frame.within.length === 0;
+      const fixedAdvice = trustOrder ? [TRUST_ORDER_PROMPT] : [];
+      const isFirst =
+        engine.hasLooks && offerLook(engine, attached, { request: given, handler, advice: fixedAdvice }, recall);
       const own = isOutermost ? await ownTurn(attached, tracker, given, handler) : undefined;
       if (own) return own;
       const gap = given.systemMessage.text ? "\n\n" : "";
       const news = await session.confirmations.advice();
-      const advice = [...(trustOrder ? [TRUST_ORDER_PROMPT] : []), ...news];
+      const advice = [...fixedAdvice, ...news];
       const advised = advice.length
         ? { ...given, systemMessage: given.systemMessage.concat(gap + advice.join("\n\n")) }
         : given;
+      const wasClean = isTrusted(session.context.derivedLabel);
       const recalled = recall ? await withRecalled(engine, frame, config, advised, recall) : undefined;
       const request = recalled?.request ?? advised;
       const added = recalled || news.length ? JSON.stringify([news, recalled?.added]) : undefined;
+      const accountForAddition = isFirst && wasClean ? watchAddition(attached, request.systemMessage) : undefined;
       const reply = await handler({ ...request, messages: mended(request, added, session.conversation) });
+      accountForAddition?.();
       noteAdded(messagesOf(reply), added);
       wiring.reportUnmatched([...frame.run.tools.keys(), ...session.surroundings.offered]);
       if (AIMessage.isInstance(reply) && !session.conversation.hasSeen(envelopeOf(reply)))

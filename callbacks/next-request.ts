@@ -7,6 +7,7 @@ import type { Conversation } from "../src/session/conversation.js";
 import { isRecord } from "../src/values/text/json.js";
 import { clientOf } from "./own-calls.js";
 
+type Watching = Pick<Conversation, "restates" | "hasSeen">;
 type Block = Record<string, unknown>;
 
 /** On a reply with thoughts, a digest of what we had added to its prompt. */
@@ -20,7 +21,7 @@ const BLANK_SCREEN =
 export function mended(
   { messages, model }: { messages: BaseMessage[]; model: unknown },
   added: string | undefined,
-  conversation: Conversation,
+  conversation: Watching,
 ): BaseMessage[] {
   const ours = (message: BaseMessage): BaseMessage => {
     conversation.restates(envelopeOf(message));
@@ -142,7 +143,7 @@ function withoutStrandedCalls(messages: BaseMessage[]): BaseMessage[] {
 /** OpenAI takes only a screenshot in answer to a `computer_call`, so the words of a refusal follow in a message. */
 function withScreensForRefusals(
   messages: BaseMessage[],
-  conversation: Conversation,
+  conversation: Watching,
   ours: (message: BaseMessage) => BaseMessage,
 ): BaseMessage[] {
   const computerCalls = new Set<string | undefined>();

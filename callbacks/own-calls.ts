@@ -10,6 +10,8 @@ const NOT_GEMINIS = "skip_thought_signature_validator";
 const LOCAL_ID = "lc-tool-call-";
 
 export interface Approved {
+  /** Random by default. */
+  readonly id?: string;
   readonly name: string;
   readonly args: ToolCall["args"];
   readonly tool: object | undefined;
@@ -31,8 +33,8 @@ export function replyThatCalls(
   history: readonly BaseMessage[],
 ): OwnCalls {
   // Mistral takes an id of nine letters and digits, and no other.
-  const calls = approved.map(({ name, args }): ToolCall => {
-    return { type: "tool_call", id: randomUUID().replaceAll("-", "").slice(0, 9), name, args };
+  const calls = approved.map(({ id = randomUUID().replaceAll("-", "").slice(0, 9), name, args }): ToolCall => {
+    return { type: "tool_call", id, name, args };
   });
   if (isGoogles(model, history)) return forGoogle(calls);
   const isComputer = approved.map(({ tool }) => isOpenAisComputer(tool));

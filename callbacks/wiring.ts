@@ -8,7 +8,7 @@ import { routeStoreCalls } from "../memory/runs/batched-store.js";
 import type { Frame } from "../memory/runs/run.js";
 import { GATE, ON_UNTRUSTED, type GateOptions } from "../src/gate/options.js";
 import type { OnUntrusted } from "../src/gate/policy.js";
-import { ENTRIES } from "../src/gate/table.js";
+import { ENTRIES, type Table } from "../src/gate/table.js";
 import type { ConfirmWith } from "../src/gate/yes.js";
 import { aFunction } from "../src/options.js";
 import { sharedByForms } from "../src/shared.js";
@@ -64,13 +64,14 @@ export class Wiring {
   /** The names in `gate` that have yet to match a tool. */
   #unmatched: string[];
 
-  constructor(readonly settings: z.infer<typeof WIRING>) {
+  constructor(readonly settings: z.infer<typeof WIRING> & Pick<Table, "recheck">) {
     this.engine = engineOf(settings.memory);
     routeStoreCalls(); // The memory may be of the other module form.
     const entries = Object.entries(settings.gate ?? {});
     for (const [name] of entries) this.engine.tracker.tables.set(name, settings);
     const rules = [settings.destructive, ...entries.map(([, entry]) => entry)];
     this.engine.hasChecks ||= rules.some((one) => typeof one === "object" && one.check !== undefined);
+    this.engine.hasLooks ||= [settings, ...rules].some((one) => typeof one === "object" && one.recheck);
     this.#unmatched = entries.filter(([, entry]) => entry !== "open" && !entry.ifPresent).map(([name]) => name);
     if (!settings.tools) return;
     const tools = settings.tools.filter(isTool);

@@ -15,6 +15,8 @@ export interface Timeouts {
   classifier: number;
   /** For a tool's `check`, `allow` or `intent`. The call is then not let through. 10,000 by default. */
   check: number;
+  /** For one second look, with all its steps. The call is then held. 120,000 by default. */
+  recheck: number;
   /** For the attributor. The write is then attributed coarsely. 120,000 by default. */
   attributor: number;
   /** How long `close()` waits for operations that make no progress. 10,000 by default. */
@@ -28,6 +30,7 @@ export const TIMEOUTS: Timeouts = {
   embedder: 60_000,
   classifier: 60_000,
   check: 10_000,
+  recheck: 120_000,
   attributor: 120_000,
   close: 10_000,
 };

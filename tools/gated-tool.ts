@@ -81,6 +81,7 @@ export class GatedTool<T extends StructuredToolInterface = StructuredToolInterfa
     const engine = engineOf(memory);
     policyOf(tool.name, settings, jsonSchemaOf(tool));
     engine.hasChecks ||= settings.check !== undefined;
+    engine.hasLooks ||= Boolean(settings.recheck);
     // A call is decided once, by the options of both.
     const inner = gatedTools.get(tool)?.engine === engine ? gatedTools.get(tool)! : { tool, own: [] };
     gatedTools.set(this, { engine, tool: inner.tool, own: [settings, ...inner.own] });

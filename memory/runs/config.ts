@@ -25,6 +25,12 @@ export function graphDepthOf(config: RunnableConfig | undefined): number {
   return path ? String(path).split("|").length : 0;
 }
 
+/** The same for each node of one graph. That of a graph inside it begins with it. */
+export function agentPathOf(config: RunnableConfig | undefined): string {
+  const path = String(config?.configurable?.checkpoint_ns ?? "");
+  return path.slice(0, path.lastIndexOf("|") + 1);
+}
+
 /** The node that is running. */
 export function nodeOf(metadata: unknown): string | undefined {
   return isRecord(metadata) && typeof metadata.langgraph_node === "string" ? metadata.langgraph_node : undefined;

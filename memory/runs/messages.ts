@@ -84,6 +84,7 @@ function translate(message: BaseMessage): { message: Message; digest: string } {
       role: ROLES[type] ?? "other",
       text,
       calls,
+      answers: answers ?? undefined,
       attachments,
       extras: extrasOf(message),
       summary: isSummary(message),

@@ -6,14 +6,25 @@ import { answersIn, approvesWithNoId, typedIn } from "../../src/gate/answers.js"
 import type { Table } from "../../src/gate/table.js";
 import type { Authorized } from "../../src/session/call.js";
 import type { Envelope } from "../../src/session/conversation.js";
+import type { Looker } from "../../src/session/looker.js";
 import { Session } from "../../src/session/session.js";
 import type { InRun } from "../../src/session/through-gate.js";
 import type { State, ToolUse } from "../../src/trust/observation.js";
 import { scalarsOf } from "../../src/values/text/json.js";
 import { isResumedById, lastReview, taskOf } from "./checkpoints.js";
-import { graphStateOf, namesOf } from "./config.js";
+import { agentPathOf, graphStateOf, namesOf } from "./config.js";
 import { envelopeOf, messagesIn } from "./messages.js";
 import { stateIn } from "./state.js";
+
+/** A call that is to get a second look. */
+export interface Occasion {
+  /** By the whole text of each system prompt, the operator's words in it. */
+  readonly prompts: ReadonlyMap<string, string>;
+  /** The tools at work around the call. */
+  readonly within: readonly ToolUse[];
+  /** To be asked in place of the agent's own. */
+  readonly model: object | undefined;
+}
 
 /** The session of a run, with what only LangChain's side of it needs. */
 export class Run extends Session {
@@ -29,6 +40,8 @@ export class Run extends Session {
   knowsPrompt = false;
   /** The state in the run's input, until its first node shows whether a saved thread may have supplied it. */
   givenState: State | undefined;
+  /** For each agent with our middleware that has called its model, by its place in the graph. */
+  readonly lookers = new Map<string, (occasion: Occasion) => Looker>();
   /** The state's own list of messages, as it was last shown. */
   #lastShown: readonly unknown[] = [];
 
@@ -49,6 +62,13 @@ export class Run extends Session {
     this.stage = "shown";
     if (stage === "begun") await this.#takeAsAnswer(all);
     else if (config) await this.#takeReview(config);
+  }
+
+  /** That of the innermost agent around a config. */
+  lookerAt(config: RunnableConfig | undefined): ((occasion: Occasion) => Looker) | undefined {
+    const path = agentPathOf(config);
+    const around = [...this.lookers.keys()].filter((one) => path.startsWith(one));
+    return this.lookers.get(around.sort().at(-1) ?? "");
   }
 
   /** A state that only grows need not be gone through again. Each prompt still is, so a change in place is seen. */
@@ -135,6 +155,7 @@ export class Frame {
       within: this.within,
       tables: this.tables,
       task: () => config && taskOf(config),
+      looker: (prompts, model) => this.run.lookerAt(config)?.({ prompts, model, within: this.within }),
       catchUp: () => this.run.show(this, config),
     };
   }

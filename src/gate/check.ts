@@ -11,6 +11,7 @@ import { isAllowed, isDefault, isInBounds } from "./bounds.js";
 import { isChosen } from "./choices.js";
 import type { Endorsable, Facts } from "./facts.js";
 import type { Finding } from "./finding.js";
+import { withLook } from "./look.js";
 import { checkMessage } from "./message.js";
 import { isMeantFor, needOf } from "./need.js";
 import type { Policy, Rule } from "./policy.js";
@@ -33,7 +34,7 @@ export function check(args: unknown, policy: Policy, facts: Facts): Finding[] {
   for (const other of policy.others ?? []) {
     findings.push(...under(other).filter((one) => !findings.some((known) => isSame(known, one))));
   }
-  return findings;
+  return withLook(findings, args, policy, facts);
 }
 
 function checkUnder(args: unknown, policy: Policy, facts: Facts): Finding[] {

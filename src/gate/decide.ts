@@ -76,7 +76,9 @@ export function toHeld({ at, text, reason, source, roomAt }: Finding, trails?: C
     role,
     value: text,
     reason: reason === "unvouched" && type === "choice" ? "unlisted" : reason,
-    trail: ["private", "checked", "denied", "limit", "uncounted"].includes(reason) ? [] : (trails?.get(text) ?? []),
+    trail: ["private", "unprompted", "checked", "denied", "limit", "uncounted"].includes(reason)
+      ? []
+      : (trails?.get(text) ?? []),
     ...(source !== undefined && { source }),
     ...(roomAt !== undefined && { roomAt }),
     ...(fresh && { fresh }),

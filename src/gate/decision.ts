@@ -15,6 +15,7 @@ import type { Role } from "./policy.js";
  * - `hidden`: a message holds characters that its reader cannot see.
  * - `private`: the receiver is no reader of something in the context.
  * - `unchecked`: the call has no argument to check, and the context is not clean.
+ * - `unprompted`: the tool has `recheck: "always"`, the context is not clean, and no second look made the call.
  * - `checked`: the tool's `check` returned "hold".
  * - `denied`: the tool's `check` returned "deny", or failed.
  * - `limit`: the call would pass one of the tool's `limits`, which `value` names.
@@ -31,6 +32,7 @@ export type HoldReason =
   | "hidden"
   | "private"
   | "unchecked"
+  | "unprompted"
   | "checked"
   | "denied"
   | "limit"
@@ -76,8 +78,15 @@ export interface Repair {
   readonly entry?: string;
 }
 
+/** What became of a second look. It `failed` if its model gave no answer, or its request was not clean. */
+export interface Looked {
+  readonly outcome: "matched" | "differed" | "failed";
+  /** As the provider counts them. 0 if it gives no count, or if the look at another call of the same reply served. */
+  readonly tokens: number;
+}
+
 /** What the gate decided about one call. `args` are what ran, or would have. */
-export type Decision = { readonly tool: string; readonly args: unknown } & (
+export type Decision = { readonly tool: string; readonly args: unknown; readonly looked?: Looked } & (
   | { readonly outcome: "allowed"; readonly clean: boolean }
   | {
       /**

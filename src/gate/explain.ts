@@ -22,7 +22,7 @@ export const BASES: Record<Repair["basis"], string> = {
 const FINAL = ["denied", "limit", "uncounted"];
 
 /** These hold a whole call, and no value of it. */
-export const OPERATORS_RULES = [...FINAL, "checked"];
+export const OPERATORS_RULES = [...FINAL, "checked", "unprompted"];
 
 /** Inputs that are no tool's result, by the start of their id. */
 const UNSEEN: Record<string, string> = {
@@ -91,6 +91,8 @@ export function whyHeld({ argument, role, value, reason, trail, source, fresh, r
       return `what allowed ${name} has been used up by an earlier call`;
     case "differs":
       return `${name} is not the sum that the user stated for this payee`;
+    case "unprompted":
+      return "the context holds untrusted text, and a second look at the user's request alone did not lead to this call";
     case "checked":
       return "the operator's check asks for an approval";
     case "denied":
@@ -122,6 +124,7 @@ function remedyFor({ reason, role, argument, trail }: Held): string {
   if (reason === "limit" || reason === "uncounted") return "Tell the user. Their yes does not lift a limit.";
   if (reason === "denied") return "If a step must come first, take it. Otherwise tell the user.";
   if (reason === "checked") return "Tell the user that it needs an approval, which cannot be given here.";
+  if (reason === "unprompted") return "If the user wants this, ask them to order it in their own words.";
   if (reason === "spent") return "Do not repeat a call that has run. If another is needed, ask the user to order it.";
   if (reason === "differs") return "Use the sum that the user stated, or ask them to state another.";
   if (reason === "unvouched") {
@@ -183,6 +186,7 @@ export function repairNotice(repairs: readonly Repair[], failed: boolean): strin
 export function explain(decision: Decision): string {
   const lines = [`${decision.tool}: ${decision.outcome}`];
   if ("reviewer" in decision) lines.push(`by the reviewer ${quoted(decision.reviewer)}`);
+  if (decision.looked) lines.push(`second look: ${decision.looked.outcome}, ${decision.looked.tokens} tokens`);
   for (const held of heldIn(decision)) {
     const whole = held.reason === "private" ? receiverIn(held.value) : held.value;
     const value = whole.length > 200 ? `${whole.slice(0, 200)}…` : whole;

@@ -2,6 +2,7 @@
 import type { Audience, Binds } from "../ledger/entry/content.js";
 import type { Request } from "../trust/context.js";
 import type { Evidence } from "../trust/evidence.js";
+import type { Looked } from "./decision.js";
 import type { Endorsable, Finding } from "./finding.js";
 import type { Check, Ruling } from "./operators-check.js";
 
@@ -25,6 +26,13 @@ export interface Spent {
 /** What a call uses up, and the key that it is counted under. */
 export type Spend = Spent & { readonly key: string };
 
+export interface Look {
+  /** The look's own call, if it has the same deciding values as the held one. */
+  readonly made?: { readonly args: unknown };
+  /** Undefined if no look could be taken. */
+  readonly looked?: Looked;
+}
+
 export interface Facts {
   /** With all that has been withdrawn taken out. */
   readonly context: readonly Evidence[];
@@ -39,6 +47,8 @@ export interface Facts {
   readonly wasHeld?: (key: string) => boolean;
   /** What the operator's checks have said of this call. */
   readonly rulings?: ReadonlyMap<Check, Ruling>;
+  /** Set once a second look has been asked for. */
+  readonly look?: Look;
   /** The limits that it would pass. */
   readonly exceeded?: readonly Finding[];
   /** What this user's calls have used up, by key. See `spending.ts`. */

@@ -1,6 +1,6 @@
 // How one tool is gated, as the operator writes it. A rule that cannot mean anything is an error, and not ignored.
 import { z } from "zod";
-import { aFunction } from "../options.js";
+import { aFunction, having } from "../options.js";
 import { isRecord } from "../values/text/json.js";
 import { globFault } from "../values/glob.js";
 import { TYPES, type TypeName, type ValueType } from "../values/value.js";
@@ -39,6 +39,12 @@ export type ArgumentPolicies<Args> = [Args] extends [object]
       }
   : { [name: string]: ArgumentPolicy | undefined };
 
+/**
+ * Whether a call that is about to be held gets a second look, by a model that sees only trusted input. With `"always"`,
+ * a tainted call runs only if that model makes it too. `model` is a chat model to ask in place of the agent's own.
+ */
+export type Recheck = boolean | "always" | { model: { invoke: unknown }; always?: boolean };
+
 /** How one tool is gated: an entry of the `gate` table, and the options of a {@link GatedTool}. */
 export interface GateOptions<Args = unknown> {
   /** By argument name; `"payee.iban"` names a nested one. An argument that is not listed is `authority`. */
@@ -49,6 +55,8 @@ export interface GateOptions<Args = unknown> {
   limits?: readonly Limit<ArgumentName<Args>>[];
   /** Your own rule for the whole call. It may be asynchronous. */
   check?: Check<unknown extends Args ? Record<string, unknown> : Args>;
+  /** In place of the middleware's `recheck`, for this tool. */
+  recheck?: Recheck;
   /** By default a held call is refused, unless a `binds` entry repairs it. */
   onUntrusted?: OnUntrusted;
   /** Answers in place of an interrupt. It implies `onUntrusted: "ask"`. */
@@ -64,6 +72,14 @@ export interface GateOptions<Args = unknown> {
 }
 
 export const ON_UNTRUSTED: z.ZodType<OnUntrusted> = z.enum(["repair", "deny", "confirm", "ask", "queue", "audit"]);
+export const RECHECK: z.ZodType<Recheck> = z.union(
+  [
+    z.boolean(),
+    z.literal("always"),
+    z.strictObject({ model: having<{ invoke: unknown }>("invoke", "a chat model"), always: z.boolean().optional() }),
+  ],
+  'expected true, false, "always", or { model } with an instance of a chat model',
+);
 const REGEXP = z.custom<RegExp>(
   (value) => Object.prototype.toString.call(value) === "[object RegExp]",
   "expected a RegExp",
@@ -140,6 +156,7 @@ export const GATE_FIELDS = {
   together: TOGETHER.default([]),
   limits: z.array(LIMIT, "expected a list of limits").exactOptional(),
   check: aFunction<Check>().exactOptional(),
+  recheck: RECHECK.optional(),
   onUntrusted: ON_UNTRUSTED.optional(),
   approve: aFunction<Approve>().optional(),
   question: aFunction<Wording>().optional(),

@@ -75,6 +75,8 @@ export interface Policy {
   readonly repairsByPattern: boolean;
   readonly limits: readonly Limit[];
   readonly check?: Check;
+  /** Which calls get a second look: those that are about to be held, or every tainted one. */
+  readonly recheck?: "held" | "always";
   /** Set when anybody can read what the tool is given. */
   readonly isPublic: boolean;
   /** The tool's other policies, where more than one table or wrapper has rules for it. A call must pass each. */

@@ -29,7 +29,7 @@ export function withRuling(findings: Finding[], ruling: Ruling, args: unknown, f
 }
 
 /** Refused stays refused, and only the operator's own words supply an `operator` value. */
-function isLifted({ at, reason, endorsable }: Finding, { context, wasHeld }: Facts): boolean {
+export function isLifted({ at, reason, endorsable }: Finding, { context, wasHeld }: Facts): boolean {
   if (!WANT_OF_A_VOUCHER.includes(reason) || at.rule.role === "operator") return false;
   if (reason !== "unvouched" || !endorsable) return true;
   return !isRefused(endorsable, context) && !wasHeld?.(keyOfShown(["value", endorsable.canonical]));

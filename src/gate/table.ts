@@ -1,7 +1,7 @@
 // Which policy a call gets, from its tool's own options and from each `gate` table around it. The strictest wins.
 import { z } from "zod";
 import type { Approve } from "./answers.js";
-import { GATE, type GateSettings } from "./options.js";
+import { GATE, type GateSettings, type Recheck } from "./options.js";
 import type { OnUntrusted, Policy } from "./policy.js";
 import type { Wording } from "./question.js";
 import { policyOf, policyOfCall } from "./schema.js";
@@ -14,6 +14,7 @@ export interface Table {
   readonly gate?: Entries;
   readonly destructive?: GateSettings;
   readonly onUntrusted?: OnUntrusted;
+  readonly recheck?: Recheck;
 }
 
 const NOT_AN_ENTRY =
@@ -50,6 +51,8 @@ export interface Gating {
   readonly policy: Policy;
   readonly approve: Approve | undefined;
   readonly question?: Wording;
+  /** The model for a second look, if it is not the agent's own. */
+  readonly lookModel?: object;
 }
 
 /** Laxest first. An unstated one refuses, but yields to a person's answer where any policy asks for that. */
@@ -82,18 +85,35 @@ export function gatingOf(subject: Subject, tables: readonly Table[]): Gating | u
   }
   const onUntrusted = strictestOf(modes);
   const tool = names.find((name) => tables.some((table) => entryIn(table, name))) ?? names[0]!;
+  const { recheck, lookModel } = lookOf(rules, tables);
   if (rules.length === 0) {
     if (!isInNet(subject, tables)) return undefined;
     const policy = policyOfCall(tool, { ...DEFAULT_RULES, onUntrusted }, args);
     const asReceivers = [...policy.rules].map(([name, rule]) => [name, { ...rule, receives: true }] as const);
-    return { policy: { ...policy, rules: new Map(asReceivers), isNet: true }, approve: undefined };
+    // The net is for addresses. To hold every call of a tool takes a rule for it.
+    const net = { rules: new Map(asReceivers), isNet: true, recheck: recheck && ("held" as const) };
+    return { policy: { ...policy, ...net }, approve: undefined, lookModel };
   }
   const [policy, ...others] = [...new Set(rules)].map((stated) => {
     const settings = { ...stated, onUntrusted };
     return schema ? policyOf(tool, settings, schema()) : policyOfCall(tool, settings, args);
   });
   const question = rules.find((rule) => rule.question)?.question;
-  return { policy: { ...policy!, others }, approve: rules.find(({ approve }) => approve)?.approve, question };
+  const approve = rules.find((rule) => rule.approve)?.approve;
+  return { policy: { ...policy!, others, recheck }, approve, question, lookModel };
+}
+
+/** A tool's own setting comes before that of the tables around it. Among either, "always" wins, and then `false`. */
+function lookOf(
+  rules: readonly GateSettings[],
+  tables: readonly Table[],
+): Pick<Policy, "recheck"> & { lookModel?: object } {
+  const [own, around] = [rules, tables].map((some) => some.flatMap(({ recheck }) => recheck ?? []));
+  const stated = own!.length ? own! : around!;
+  const isAlways = stated.some((one) => one === "always" || (typeof one === "object" && one.always));
+  if (!isAlways && (stated.length === 0 || stated.includes(false))) return {};
+  const lookModel = [...own!, ...around!].find((one) => typeof one === "object")?.model;
+  return { recheck: isAlways ? "always" : "held", lookModel };
 }
 
 export function strictestOf(modes: readonly (OnUntrusted | undefined)[]): OnUntrusted | undefined {

@@ -1,4 +1,5 @@
 // One call's way through the gate, all before its tool runs: gather, decide, ask, log.
+import { check } from "../gate/check.js";
 import { allowed, decide, repairFor, type Verdict } from "../gate/decide.js";
 import { proposalsOf, repairsOf, type Decision } from "../gate/decision.js";
 import type { Facts, Spend } from "../gate/facts.js";
@@ -10,13 +11,18 @@ import { CallRecord } from "./call-record.js";
 import type { Authorized, GatedCall, Running } from "./call.js";
 import type { Confirmations } from "./confirmations.js";
 import { limitsOf } from "./limiting.js";
+import type { Looks } from "./looks.js";
 import { answeringAtOnce, checksOf, rulingsOn } from "./operators-code.js";
 import { Outdated } from "./records/spent.js";
 import type { ToolCalls } from "./tool-calls.js";
 import { gather, type Gathered } from "./gather.js";
 import { hold, inOrder, runApproved } from "./holding.js";
 
-type Confirming = Running & { readonly confirmations: Confirmations; readonly toolCalls: ToolCalls };
+type Confirming = Running & {
+  readonly confirmations: Confirmations;
+  readonly toolCalls: ToolCalls;
+  readonly looks: Looks;
+};
 
 /** By its tool and its arguments, what each call of a run has used up. */
 const spendsInRun = new WeakMap<Running, Map<string, readonly Spend[]>>();
@@ -28,6 +34,7 @@ export async function authorize(session: Confirming, log: Log, given: GatedCall)
   const step = context.stepOf({ id: call.id, name: call.policy.tool, args: sortedJson(call.args.raw) })?.step;
   const record = new CallRecord(log, scope!, call, step?.request ?? context.request?.id, {
     singleUser: host.trust.singleUser === true,
+    recordedIn: host.hasLooks ? context.request : undefined,
     rulingsOn: async ({ named }, heldIn) =>
       checksOf(policy).length ? rulingsOn(session, policy, named, await session.toolCalls.list(heldIn)) : new Map(),
   });
@@ -42,7 +49,7 @@ export async function authorize(session: Confirming, log: Log, given: GatedCall)
     paused: () => session.operate(() => record.paused(answered.decision)),
     failed: () => {
       if (outcome === "approved") session.confirmations.broke();
-      return session.operate(() => record.failed(answered.decision));
+      return session.operate(() => record.failed(answered));
     },
   };
 }
@@ -82,11 +89,15 @@ async function settle(passing: Passing, known: Partial<Facts>): Promise<Answered
   // Decide.
   if (!known.rulings && checksOf(call.policy).length)
     return again({ rulings: await record.rules.rulingsOn(call.args) });
-  const verdict = await verdictOn(call, gathered);
+  const decided = await verdictOn(call, gathered);
+  const needsLook = !known.look && couldPassWithLook(call, decided.decision, gathered.facts);
   if (!(await passing.settled())) return again({});
-  if (verdict.decision.outcome === "asked" && !known.exceeded && limitsOf(call.policy).length) {
-    return again({ exceeded: await record.exceededBy(verdict.args) });
+  if ((needsLook || decided.decision.outcome === "asked") && !known.exceeded && limitsOf(call.policy).length) {
+    return again({ exceeded: await record.exceededBy(decided.args) });
   }
+  if (needsLook) return again({ look: (await session.looks.take(record.log, call, record, step)) ?? {} });
+  const { looked } = known.look ?? {};
+  const verdict = looked ? { ...decided, decision: { ...decided.decision, looked } } : decided;
   noteDisclosed(session, call, verdict.decision, gathered.facts);
 
   // Ask.
@@ -100,6 +111,12 @@ async function settle(passing: Passing, known: Partial<Facts>): Promise<Answered
       if (error instanceof Outdated) return again(error.facts);
       throw error;
     });
+}
+
+/** A look spends tokens, so none is taken for a call that runs anyway, or that would be held even after a match. */
+function couldPassWithLook({ policy, args }: GatedCall, { outcome }: Decision, facts: Facts): boolean {
+  if (!policy.recheck || outcome === "allowed" || outcome === "repaired") return false;
+  return check(args.named, policy, { ...facts, look: { made: { args: args.named } } }).length === 0;
 }
 
 /** The model is told the value of a repair or a proposal, so the run becomes as private as the memory that binds it. */

@@ -21,6 +21,7 @@ import { logDecision, repeats, thoseThatRan, type DecisionContent } from "./reco
 import { endorse } from "./records/endorsements.js";
 import { originsOf } from "./records/origins.js";
 import { writeWithParents } from "./records/parents.js";
+import { RanRecord } from "./records/ran.js";
 import { giveBack, Outdated, spend } from "./records/spent.js";
 import {
   appendStage,
@@ -36,6 +37,7 @@ import { questionsTag, settling, toQuestion, type Question, type QuestionContent
 import type { Scope } from "../scope.js";
 import { sortedJson } from "../values/text/json.js";
 import { audiencesOf } from "../trust/readers.js";
+import type { Request } from "../trust/context.js";
 import type { Evidence } from "../trust/evidence.js";
 import type { GatedCall } from "./call.js";
 
@@ -59,6 +61,8 @@ export type Holding = Pick<QuestionContent, "shownBy"> & Partial<QuestionContent
 /** What a record needs, to hold a call to the operator's rules. */
 export interface OperatorsRules {
   readonly singleUser: boolean;
+  /** The request under way, if the calls that run in it are to be recorded for a second look. */
+  readonly recordedIn?: Request;
   /** What the operator's checks say of these arguments. `heldIn` is the request in which the call began to wait. */
   rulingsOn(args: Arguments, heldIn?: string): Promise<ReadonlyMap<Check, Ruling>>;
 }
@@ -126,18 +130,35 @@ export class CallRecord {
       const decisions = ran.map(({ decision }) => decision);
       const isTwice = runs(verdict.decision) && (ranBefore || repeats(verdict.decision, decisions));
       let settled = isOpen && !isTwice ? verdict : this.duplicate();
+      const record = runs(settled.decision) ? await this.#ranRecord(draft) : undefined;
+      const { look } = this.facts;
+      // One look covers one call, and a call of the same reply may have got here first.
+      if (look?.made && !question && record?.has(verdict.args.named, this.call.policy))
+        throw new Outdated({ look: { looked: look.looked } });
       if (runs(settled.decision))
         settled = denied.length ? refusal(settled, denied) : await this.#counted(draft, settled, question);
-      await logDecision([draft, logParents], this, isRepair ? notable : plain, {
-        decision: settled.decision,
-        ...this.key,
-      });
+      const content = { decision: settled.decision, ...this.key };
+      const logged = await logDecision([draft, logParents], this, isRepair ? notable : plain, content);
+      if (runs(settled.decision)) await record?.add(logged, settled, this.call.policy, this.facts);
       if (!isOpen) return settled;
       if (question) await draft.retire(question.logged);
       if (question && always && runs(settled.decision)) await endorseHeld(draft, this.scope, question);
       await also?.(draft);
       return settled;
     });
+  }
+
+  #ranRecord(draft: Draft): Promise<RanRecord> | undefined {
+    const { recordedIn } = this.rules;
+    return recordedIn && RanRecord.open(draft, this.scope, recordedIn);
+  }
+
+  /** How many looks have failed in this request, in this run or before it paused. */
+  async failedLooks(view: View): Promise<number> {
+    const looks = (await view.everTagged([this.#tags.plain])).map(
+      (one) => contentOf<DecisionContent>(one)?.decision.looked,
+    );
+    return looks.filter((looked) => looked && looked.outcome !== "matched").length;
   }
 
   /** An approval may come days after the check, and a repair or an edit gives arguments that it has not seen. */
@@ -269,10 +290,11 @@ export class CallRecord {
     });
   }
 
-  async failed({ tool, args }: Decision): Promise<void> {
+  async failed({ args: { named }, decision: { tool, args } }: Verdict): Promise<void> {
     const content = { decision: { tool, args, outcome: "failed" }, ...this.key } as const;
     await writeWithParents(this.log, this.scope.tenant, async (...writer) => {
       await giveBack(writer[0], this.scope, this.spends);
+      await (await this.#ranRecord(writer[0]))?.remove(named, this.call.policy);
       await logDecision(writer, this, this.#tags.notable, content);
     });
   }

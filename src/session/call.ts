@@ -11,6 +11,7 @@ import type { Context, Step } from "../trust/context.js";
 import type { Evidence } from "../trust/evidence.js";
 import type { Observation, Observed, ToolUse } from "../trust/observation.js";
 import type { Host } from "./host.js";
+import type { Looker } from "./looker.js";
 
 /** The part of a graph's run that can pause, and that starts over when it is resumed. */
 export interface Task {
@@ -33,6 +34,8 @@ export interface GatedCall {
   readonly approve?: Approve;
   readonly question?: Wording;
   readonly task?: Task;
+  /** Undefined, or gives undefined, if no model can be asked for a second look. It is given the trusted prompts. */
+  readonly looker?: (prompts: ReadonlyMap<string, string>) => Looker | undefined;
   /** False where the tool will run with the arguments that it has, or not at all. */
   readonly canRewrite: boolean;
   /** Applies the tool's schema. It throws if the arguments do not fit. */
@@ -50,6 +53,16 @@ export interface Authorized extends Verdict {
   failed(): Promise<void>;
 }
 
+/** A run's context, as the log stands now. */
+export interface Standing {
+  /** Takes what has been withdrawn out of one piece of evidence. */
+  readonly standing: (evidence: Evidence) => Evidence;
+  /** How much of the context's evidence came before the first that is untrusted, or that rests on what is withdrawn. */
+  readonly cleanUntil: number;
+  /** Where the latest revocation lies in the log. */
+  readonly revokedAt: number | undefined;
+}
+
 /** A session, as its parts see it. */
 export interface Running {
   readonly host: Host;
@@ -62,5 +75,6 @@ export interface Running {
   observe(observation: Observation, within?: readonly ToolUse[]): Observed;
   consider(observation: Observation, within?: readonly ToolUse[]): Observed;
   current(view: View, step: Step | undefined, within: readonly ToolUse[]): Promise<readonly Evidence[]>;
+  standing(view: View): Promise<Standing>;
   operate<T>(work: (log: Log) => Promise<T>): Promise<T>;
 }

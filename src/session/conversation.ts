@@ -42,6 +42,8 @@ const CALLERS_SYSTEM_MESSAGE =
 export class Conversation {
   /** Set when a client sends the history back as bare roles and texts. */
   fromClient = false;
+  /** The outermost agent's messages, in order, if the memory has `recheck`. `end` is the size of the context after each. */
+  readonly turns: { message: Message; observed: Observed; end: number }[] = [];
   /** The request of each message that the outermost caller gave, by digest and stamp. Only these are the user's. */
   readonly #input = new Map<string, string>();
   /** Input that has yet to be observed, or to be looked up in our records. */
@@ -158,7 +160,7 @@ export class Conversation {
 
   /** `saved` are the messages in a graph's state. `prompt` is what middleware has made of them for one model call. */
   show(saved: readonly Envelope[], prompt: readonly Envelope[], showing: Showing): void {
-    for (const observation of this.#pending.splice(0)) this.#noteTurn(observation, this.session.observe(observation));
+    for (const observation of this.#pending.splice(0)) this.#noteTurn(observation, this.#observe(observation, []));
     const last = (saved.length ? saved : prompt).findLast(({ message }) =>
       ["assistant", "user"].includes(message.role),
     );
@@ -186,7 +188,7 @@ export class Conversation {
 
   /** Observes a reply or a result as it is made, and stamps the message that holds it. */
   made(observation: Observation, envelope: Envelope | undefined, showing: Omit<Showing, "state">): void {
-    const observed = this.session.observe(observation, showing.within);
+    const observed = this.#observe(observation, showing.within, envelope?.message);
     this.#noteTurn(observation, observed);
     if (observation.kind === "reply") this.#replies.push(observation.message.text);
     if (!envelope) return;
@@ -221,22 +223,25 @@ export class Conversation {
     if (message.role === "user" && (request ?? stamp?.kind === "user")) this.#lastTyped = message.text;
     for (const one of stamps) {
       const parts = one.parts ?? partsOfOlderStamp(one, showing.names).map(digestOfPart);
-      this.session.observe(
-        {
-          kind: "history",
-          message,
-          stamp: { ...afterFailovers(one, this.session.failovers), parts },
-          pending: saved && isLast,
-        },
-        showing.within,
-      );
+      const known = { ...afterFailovers(one, this.session.failovers), parts };
+      this.#observe({ kind: "history", message, stamp: known, pending: saved && isLast }, showing.within, message);
     }
     if (stamps.length) return;
     const observation = this.#unstamped(envelope, request, saved, showing);
-    const observed = this.session.observe(observation, showing.within);
+    const observed = this.#observe(observation, showing.within, message);
     this.#noteTurn(observation, observed);
     const isResent = request !== undefined && envelope.stamp !== undefined;
     if (saved && !isResent) this.#stamp(envelope, observed, message.extras ?? []);
+  }
+
+  #observe(observation: Observation, within: readonly ToolUse[], given?: Message): Observed {
+    const { host, context } = this.session;
+    const observed = this.session.observe(observation, within);
+    const message = given ?? (observation.kind === "input" ? observation.message : undefined);
+    // A sub-agent's prompt is kept too. Its messages are its parent model's words, and what came of those.
+    if (host.hasLooks && message && (within.length === 0 || observation.kind === "prompt"))
+      this.turns.push({ message, observed, end: context.evidence.length });
+    return observed;
   }
 
   /** A hook may redact the user's message before any model call has shown it to us. */

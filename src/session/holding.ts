@@ -22,8 +22,9 @@ const REVIEW_MS = 7 * 86_400_000;
 /** A call that could run waits too, if the user has yet to confirm a call of an earlier step. */
 export function inOrder({ args, decision }: Verdict, chat: Confirmations, step?: Step): Verdict | undefined {
   if (!runs(decision) || !chat.waitsBefore(step)) return undefined;
-  const { tool } = decision;
-  return { args, decision: { tool, args: decision.args, outcome: "asked", held: [], repairs: repairsOf(decision) } };
+  const { tool, looked } = decision;
+  const waiting = { outcome: "asked", held: [], repairs: repairsOf(decision), ...(looked && { looked }) } as const;
+  return { args, decision: { tool, args: decision.args, ...waiting } };
 }
 
 export async function hold(at: AtGate, chat: Confirmations, verdict: Verdict, step?: Step): Promise<Answered> {

@@ -29,6 +29,8 @@ export class Host {
   readonly #location: Location;
   /** Set once a tool has a `check`, which needs a record of the tools that have run. */
   hasChecks = false;
+  /** Set once any tool has `recheck`. Until then nothing is kept for a second look. */
+  hasLooks = false;
   readonly recent = new Recent();
   readonly telemetry: Telemetry;
   /** Told of each entry once it is on disk, of each read at once, and that the store has opened. */

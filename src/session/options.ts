@@ -156,6 +156,7 @@ export const STORE_OPTIONS = z.strictObject({
       embedder: timeout("embedder"),
       classifier: timeout("classifier"),
       check: timeout("check"),
+      recheck: timeout("recheck"),
       attributor: timeout("attributor"),
       close: timeout("close"),
     })

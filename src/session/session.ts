@@ -18,11 +18,12 @@ import { audiencesOf } from "../trust/readers.js";
 import { afterWithdrawals, entriesBehind, withTaintOnRecord, type Withdrawals } from "../trust/withdrawal.js";
 import { scalarsOf } from "../values/text/json.js";
 import { authorize } from "./authorize.js";
-import type { Authorized, GatedCall, Running } from "./call.js";
+import type { Authorized, GatedCall, Running, Standing } from "./call.js";
 import { Confirmations } from "./confirmations.js";
 import { Conversation } from "./conversation.js";
 import { isBreach, isTold, withoutPaths } from "./failure.js";
 import type { Host } from "./host.js";
+import { Looks } from "./looks.js";
 import type { Origin, Write } from "./memories/write.js";
 import { withLinksFollowed } from "./real-paths.js";
 import { questionsTag, toQuestion } from "./records/questions.js";
@@ -46,6 +47,9 @@ export class Session implements Running {
   readonly surroundings: Surroundings = new Surroundings(this);
   readonly toolCalls: ToolCalls = new ToolCalls(this);
   readonly shown: Shown = new Shown(this);
+  readonly looks: Looks = new Looks(this);
+  /** How many untrusted memories it has read, the same one twice included. */
+  untrustedReads = 0;
   /** Undefined until the run has shown whom it is for. */
   scope: Scope | undefined;
   keys: Keyring | undefined;
@@ -85,7 +89,9 @@ export class Session implements Running {
 
   /** What a run reads is in its context from then on. `items` is the form in which its caller gets them. */
   read(memories: readonly Logged[], items: unknown, within: readonly ToolUse[]): void {
-    for (const logged of memories) this.observe({ kind: "memory", logged, stands: true }, within);
+    for (const logged of memories) {
+      if (!isClean(this.observe({ kind: "memory", logged, stands: true }, within).evidence)) this.untrustedReads++;
+    }
     for (const part of within[0] ? scalarsOf(JSON.parse(JSON.stringify(items)), true) : []) within[0]!.items.push(part);
   }
 
@@ -138,15 +144,26 @@ export class Session implements Running {
     for (const { gathered } of within) for (const evidence of gathered) seen.add(evidence);
     for (const evidence of await this.#citedBy(view, [...seen])) seen.add(evidence);
     const context = [...seen];
-    const withdrawals = await readWithdrawals(
-      view,
-      this.keys!,
-      entriesBehind(context),
-      this.startedAt,
-      this.host.now(),
-    );
+    const withdrawals = await this.withdrawalsOf(view, context);
     const standing = context.map((evidence) => afterWithdrawals(evidence, withdrawals));
     return withTaintOnRecord([...standing, ...(await audiencesBeforeRelease(view, context, withdrawals))]);
+  }
+
+  async standing(view: View): Promise<Standing> {
+    const { evidence, surroundings } = this.context;
+    const all = [...surroundings, ...evidence];
+    const cited = await this.#citedBy(view, all);
+    const withdrawals = await this.withdrawalsOf(view, [...all, ...cited]);
+    const standing = (one: Evidence): Evidence => afterWithdrawals(one, withdrawals);
+    const sound = new Set(cited.filter((one) => isTrusted(standing(one).label)).map(({ logged }) => logged?.id));
+    const isSound = (one: Evidence): boolean =>
+      isTrusted(standing(one).label) && (one.cites ?? []).every((id) => sound.has(id));
+    const first = surroundings.every(isSound) ? evidence.findIndex((one) => !isSound(one)) : 0;
+    return { standing, cleanUntil: first < 0 ? evidence.length : first, revokedAt: withdrawals.revokedAt };
+  }
+
+  withdrawalsOf(view: View, context: readonly Evidence[]): Promise<Withdrawals> {
+    return readWithdrawals(view, this.keys!, entriesBehind(context), this.startedAt, this.host.now());
   }
 
   /** An error that leaves here may reach a model, so it names no path. */

@@ -1,4 +1,5 @@
 // Keeps account of what a run's models have besides their messages, and tells the developer what costs trust.
+import type { Evidence } from "../trust/evidence.js";
 import type { DefinitionAuthor, Observation } from "../trust/observation.js";
 import { FOREIGN_STORE } from "../trust/surroundings.js";
 import type { Running } from "./call.js";
@@ -32,6 +33,12 @@ export class Surroundings {
   /** Tools that the framework itself defines. */
   declare(names: readonly string[]): void {
     for (const name of names) this.#defined.add(name);
+  }
+
+  /** Whether a tool's definition has been seen, and no version of it may be an outsider's. */
+  isTrusted(name: string): boolean {
+    const isAbout = ({ source }: Evidence): boolean => source.id === `definition:${name}`;
+    return this.#defined.has(name) && !this.session.context.surroundings.some(isAbout);
   }
 
   /** The names of the tools whose author is not yet known. */

@@ -7,6 +7,7 @@ import { entryIn, gatingOf, type Subject, type Table } from "../gate/table.js";
 import { asJson } from "../ledger/entry/content.js";
 import type { ToolUse } from "../trust/observation.js";
 import type { Authorized, GatedCall, Task } from "./call.js";
+import type { Looker } from "./looker.js";
 import { rehearsal } from "./rehearsal.js";
 import type { Session } from "./session.js";
 
@@ -18,6 +19,8 @@ export interface InRun {
   /** The `gate` tables that hold there. */
   readonly tables: readonly Table[];
   task(): Task | undefined;
+  /** For a second look at a call that is made there. `model` is one to ask in place of the agent's own. */
+  looker?(prompts: ReadonlyMap<string, string>, model: object | undefined): Looker | undefined;
   /** Shows the session what has come into the run's state since it last looked. */
   catchUp(): Promise<void>;
 }
@@ -50,7 +53,8 @@ export async function throughGate(run: InRun, start: Start): Promise<Authorized 
   if (rehearsal()) return { refusal: `${tool} refused: this run is a test, and takes no action.` };
 
   const { id, canRewrite = false } = start;
-  const call = { ...gating, args, id, parse, canRewrite, within, task: run.task() };
+  const looker: GatedCall["looker"] = (prompts) => run.looker?.(prompts, gating.lookModel);
+  const call = { ...gating, args, id, parse, canRewrite, within, task: run.task(), looker };
   const authorize = (): Promise<Authorized> => inTurn(call.task, () => session.authorize(call));
   const authorized = await session.host.telemetry.span("gate", session.scope!, args.raw, authorize, ({ decision }) => ({
     tool,

@@ -43,6 +43,8 @@ export interface Evidence {
   readonly added?: readonly string[];
   /** The parts that an outsider may have written, where that is not the whole of an untrusted text. */
   readonly outsiderParts?: () => readonly string[];
+  /** For a user's message or a result: its text with all that is not trusted cut out. A second look may see that. */
+  readonly trustedPart?: () => string;
   /** The memories that a tool read to make this result. */
   readonly quotes?: readonly Evidence[];
   /** The ids of the memories that shaped it in an earlier run. */
@@ -74,6 +76,7 @@ export function makeEvidence(fields: EvidenceFields): Evidence {
     audiences: fields.audiences,
     added: fields.added,
     outsiderParts: fields.outsiderParts,
+    trustedPart: fields.trustedPart,
     quotes: fields.quotes,
     cites: fields.cites,
     args: fields.args,
@@ -102,7 +105,7 @@ export function withAudiences(evidence: Evidence, more: readonly Audience[] = []
 /** The same text, untrusted. It keeps only the vouchers that are given, and stays as private as it was. */
 export function lowered(evidence: Evidence, vouchers: readonly Voucher[] = []): Evidence {
   const label = evidence.source.kind === "agent" ? "DERIVED_UNTRUSTED" : "EXTERNAL";
-  return { ...evidence, label, vouchers, restates: false, outsiderParts: undefined };
+  return { ...evidence, label, vouchers, restates: false, outsiderParts: undefined, trustedPart: undefined };
 }
 
 /** All of one field's items over a context, without repeats. `flatMap` is several times slower on a long one. */

@@ -18,6 +18,8 @@ export interface Message {
   readonly role: "system" | "user" | "assistant" | "tool" | "other";
   readonly text: string;
   readonly calls?: readonly Call[];
+  /** For a tool's result, the id of its call. */
+  readonly answers?: string;
   /** The text of each block that its author did not write: a file, an image, or what a provider's tool fetched. */
   readonly attachments?: readonly string[];
   /** Every other string in it that a model may be shown, such as its name and its reasoning. */

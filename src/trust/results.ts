@@ -17,6 +17,7 @@ import { recognisedIn } from "./handed-out.js";
 import { audiencesOf, narrowed } from "./readers.js";
 import {
   audiencesOfResult,
+  isWhollyTrusted,
   optionsOf,
   partsOf,
   trustsAnything,
@@ -24,6 +25,7 @@ import {
   type SourceOptions,
 } from "./sources.js";
 import type { Claim } from "./stamp.js";
+import { trustedPartOfResult } from "./trusted-part.js";
 import { isVouched } from "./vouch.js";
 import { entriesBehind } from "./withdrawal.js";
 import type { Split } from "./analysis.js";
@@ -150,7 +152,12 @@ export function evidenceOfResult(result: Result, setting: Setting, quotes: reado
   const { kind, name, text, call } = result;
   const options = optionsOf(setting.rules.sources, name);
   const analysis = setting.analyse(text);
-  const common = { source: { kind, id: name }, text, analysis, args: call?.args };
+  // A look that asks for this very call has chosen its arguments itself.
+  const trustedPart = (): string =>
+    isWhollyTrusted(setting.rules.sources, name)
+      ? text
+      : trustedPartOfResult(parseIfJson(text), options, callOf(call!.args, setting));
+  const common = { source: { kind, id: name }, text, analysis, args: call?.args, trustedPart: call && trustedPart };
   // Unless it is a pure look-up, the attacker could choose what a trusted source looks up.
   const wasChosenSafely = call && (call.cleanCall || call.vouchedArgs || options.anyArgs);
   if (!wasChosenSafely || !trustsAnything(options)) {

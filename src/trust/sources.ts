@@ -151,7 +151,7 @@ export function declaredAudiences(sources: Sources, source: string): Audience[] 
   return readers ? [{ source, readers: typeof readers === "function" ? [] : readers }] : [];
 }
 
-function recordsOf(result: unknown, path: string | undefined): { records: unknown[]; beside?: unknown } {
+export function recordsOf(result: unknown, path: string | undefined): { records: unknown[]; beside?: unknown } {
   if (path === undefined) return { records: Array.isArray(result) ? result : [result] };
   const list = fieldOf(result, path);
   if (!Array.isArray(list)) return { records: [undefined], beside: result };
@@ -175,7 +175,11 @@ function fieldOf(record: unknown, path: string): unknown {
 }
 
 /** A record of which `when` cannot be asked is untrusted: `otherwise` may be the more trusting of the two. */
-function trustIn(record: unknown, { trust = false, when, otherwise = false }: SourceOptions, call: SourceCall): Trust {
+export function trustIn(
+  record: unknown,
+  { trust = false, when, otherwise = false }: SourceOptions,
+  call: SourceCall,
+): Trust {
   if (when === undefined) return trust;
   if (typeof when === "function") {
     const answer = attempt(() => when(record as Record<string, unknown>, call));
@@ -214,7 +218,12 @@ const MOST_FIELDS = 256;
  * Whether an object inside a record earns less trust than the record, as an outsider's reply inside a ticket does.
  * `when` is asked about the record with that object's fields in place of its own.
  */
-function lesserInside(record: unknown, trust: Trust, options: SourceOptions, call: SourceCall) {
+export function lesserInside(
+  record: unknown,
+  trust: Trust,
+  options: SourceOptions,
+  call: SourceCall,
+): (inner: unknown) => boolean {
   if (options.when === undefined) return () => false;
   const around = isRecord(record) && Object.keys(record).length <= MOST_FIELDS ? record : {};
   return (inner: unknown): boolean => {

@@ -10,6 +10,7 @@ import { observePrompt } from "./prompts.js";
 import { splitQuotations } from "./quotation.js";
 import { isAmong, shownFirstIn, unmeantAddressesIn } from "./shown.js";
 import { audiencesOfUnknown } from "./sources.js";
+import { trustedPartOfMessage } from "./trusted-part.js";
 
 const CONVERSATION = { kind: "conversation" } as const;
 
@@ -87,5 +88,7 @@ function evidenceOfWords(
   const shown = stamped ? (listed.size ? () => listed : undefined) : shownFirstIn(passage, setting.context, isReview);
   const vouchers = [{ author: "user", passage, request, shown: shown && isAmong(shown) } as const];
   const added = unmeantAddressesIn(text, passage, shown);
-  return { evidence: makeEvidence({ source: CONVERSATION, label: "TRUSTED", text, analysis, vouchers, added }), shown };
+  const trustedPart = (): string => trustedPartOfMessage(own, new Set([...added, ...(shown?.() ?? [])]));
+  const fields = { text, analysis, vouchers, added, trustedPart };
+  return { evidence: makeEvidence({ source: CONVERSATION, label: "TRUSTED", ...fields }), shown };
 }

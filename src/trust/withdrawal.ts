@@ -37,7 +37,7 @@ export function afterWithdrawals(evidence: Evidence, withdrawals: Withdrawals): 
   const isBanned = source.kind !== "agent" && sources.includes(source.id ?? "");
   // A stamp does not list all that shaped its message, so any that is older than a revocation is suspect.
   const isEnded = isBanned || stampedAt <= revokedAt || (logged !== undefined && withdrawn.has(logged.index));
-  if (isEnded) return isTrusted(label) || vouchers.length ? lowered(evidence) : evidence;
+  if (isEnded) return isTrusted(label) || vouchers.length || evidence.trustedPart ? lowered(evidence) : evidence;
 
   const restsOn = (indexes: ReadonlySet<number>) => (voucher: Voucher) =>
     voucher.suppliers?.some((i) => indexes.has(i));

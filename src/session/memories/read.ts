@@ -30,6 +30,8 @@ export interface Search extends Visible, Pick<ItemQuery, "prefixes" | "offset" |
   /** Later rankings fill up what earlier ones leave. */
   readonly rankings: readonly Ranking[];
   readonly filter?: (value: unknown) => boolean;
+  /** As `filter`, for what is known of a memory only once it is verified. */
+  readonly accepts?: (found: Found, view: View) => Promise<boolean>;
   /** Leaves out a memory with the value, the label and the readers of an earlier result. */
   readonly distinct?: boolean;
 }
@@ -75,7 +77,7 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
           const next = candidates.splice(0, offset - skipped + limit - found.length);
           for (const item of next) seen.add(item.index);
           for (const one of await living(view, next, log.now())) {
-            if (!isReadable(one, search)) continue;
+            if (!isReadable(one, search) || (search.accepts && !(await search.accepts(one, view)))) continue;
             if (search.distinct && isRepeat(one)) continue;
             if (skipped < offset) skipped++;
             else found.push(one);

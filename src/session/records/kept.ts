@@ -14,8 +14,11 @@ export function runIn({ kind, source }: Entry): { tool: string; failed: boolean 
   return tool === undefined ? undefined : { tool, failed: ending === "failed" };
 }
 
-/** These hold digests and numbers, and no text. */
+/** The source ids of the records that hold digests and numbers, and no text. */
+export const TALLIES = { spent: "spent", shown: "shown", ran: "ran" } as const;
+
 export function isTally({ kind, source }: Entry): boolean {
-  const names = source.kind === "agent" ? ["spent", "shown"] : source.kind === "operator" ? ["limit"] : [];
+  const names: string[] =
+    source.kind === "agent" ? Object.values(TALLIES) : source.kind === "operator" ? ["limit"] : [];
   return kind === "observation" && names.includes(source.id ?? "");
 }

@@ -41,8 +41,11 @@ const HELD = "The note was held for review. It cannot be recalled until a review
 const KEPT = "The note was kept, since you are also saving that very text.";
 const CHANGED = "Nothing was changed, since you have not seen this version of the note. Read it, and call again.";
 
-/** No text vouches for destroying a note, so in a tainted context the call is held as a whole. */
-const RULE = GATE.parse({ args: { id: "content", note: "content", content: "content", confidence: "content" } });
+/** No text vouches for destroying a note, so in a tainted context the call is held as a whole. Nor does a look: it would match any id. */
+const RULE = GATE.parse({
+  args: { id: "content", note: "content", content: "content", confidence: "content" },
+  recheck: false,
+});
 const EDIT = z.object({ id: z.string(), content: z.string().min(1).optional(), confidence: z.number().optional() });
 
 export function saveNote(caller: Caller, note: Note): Promise<Answer> {

@@ -1,14 +1,19 @@
 // Notes: the memories of `memory.tools()` and `memory.remember()`. Each user has a namespace, and the tenant one more.
 import { randomBytes } from "node:crypto";
+import { isTrusted } from "../../ledger/entry/label.js";
 import type { Log } from "../../ledger/log/log.js";
 import type { Ranking } from "../../ledger/storage/port.js";
+import { isClean } from "../../trust/evidence.js";
+import { labelFor } from "../../trust/label.js";
 import { withMark } from "../../trust/marks.js";
+import { addressKeysIn } from "../../trust/shown.js";
+import { afterWithdrawals } from "../../trust/withdrawal.js";
 import type { Host } from "../host.js";
 import { notesOf, SEEDS, SHARED_NOTES, userOf } from "../memories/namespaces.js";
-import { searchMemories, type Found } from "../memories/read.js";
+import { searchMemories, type Found, type Search } from "../memories/read.js";
 import { maskFor } from "../records/parents.js";
 import type { Caller } from "./caller.js";
-import type { LineageItem } from "./item.js";
+import { toItem, type LineageItem } from "./item.js";
 import { rankingFor } from "./ranking.js";
 
 export function newKey(): string {
@@ -46,31 +51,49 @@ async function hasSeeds({ storage }: Log, tenant: string): Promise<boolean> {
 
 /** An empty query gives the latest notes. */
 export function recallNotes(caller: Caller, wanted: NoteQuery): Promise<LineageItem[]> {
-  const { query, limit, namespace } = wanted;
+  return caller.operate(async (log) => caller.read(wanted.query, await searchFor(log, caller, wanted)));
+}
+
+/**
+ * For a second look. They are ranked among themselves, so no untrusted note can push one out. They do not enter the run's
+ * context, whose model has not seen them, and so none of them may be private.
+ */
+export function recallTrustedNotes(caller: Caller, wanted: NoteQuery): Promise<LineageItem[]> {
+  const { session } = caller.run!;
+  const accepts: Search["accepts"] = async ({ logged, content }, view) => {
+    if (!isTrusted(labelFor(logged.entry, caller.owner)) || content.audiences?.length) return false;
+    const { evidence } = session.consider({ kind: "memory", logged, stands: true });
+    const withdrawals = await session.withdrawalsOf(view, evidence);
+    const standing = evidence.map((one) => afterWithdrawals(one, withdrawals));
+    // An address that its writer did not stand behind is no more to be shown here than in a message.
+    return isClean(standing) && !addressKeysIn(textOfValue(content.value)).some((key) => content.added?.includes(key));
+  };
   return caller.operate(async (log) => {
-    const prefixes = namespace ? [namespace] : [notesOf(userOf(caller.owner)), SHARED_NOTES];
-    if (namespace) caller.checkOpen(namespace);
-    const ranked = await rankingsFor(caller.host, wanted);
-    const rankings: Ranking[] = ranked.length ? ranked : [{ by: "recency" }];
-    const { visible } = caller;
-    const search = (under: string[][]): Promise<Found[]> =>
-      searchMemories(log, caller.scope.tenant, {
-        prefixes: under,
-        ...visible,
-        rankings,
-        distinct: true,
-        limit,
-        offset: 0,
-      });
-    return caller.read(query, async () => {
-      // Seeds are searched apart, so that no number of notes can push them out. They take half the room, or what is left.
-      const [seeds, notes] = [
-        (await hasSeeds(log, caller.scope.tenant)) ? await search([SEEDS]) : [],
-        await search(prefixes),
-      ];
-      return [...seeds.slice(0, Math.max(Math.ceil(limit / 2), limit - notes.length)), ...notes].slice(0, limit);
-    });
+    const find = await searchFor(log, caller, wanted, accepts);
+    return (await find()).map((found) => toItem(found, caller.owner));
   });
+}
+
+async function searchFor(
+  log: Log,
+  caller: Caller,
+  wanted: NoteQuery,
+  accepts?: Search["accepts"],
+): Promise<() => Promise<Found[]>> {
+  const { limit, namespace } = wanted;
+  const { tenant } = caller.scope;
+  const prefixes = namespace ? [namespace] : [notesOf(userOf(caller.owner)), SHARED_NOTES];
+  if (namespace) caller.checkOpen(namespace);
+  const ranked = await rankingsFor(caller.host, wanted);
+  const rankings: Ranking[] = ranked.length ? ranked : [{ by: "recency" }];
+  const { visible } = caller;
+  const search = (under: string[][]): Promise<Found[]> =>
+    searchMemories(log, tenant, { prefixes: under, ...visible, rankings, accepts, distinct: true, limit, offset: 0 });
+  return async () => {
+    // Seeds are searched apart, so that no number of notes can push them out. They take half the room, or what is left.
+    const [seeds, notes] = [(await hasSeeds(log, tenant)) ? await search([SEEDS]) : [], await search(prefixes)];
+    return [...seeds.slice(0, Math.max(Math.ceil(limit / 2), limit - notes.length)), ...notes].slice(0, limit);
+  };
 }
 
 /** Bytes mean nothing to a model, so only their number is shown. */
