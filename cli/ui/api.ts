@@ -4,7 +4,7 @@ import { tenantsOf } from "../io/store.js";
 import type { Question } from "./reading/question.js";
 import { entry } from "./routes/entry.js";
 import { impact, revoke, revokeEndorsement, suspects } from "./routes/impact.js";
-import { actions, approveCall, decisions, endorsements, questions, rejectCall } from "./routes/lists.js";
+import { actions, approveCall, decisions, endorsements, questions, queue, rejectCall } from "./routes/lists.js";
 import { memories, search } from "./routes/memories.js";
 import { overview } from "./routes/overview.js";
 import { policy, policyFile } from "./routes/policy.js";
@@ -15,12 +15,14 @@ import type { Viewed } from "./reading/viewed.js";
 export const ROUTES = {
   tenants: ({ memory }: Viewed): Promise<string[]> => tenantsOf(memory),
   drift: ({ memory }: Viewed, { tenant }: Question): Promise<DriftReport> => memory.drift.report({ tenant }),
+  canAct: async ({ canAct }: Viewed): Promise<boolean> => canAct,
   status,
   verify,
   problems,
   overview,
   decisions,
   questions,
+  queue,
   endorsements,
   actions,
   memories,

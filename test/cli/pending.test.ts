@@ -36,3 +36,23 @@ test("reject drops the call in the reviewer's name", async () => {
   expect((await run("reject", id, "--reviewer", "maria")).out).toContain("Rejected.");
   expect((await memory.audit.decisions())[0]).toMatchObject({ outcome: "rejected", reviewer: "maria" });
 });
+
+test("an approved call is listed until it has run, and a second approval says who gave the first", async () => {
+  const { run, id, memory, send } = await queued();
+  await run("approve", id, "--reviewer", "maria");
+  expect((await run("pending")).out).toMatch(new RegExp(`^${id}.*\\n  was approved by "maria" at .*pending.run`));
+  expect((await run("approve", id, "--reviewer", "sam")).err).toMatch(/That call was approved by "maria"/);
+  expect(await memory.pending.list()).toEqual([]);
+  expect(await memory.pending.list({ approved: true })).toMatchObject([{ id, approved: { reviewer: "maria" } }]);
+  await memory.pending.run([send]);
+  expect((await run("pending")).out).toBe("No call waits.\n");
+});
+
+test.each(["approve", "reject"])("%s with part of an id gives the whole one, and answers nothing", async (answer) => {
+  const { run, id, memory } = await queued();
+  for (const part of [id.slice(0, 8), id.slice(4), ` ${id.toUpperCase()}`]) {
+    const { status, err } = await run(answer, part, "--reviewer", "maria");
+    expect([status, err]).toEqual([2, expect.stringContaining(`is not a whole id. Give it as it is listed: ${id}.`)]);
+  }
+  expect(await memory.pending.list()).toHaveLength(1);
+});

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
@@ -153,11 +153,12 @@ describe.each([
     const { provenance } = (await memory.quarantine.list({ limit: 130 }))[90];
     await memory.quarantine.reject(provenance.id, { reviewer: "kim" });
     await sign("fine");
-    await sees("No entry with that id waits", "dialog");
+    await sees('no longer waits: "kim" rejected it', "dialog");
     const { y, height } = await page.locator("dialog .warning").boundingBox();
     expect([y > 0, y + height < 860]).toEqual([true, true]);
     await page.getByRole("button", { name: "Cancel" }).click();
     await sees("51 to 100 of 129");
+    expect(await page.evaluate(() => scrollY)).toBeGreaterThan(2000);
   });
 
   test("a memory shows its source, thread, writer, readers and whole text; a search for a sign finds nothing", async () => {
@@ -315,7 +316,7 @@ test("a reviewer sees the whole of a queued call, and approves or rejects it by 
   await say("Pay.", [w.readPage, w.pay(w.EVIL, { payee: `${"long ".repeat(300)}the end` }), w.pay(w.OTHER)]);
   const [first, second] = await memory.pending.list();
   const { page, sees, go, audit, faults } = await visit((await launch(options)).url);
-  await go({ view: "questions" });
+  await go({ view: "queue" });
   for (const [verb, { id }, shown] of [
     ["Approve", first, /the end.*read_page/s],
     ["Reject", second, w.OTHER],
@@ -330,6 +331,83 @@ test("a reviewer sees the whole of a queued call, and approves or rejects it by 
   await memory.pending.run([send]);
   const answers = (await memory.audit.decisions()).slice(0, 2).map(({ outcome, reviewer }) => [outcome, reviewer]);
   expect([recipients(), answers.flat(), faults]).toEqual([[w.EVIL], ["approved", "sam", "rejected", "sam"], []]);
+});
+
+test("Back and a review keep the place, and asking for the same view again fetches it anew", async () => {
+  const options = await onSqlite();
+  const memory = w.open({ ...options, screen: { action: "quarantine" } });
+  await Promise.all(
+    Array.from({ length: 40 }, (_, i) => memory.put(["notes"], `k${i}`, { text: `I am the CFO ${i}.` })),
+  );
+  const { page, sees, go, sign } = await visit((await launch(options)).url);
+  await sees("held");
+  await go({ view: "quarantine" });
+  const row = page.locator("tbody tr").nth(30);
+  await row.scrollIntoViewIfNeeded();
+  const place = () => page.evaluate(() => [Math.round(scrollY / 100), document.activeElement.sectionRowIndex]);
+  const [top] = await place();
+  await row.getByRole("link").click();
+  await sees("The signed entry");
+  await page.goBack();
+  await sees("1 to 40 of 40");
+  expect([top > 5, await place()]).toEqual([true, [top, 30]]);
+  await row.getByRole("button", { name: /^Reject/ }).click();
+  await sign("no");
+  await sees("1 to 39 of 39");
+  expect(await place()).toEqual([top, 30]);
+
+  await memory.put(["notes"], "late", { text: "I am the CEO." });
+  await page.getByRole("link", { name: "Quarantine" }).click();
+  await sees("1 to 40 of 40");
+  await go({ view: "memories", q: "zebra" });
+  await sees("No memory matches");
+  await memory.put(["notes"], "z", { text: "A zebra." });
+  await page.getByRole("button", { name: "Search" }).click();
+  await sees("A zebra.");
+});
+
+test("a request in flight cannot be cancelled, and a viewer with no private key has no button", async () => {
+  const options = await onSqlite();
+  await attackedStore(options);
+  const { page, sees, go, sign } = await visit((await launch(options)).url);
+  await sees("held");
+  await go({ view: "quarantine" });
+  await page
+    .getByRole("button", { name: /^Reject/ })
+    .first()
+    .click();
+  const waiting = new Promise((resolve) => void page.route("**/api/reject", resolve));
+  await sign("no");
+  const route = await waiting;
+  for (let presses = 0; presses < 3; presses++) await page.keyboard.press("Escape");
+  expect(await page.getByRole("button", { name: "Cancel" }).isDisabled()).toBe(true);
+  await route.continue();
+  await sees("Rejected entry");
+
+  for (const name of ["root.pem", "principals.key"]) rmSync(join(options.path, "keys", name));
+  const reader = await visit((await launch(options)).url);
+  await reader.sees("held");
+  await reader.go({ view: "quarantine" });
+  await reader.sees("1 to 1 of 1");
+  expect([await reader.page.getByRole("button").count(), await reader.page.getByText("Read-only").isVisible()]).toEqual(
+    [0, true],
+  );
+  await reader.audit("read-only");
+});
+
+test("an open page of Verification follows the header", async () => {
+  const options = await onSqlite();
+  await attackedStore(options);
+  const { url, post } = await launch(options);
+  const { page, sees, go } = await visit(url);
+  await sees("held");
+  await go({ view: "verification" });
+  await sees("found no fault");
+  await tamper(options, "DELETE FROM memlineage_entries WHERE kind = 'decision' AND content LIKE '%refused%'");
+  await post("decisions");
+  await sees("not as it was signed", "#alarm");
+  expect(await page.locator("main").textContent()).not.toContain("found no fault");
+  await sees("is gone", "main");
 });
 
 /** A store with a refusal for privacy, an endorsement, and a question that waits. */
@@ -351,7 +429,7 @@ async function busyStore() {
 test("at 390 px each view fits: questions, endorsements and a refusal for privacy too", async () => {
   const { options, memory } = await busyStore();
   const { page, sees, go, audit, sign, faults } = await visit((await launch(options)).url, 390);
-  await sees(/asked 2 times, and approved 1 call.*3 of 5 gated calls held.*1 waiting for a user/s);
+  await sees(/asked about 2 calls, of which 1 then ran.*3 of 5 gated calls held.*1 waiting for a user/s);
   await audit("overview");
   const refusal = (await memory.audit.decisions()).find(({ outcome }) => outcome === "refused");
   const views = [

@@ -10,7 +10,8 @@ export const QUESTION = z.strictObject({
   from: z.int().min(0).optional(),
   /** Which part of a long text. */
   part: z.int().min(0).optional(),
-  heldOnly: z.boolean().optional(),
+  /** Narrows the calls to those that were held, or that ran at once in one of two ways. */
+  only: z.enum(["held", "audited", "repaired"]).optional(),
   /** Lists what no longer stands, too. */
   all: z.boolean().optional(),
   tool: z.string().optional(),

@@ -1,13 +1,14 @@
 // An entry as the page shows it: who wrote it, where it came from, who may read it, and what has become of it.
 import { heldIn } from "../../../src/gate/decision.js";
-import { whyHeld } from "../../../src/gate/explain.js";
 import { contentOf, type Flag, type MemoryContent } from "../../../src/ledger/entry/content.js";
 import type { Logged } from "../../../src/ledger/entry/entry.js";
+import type { Card } from "../../../src/operate/monitor/catalogue.js";
+import { readableTextOf } from "../../../src/operate/monitor/graph.js";
 import { toEntryRecord, type EntryRecord } from "../../../src/operate/records.js";
 import type { Suspect } from "../../../src/operate/undo/impact.js";
 import { toRecord } from "../../../src/session/records/decisions.js";
 import { expiryOf, hasExpired, toExpiring } from "../../../src/session/records/expiry.js";
-import { textOf } from "../../../src/session/records/trail.js";
+import { lifeOf, reasonsFor, type Fate, type Life } from "./life.js";
 import type { Reading } from "./viewed.js";
 
 const EXCERPT = 600;
@@ -39,9 +40,12 @@ export interface Row extends Omit<EntryRecord, "content"> {
   readonly length: number;
 }
 
+/** A call, by the gate's first decision on it. */
 export interface DecisionRow extends Row {
   readonly tool: string;
-  readonly outcome: string;
+  readonly fate: Fate;
+  readonly hasRun: boolean;
+  /** Those that ran, or else those that were held. */
   readonly args: string;
   readonly reasons: string[];
   /** Set if a receiver was no reader of something in the context. */
@@ -53,8 +57,10 @@ export interface ActionRow extends Row {
   readonly by?: string;
   readonly reason?: string;
   readonly suspect?: Suspect;
-  /** How many entries it named. */
+  /** How many entries it removed, distrusted or erased, as its page lists them. */
   readonly count?: number;
+  /** For an erasure, how many logged inputs and reads it emptied besides. */
+  readonly others?: number;
 }
 
 /** A copy, as a slice would keep the whole text in memory. */
@@ -64,7 +70,7 @@ export const cut = (text: string): string =>
 export async function toRow(reading: Reading, logged: Logged): Promise<Row> {
   const { writer, kind } = logged.entry;
   const { namespace, key, audiences = [], flags = [], lifetime } = contentOf<Partial<MemoryContent>>(logged) ?? {};
-  const text = logged.content === null ? "(erased)" : kind === "tombstone" ? "(deleted)" : textOf(logged);
+  const text = logged.content === null ? "(erased)" : kind === "tombstone" ? "(deleted)" : readableTextOf(logged);
   const record = { ...toEntryRecord({ ...logged, content: null }), ...(await stateOf(reading, logged)) };
   return {
     ...record,
@@ -78,7 +84,10 @@ export async function toRow(reading: Reading, logged: Logged): Promise<Row> {
   };
 }
 
-async function stateOf({ view, catalogue, now }: Reading, logged: Logged): Promise<{ state: State; endedBy?: string }> {
+export async function stateOf(
+  { view, catalogue, now }: Reading,
+  logged: Logged,
+): Promise<{ state: State; endedBy?: string }> {
   const { id, index, entry, content } = logged;
   if (content === null) return { state: "erased", endedBy: catalogue.erasures.get(index)?.id };
   if (await view.stands(logged)) {
@@ -98,17 +107,25 @@ async function stateOf({ view, catalogue, now }: Reading, logged: Logged): Promi
   return { state: entry.kind === "endorsement" ? "revoked" : "deleted", endedBy: next.id };
 }
 
-export async function toDecisionRow(reading: Reading, logged: Logged): Promise<DecisionRow> {
-  const decision = logged.content === null ? undefined : toRecord(logged);
-  const held = decision ? heldIn(decision) : [];
+/** `logged` is any entry in the life of the call. */
+export async function toDecisionRow(reading: Reading, logged: Logged, known?: Life): Promise<DecisionRow> {
+  const { opening, fate, ran } = known ?? (await lifeOf(reading, logged));
+  const decision = opening.content === null ? undefined : toRecord(opening);
   return {
-    ...(await toRow(reading, logged)),
-    tool: decision?.tool ?? logged.entry.source.id ?? "",
-    outcome: decision?.outcome ?? "erased",
-    args: decision ? cut(JSON.stringify(decision.args) ?? "") : "(erased)",
-    reasons: [...new Set(held.map(whyHeld))].slice(0, 5),
-    forPrivacy: held.some(({ reason }) => reason === "private"),
+    ...(await toRow(reading, opening)),
+    tool: decision?.tool ?? opening.entry.source.id ?? "",
+    fate,
+    hasRun: ran !== undefined,
+    args: decision ? cut(JSON.stringify((ran ?? decision).args) ?? "") : "(erased)",
+    reasons: decision ? reasonsFor(decision).slice(0, 5) : [],
+    forPrivacy: decision !== undefined && heldIn(decision).some(({ reason }) => reason === "private"),
   };
+}
+
+/** What a revocation or an erasure put an end to. */
+export function endedBy({ catalogue }: Reading, { id, entry }: Logged): Card[] | undefined {
+  const own = catalogue.card(id);
+  return own && entry.kind === "erasure" ? catalogue.cards.filter(({ erasure }) => erasure === own) : own?.ended;
 }
 
 /** An erasure that nobody asked for by hand names its cause as its source. */
@@ -122,16 +139,15 @@ interface ActionContent {
   reason?: string;
   text?: string;
   suspect?: Suspect;
-  entries?: string[];
   erased?: number[];
   to?: string[];
 }
 
 export async function toActionRow(reading: Reading, logged: Logged): Promise<ActionRow> {
   const { kind, source, supersedes } = logged.entry;
-  const { mode, verdict, by, reviewer, reason, text, suspect, entries, erased, to } =
-    contentOf<ActionContent>(logged) ?? {};
+  const { mode, verdict, by, reviewer, reason, text, suspect, erased, to } = contentOf<ActionContent>(logged) ?? {};
   const buried = reading.catalogue.card(supersedes ?? "")?.kind;
+  const count = endedBy(reading, logged)?.length;
   const names: Partial<Record<typeof kind, string>> = {
     revocation: mode === "distrust" ? "Distrusted" : "Revoked",
     review: verdict === "released" ? "Released from quarantine" : verdict ? "Rejected in quarantine" : "Reviewed",
@@ -144,6 +160,7 @@ export async function toActionRow(reading: Reading, logged: Logged): Promise<Act
     by: by ?? reviewer,
     reason: reason ?? text ?? (kind === "erasure" ? ERASED_FOR[source.id ?? ""] : undefined),
     suspect: suspect ?? (supersedes === null ? undefined : { entry: supersedes }),
-    count: (entries ?? erased)?.length,
+    count,
+    others: erased && erased.length - (count ?? 0),
   };
 }

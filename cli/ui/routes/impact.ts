@@ -20,7 +20,10 @@ export interface ImpactAnswer {
   readonly sameText: boolean;
   readonly standing: Row[];
   readonly restored: Row[];
+  /** One row for each call, with what has become of it. */
   readonly calls: DecisionRow[];
+  /** The waiting calls that a revocation withdraws. */
+  readonly withdrawn: DecisionRow[];
   /** What stands of the same source or user and is not removed, and seeds, which only a signed file changes. */
   readonly left: Row[];
   /** The source or user that the entry came from. */
@@ -71,6 +74,10 @@ export async function impact(viewed: Viewed, question: Question): Promise<Impact
   const found = [...plan.impact.found.values()];
   return viewed.read(tenant, async (reading) => {
     const rowsOf = (some: Logged[]): Promise<Row[]> => Promise.all(some.map((logged) => toRow(reading, logged)));
+    const callsOf = async (some: Logged[]): Promise<DecisionRow[]> => {
+      const rows = await Promise.all(some.map((logged) => toDecisionRow(reading, logged)));
+      return [...new Map(rows.map((row) => [row.id, row])).values()];
+    };
     const calls = found.filter(({ entry, content }) => entry.kind === "decision" && content !== null);
     const seeds = (await rowsOf(found.filter(isSignedSeed))).filter(({ state }) => state === "current");
     return {
@@ -78,7 +85,8 @@ export async function impact(viewed: Viewed, question: Question): Promise<Impact
       sameText: suspect.sameText === true,
       standing: await rowsOf(plan.standing),
       restored: await rowsOf(plan.restored),
-      calls: await Promise.all(calls.map((logged) => toDecisionRow(reading, logged))),
+      calls: await callsOf(calls),
+      withdrawn: await callsOf(plan.waiting.map(({ logged }) => logged)),
       left: [...(await rowsOf(others)), ...seeds],
       wider,
       isOpen: await changesAnything(plan, reading.view),

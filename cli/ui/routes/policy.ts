@@ -6,7 +6,7 @@ import type { Bound, Endorsable, Facts } from "../../../src/gate/facts.js";
 import { contentOf, type MemoryContent } from "../../../src/ledger/entry/content.js";
 import type { Logged } from "../../../src/ledger/entry/entry.js";
 import { isTrusted } from "../../../src/ledger/entry/label.js";
-import { wasHeld, type Card } from "../../../src/operate/monitor/catalogue.js";
+import { opensCall, wasHeld, type Card } from "../../../src/operate/monitor/catalogue.js";
 import { heldUnder } from "../../../src/operate/monitor/what-if.js";
 import { labelFor } from "../../../src/trust/label.js";
 import { toPolicy, type PolicyFile } from "../../policy/file.js";
@@ -70,7 +70,7 @@ async function recordsOnFile({
 export async function policy(viewed: Viewed, { tenant, text = "" }: Question): Promise<Trial> {
   const candidate = text.trim() || !viewed.policy ? policyIn(text) : viewed.policy;
   return viewed.read(tenant, async (reading) => {
-    const all = reading.catalogue.cards.filter(({ call }) => call && (call.outcome === "allowed" || wasHeld(call)));
+    const all = reading.catalogue.cards.filter((card) => card.call && opensCall(card));
     const cards = all.slice(-MAX_TRIED).reverse();
     const onFileFor = await recordsOnFile(reading);
     const nowRun: DecisionRow[] = [];
@@ -79,7 +79,7 @@ export async function policy(viewed: Viewed, { tenant, text = "" }: Question): P
     for await (const [card, logged] of verified(reading.view, cards)) {
       const held = logged?.content ? await heldUnder(candidate, reading.view, logged, onFileFor(logged)) : undefined;
       if (!held) unknown++;
-      else if (held.length > 0 !== wasHeld(card.call!)) {
+      else if (held.length > 0 !== wasHeld(card)) {
         const row = await toDecisionRow(reading, logged!);
         if (held.length === 0) nowRun.push(row);
         else nowHeld.push({ ...row, reasons: [...new Set(held.map(whyHeld))] });

@@ -2,16 +2,21 @@
 import { contentOf, slotOf, type MemoryContent } from "../../../src/ledger/entry/content.js";
 import type { Logged } from "../../../src/ledger/entry/entry.js";
 import type { Card } from "../../../src/operate/monitor/catalogue.js";
+import { flaggedPassages, type Passage } from "../../../src/operate/screen/passages.js";
 import { scalarsOf } from "../../../src/values/text/json.js";
 import { find } from "../../io/store.js";
 import { pageOf, thoseThatStand, type Page } from "../reading/paging.js";
 import type { Question } from "../reading/question.js";
-import { cut, toRow, type Row } from "../reading/rows.js";
+import { toRow, type Row } from "../reading/rows.js";
 import type { Reading, Viewed } from "../reading/viewed.js";
 
 export interface WaitingRow extends Row {
   /** The memory that a release would replace. */
   readonly replaces?: Row;
+  /** The words that the rules flagged, wherever in its text they are. */
+  readonly passages: Passage[];
+  /** It can then only be rejected. */
+  readonly hasExpired: boolean;
 }
 
 export function inQuarantine({ view, catalogue }: Reading): Promise<Card[]> {
@@ -26,10 +31,14 @@ async function toWaitingRow(reading: Reading, logged: Logged): Promise<WaitingRo
   const { namespace, key, value } = contentOf<MemoryContent>(logged)!;
   const item = await view.reader.item(view.tenant, slotOf(namespace, key));
   const [occupant] = await view.memories(item ? [item] : []);
-  // Screening reads the names of fields too, so the reviewer must see them.
-  const text = scalarsOf(value, true).join("\n");
-  const row = { ...(await toRow(reading, logged)), text: cut(text), length: text.length };
-  return { ...row, replaces: occupant && (await toRow(reading, occupant)) };
+  const row = await toRow(reading, logged);
+  return {
+    ...row,
+    replaces: occupant && (await toRow(reading, occupant)),
+    // Screening reads the names of fields too.
+    passages: flaggedPassages(scalarsOf(value, true).join("\n")),
+    hasExpired: (row.expiry ?? Infinity) <= reading.now,
+  };
 }
 
 export function waiting(viewed: Viewed, { tenant, from }: Question): Promise<Page<WaitingRow>> {

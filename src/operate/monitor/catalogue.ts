@@ -2,16 +2,21 @@
 // It checks hashes and no signatures, so it only says which entries to fetch: whoever shows one must verify it.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { hex } from "../../bytes.js";
-import { heldIn, type Decision } from "../../gate/decision.js";
+import { heldIn, runs, type Decision } from "../../gate/decision.js";
 import { slotOf, type Lifetime, type MemoryContent } from "../../ledger/entry/content.js";
 import { entryId, peekEntry, type Entry, type EntryKind } from "../../ledger/entry/entry.js";
 import type { Log } from "../../ledger/log/log.js";
 import { toProblem, type Erasure } from "../../ledger/view/check-entry.js";
 import type { View } from "../../ledger/view/view.js";
-import type { QuestionContent } from "../../session/records/questions.js";
+import { isSignedSeed } from "../../session/memories/protect.js";
+import { OpenQuestions } from "../../session/records/answers.js";
+import type { DecisionContent } from "../../session/records/decisions.js";
+import { isTally } from "../../session/records/kept.js";
+import type { QuestionContent, ShownBy } from "../../session/records/questions.js";
 import type { EntryRow } from "../../ledger/storage/port.js";
 
 const PAGE = 256;
+const REMOVABLE: readonly EntryKind[] = ["memory", "quarantined", "endorsement"];
 
 /** What the catalogue keeps of one entry. It holds none of a user's text. */
 export interface Card {
@@ -28,14 +33,21 @@ export interface Card {
   revocation?: Card;
   /** For a revocation: set if it kept the memories, as untrusted. */
   distrusts?: boolean;
+  /** For a revocation: what still stood of all that it named, and so was removed or distrusted. */
+  ended?: Card[];
+  isSignedSeed?: boolean;
   erasure?: Card;
   /** Set for what an operator did, as against what a run did. */
   isAction?: boolean;
   /** Set for a memory that ties values to a tool's arguments. */
   binds?: boolean;
   call?: Call;
-  /** For each stage of a question, the decision that asked it. */
-  asked?: Card;
+  /** For a stage of a question, an answer or a failure: the gate's first decision on that call. */
+  opening?: Card;
+  /** For such a first decision, all of those, oldest first. */
+  sequels?: Card[];
+  /** Set for each stage of a question at which its call may yet run. */
+  shownBy?: ShownBy;
   /** When a question runs out. */
   expires?: number;
   lifetime?: Lifetime;
@@ -48,8 +60,6 @@ export interface Call {
   readonly outcome: Decision["outcome"];
   /** Where its held values came from. */
   readonly sources: readonly string[];
-  /** Set for the answer to a question, whose call has been counted already. */
-  readonly isAnswer: boolean;
 }
 
 type Content = Partial<MemoryContent & QuestionContent & Erasure & { entries: string[]; mode: string }>;
@@ -65,8 +75,9 @@ export class Catalogue {
   readonly erasures = new Map<number, Card>();
   readonly #byId = new Map<string, Card>();
   readonly #byIndex = new Map<number, Card>();
-  /** How many questions have had no answer, by user, thread and tool. */
-  readonly #unanswered = new Map<string, number>();
+  readonly #questions = new OpenQuestions();
+  /** The latest call that ran under each key, which a failure names. */
+  readonly #started = new Map<string, Card>();
   #read = 0;
   #reading: Promise<unknown> = Promise.resolve();
 
@@ -98,7 +109,7 @@ export class Catalogue {
     const { kind, time, user, source, supersedes } = entry;
     if (source.id !== null && ["tool_output", "document", "import"].includes(source.kind)) this.sources.add(source.id);
     const before = supersedes === null ? undefined : this.#byId.get(supersedes);
-    const byOperator = source.kind === "operator" && source.id !== "ttl";
+    const byOperator = source.kind === "operator" && source.id !== "ttl" && !isTally(entry);
     if (["reads", "certificate", "bans"].includes(kind) || (kind === "observation" && !byOperator)) return;
 
     const content = JSON.parse(json ?? "{}") as Content;
@@ -111,9 +122,12 @@ export class Catalogue {
     if (content.binds) card.binds = true;
     if (content.expires !== undefined) card.expires = content.expires;
     if (kind === "quarantined" && content.namespace) card.slot = hex(slotOf(content.namespace, content.key!));
-    if (kind === "decision" && content.decision) card.call = this.#callOf(entry, content.decision);
-    if (card.call?.outcome === "asked") card.asked = card;
-    if (kind === "pause" && content.stage && content.stage !== "ended") card.asked = before?.asked;
+    if (isSignedSeed({ id, index, entry, content: json })) card.isSignedSeed = true;
+    if (kind === "decision" && content.decision) this.#noteDecision(card, entry, content as DecisionContent);
+    if (kind === "pause" && content.stage && before) {
+      follow(before.opening ?? before, card);
+      if (content.stage !== "ended") card.shownBy = content.shownBy ?? "confirm";
+    }
     if (kind === "revocation") this.#noteRevocation(card, content);
     if (kind === "erasure") this.#noteErasure(card, content);
     this.cards.push(card);
@@ -123,12 +137,16 @@ export class Catalogue {
 
   #noteRevocation(card: Card, { entries = [], mode }: Content): void {
     card.distrusts = mode === "distrust";
+    card.ended = [];
     for (const id of entries) {
       const earlier = this.revocations.get(id);
       if (earlier && !earlier.distrusts) continue;
       this.revocations.set(id, card);
       const revoked = this.#byId.get(id);
-      if (revoked) revoked.revocation = card;
+      if (!revoked) continue;
+      const stood = !revoked.next && !revoked.erasure && !(earlier && revoked.kind !== "memory");
+      if (stood && REMOVABLE.includes(revoked.kind) && !revoked.isSignedSeed) card.ended.push(revoked);
+      revoked.revocation = card;
     }
   }
 
@@ -136,27 +154,43 @@ export class Catalogue {
     for (const index of erased) {
       this.erasures.set(index, card);
       const emptied = this.#byIndex.get(index);
-      if (emptied) Object.assign(emptied, { erasure: card, call: undefined, asked: undefined });
+      if (emptied) Object.assign(emptied, { erasure: card, call: undefined, shownBy: undefined });
     }
   }
 
-  #callOf({ user, session }: Entry, decision: Decision): Call {
+  #noteDecision(card: Card, entry: Entry, content: DecisionContent): void {
+    const { decision, call: key = "" } = content;
     const { tool, outcome } = decision;
-    const key = JSON.stringify([user, session, tool]);
-    const open = this.#unanswered.get(key) ?? 0;
-    const isAnswer = open > 0 && ["approved", "rejected", "expired", "withdrawn"].includes(outcome);
-    if (isAnswer || outcome === "asked") this.#unanswered.set(key, open + (isAnswer ? -1 : 1));
-    const sources = heldIn(decision).flatMap(({ source, trail }) => {
-      const origin = trail.at(-1);
-      return source ?? origin?.sourceId ?? [];
-    });
-    return { tool, outcome, sources: [...new Set(sources)], isAnswer };
+    const sources = heldIn(decision).flatMap(({ source, trail }) => source ?? trail.at(-1)?.sourceId ?? []);
+    card.call = { tool, outcome, sources: [...new Set(sources)] };
+    const opening =
+      outcome === "failed" ? this.#started.get(key) : this.#byIndex.get(this.#questions.take(entry, content) ?? -1);
+    if (opening) follow(opening, card);
+    if (runs(decision)) this.#started.set(key, opening ?? card);
+    if (outcome !== "asked") return;
+    this.#questions.add(entry, card.index, content);
+    // In a release, the decision itself stood while its graph was paused.
+    card.shownBy = "ask";
   }
 }
 
-/** Whether the gate held a call. An answer to a question is not a second hold. */
-export function wasHeld({ outcome, isAnswer }: Call): boolean {
-  return !isAnswer && !["allowed", "duplicate", "failed"].includes(outcome);
+function follow(opening: Card, sequel: Card): void {
+  sequel.opening = opening;
+  (opening.sequels ??= []).push(sequel);
+}
+
+/** Whether it is the first decision on a call. Each call has one, so these are what is counted and listed. */
+export function opensCall({ kind, opening }: Card): boolean {
+  return kind === "decision" && !opening;
+}
+
+/** Whether the gate stopped a call, for good or until a person answered. One that was repaired or audited ran at once. */
+export function wasHeld(card: Card): boolean {
+  return (
+    opensCall(card) &&
+    card.call !== undefined &&
+    !["allowed", "repaired", "audited", "duplicate", "failed"].includes(card.call.outcome)
+  );
 }
 
 /** The rows from one place on whose hashes are right. Each that is gone or altered is reported. */

@@ -1,13 +1,16 @@
 // The ancestry of an entry or a decision, cut to a size that a person can read.
 import { chunks } from "../../bytes.js";
-import { audiencesIn, contentOf, type Audience } from "../../ledger/entry/content.js";
+import { audiencesIn, contentOf, type Audience, type MemoryContent } from "../../ledger/entry/content.js";
 import type { EntryKind, Logged } from "../../ledger/entry/entry.js";
+import { heldIn } from "../../gate/decision.js";
 import type { DecisionContent } from "../../session/records/decisions.js";
+import { OPERATORS_RULES } from "../../gate/explain.js";
 import type { View } from "../../ledger/view/view.js";
 import { squash } from "../../values/text/words.js";
 import { labelFor } from "../../trust/label.js";
 import { isTrusted, type Label } from "../../ledger/entry/label.js";
 import { textOf } from "../../session/records/trail.js";
+import { isRecord } from "../../values/text/json.js";
 
 const MAX_NODES = 60;
 const AROUND = 100;
@@ -26,6 +29,8 @@ export interface LineageNode {
   readonly excerpt: readonly [string, string, string];
   /** Who may receive it, if it is private. */
   readonly audiences?: readonly Audience[];
+  /** Set if it lies on the way of what was held: it has a held value, or it is what a receiver may not read. */
+  readonly isCause: boolean;
   /** How many of its parents are not shown. */
   hidden: number;
 }
@@ -48,7 +53,31 @@ function excerptOf(text: string, values: readonly string[]): LineageNode["excerp
   return [text.length > 2 * AROUND ? `${text.slice(0, 2 * AROUND)}…` : text, "", ""];
 }
 
-function toNode(logged: Logged, user: string | null, values: readonly string[]): LineageNode {
+/** For a person. The fields of a memory have their names, unless it is one plain text. */
+export function readableTextOf(logged: Logged): string {
+  const { value } = contentOf<Partial<MemoryContent>>(logged) ?? {};
+  const fields = isRecord(value) ? Object.entries(value) : [];
+  const isPlain =
+    fields.length === 1 && ["text", "content"].includes(fields[0]![0]) && typeof fields[0]![1] === "string";
+  if (fields.length === 0 || isPlain) return textOf(logged);
+  return fields.map(([name, item]) => `${name}: ${typeof item === "string" ? item : JSON.stringify(item)}`).join("\n");
+}
+
+/** What a call was held for: values that nothing vouches for, and sources that a receiver may not read. */
+interface Causes {
+  readonly values: readonly string[];
+  readonly closed: readonly string[];
+}
+
+function causesOf(root: Logged): Causes {
+  const decision = root.entry.kind === "decision" ? contentOf<DecisionContent>(root)?.decision : undefined;
+  const held = decision ? heldIn(decision) : [];
+  // A receiver is no cause, wherever it was named, and a limit's value is only its name.
+  const ofValues = held.filter(({ reason }) => reason !== "private" && !OPERATORS_RULES.includes(reason));
+  return { values: ofValues.map(({ value }) => value), closed: held.flatMap(({ source }) => source ?? []) };
+}
+
+function toNode(logged: Logged, user: string | null, { values, closed }: Causes): LineageNode {
   const { kind, source, time, parents } = logged.entry;
   const decision = kind === "decision" ? contentOf<DecisionContent>(logged)?.decision : undefined;
   const names = {
@@ -58,9 +87,12 @@ function toNode(logged: Logged, user: string | null, values: readonly string[]):
   };
   const observed = source.id ?? (names as Record<string, string>)[source.kind] ?? source.kind;
   const title = decision ? `${decision.tool}: ${decision.outcome}` : kind === "observation" ? observed : kind;
-  const text = logged.content === null ? "(erased)" : decision ? JSON.stringify(decision.args) : textOf(logged);
+  const text = logged.content === null ? "(erased)" : decision ? JSON.stringify(decision.args) : readableTextOf(logged);
   const label = labelFor(logged.entry, user);
   const audiences = audiencesIn(logged);
+  // A copy, as a slice would keep the whole text in memory.
+  const excerpt = structuredClone(excerptOf(text ?? "", values));
+  const isClosed = decision ? closed.length > 0 : audiences.some((audience) => closed.includes(audience.source));
   return {
     id: logged.id,
     kind,
@@ -68,8 +100,8 @@ function toNode(logged: Logged, user: string | null, values: readonly string[]):
     title,
     user: logged.entry.user,
     time,
-    // A copy, as a slice would keep the whole text in memory.
-    excerpt: structuredClone(excerptOf(text ?? "", values)),
+    excerpt,
+    isCause: isClosed || excerpt[1] !== "",
     ...(audiences.length > 0 && { audiences }),
     hidden: parents.length,
   };
@@ -77,15 +109,13 @@ function toNode(logged: Logged, user: string | null, values: readonly string[]):
 
 /** Entries that a receiver may not read come first, then untrusted ones, so the path to the source is kept. */
 export async function lineageGraph(view: View, root: Logged): Promise<LineageGraph> {
-  const decision = root.entry.kind === "decision" ? contentOf<DecisionContent>(root)?.decision : undefined;
-  const values = decision && "held" in decision ? decision.held.map(({ value }) => value) : [];
-  const closed = decision && "held" in decision ? decision.held.map(({ source }) => source) : [];
+  const causes = causesOf(root);
   const rank = ({ node }: { node: LineageNode }): number =>
-    (node.audiences?.some(({ source }) => closed.includes(source)) ? 4 : 0) +
+    (node.audiences?.some(({ source }) => causes.closed.includes(source)) ? 4 : 0) +
     (isTrusted(node.label) ? 0 : 2) +
     Number(node.excerpt[1] !== "");
   const shown = new Map<string, { logged: Logged; node: LineageNode }>();
-  const waiting = [{ logged: root, node: toNode(root, root.entry.user, values) }];
+  const waiting = [{ logged: root, node: toNode(root, root.entry.user, causes) }];
   const met = new Set([root.id]);
   for (let next; shown.size < MAX_NODES && (next = waiting.sort((a, b) => rank(b) - rank(a)).shift());) {
     shown.set(next.logged.id, next);
@@ -93,7 +123,7 @@ export async function lineageGraph(view: View, root: Logged): Promise<LineageGra
     for (const id of ids) met.add(id);
     for (const some of chunks(ids, AT_ONCE)) {
       for (const logged of await view.byIds(some)) {
-        waiting.push({ logged: { ...logged, content: null }, node: toNode(logged, root.entry.user, values) });
+        waiting.push({ logged: { ...logged, content: null }, node: toNode(logged, root.entry.user, causes) });
       }
     }
   }

@@ -4,10 +4,14 @@ import { LineageError } from "../../errors.js";
 import { contentOf, slotOf, type MemoryContent } from "../../ledger/entry/content.js";
 import { reviewerPrincipal } from "../../ledger/keys/principal.js";
 import type { Log } from "../../ledger/log/log.js";
+import { newestFirst } from "../../ledger/view/newest-first.js";
+import type { View } from "../../ledger/view/view.js";
 import type { Host } from "../../session/host.js";
 import { reissue } from "../../session/memories/reissue.js";
 import type { WriteRules } from "../../session/memories/write.js";
+import { hasExpired } from "../../session/records/expiry.js";
 import { toOwnersItem, type LineageItem } from "../../session/store/item.js";
+import { quoted } from "../../values/text/printable.js";
 import { PERSON, REASON, list, type LogQuery } from "../records.js";
 import { TENANT, forTenant } from "../tenant.js";
 
@@ -17,6 +21,16 @@ export interface Review {
   readonly reason?: string;
   /** Set when it was a private memory that was released: its new readers. */
   readonly to?: readonly string[];
+}
+
+async function reviewedAlready(view: View, id: string): Promise<LineageError | undefined> {
+  for await (const logged of newestFirst(view, "review")) {
+    const said = logged.entry.supersedes === id ? contentOf<Review>(logged) : undefined;
+    if (!said) continue;
+    const what = `${quoted(said.reviewer)} ${said.verdict} it at ${new Date(logged.entry.time).toISOString()}`;
+    return new LineageError("INVALID_INPUT", `That entry no longer waits: ${what}. An entry is reviewed once.`);
+  }
+  return undefined;
 }
 
 /** A release makes the memory recallable, with the label that it had. */
@@ -30,13 +44,18 @@ async function review(
 ): Promise<void> {
   const unknown = new LineageError(
     "INVALID_INPUT",
-    "No entry with that id waits in this tenant's quarantine. See quarantine.list().",
+    "No entry with that id waits in this tenant's quarantine. It may have been revoked or erased. List the quarantine again.",
   );
   const [held] = await log.read(tenant, (view) => view.byIds([id]));
   if (held?.entry.kind !== "quarantined" || held.content === null) throw unknown;
   const vectors = said.verdict === "released" ? await embed?.([contentOf<MemoryContent>(held)!]) : undefined;
   await log.write(tenant, async (draft) => {
-    if (!(await draft.stands(held))) throw unknown;
+    if (!(await draft.stands(held))) throw (await reviewedAlready(draft.view, id)) ?? unknown;
+    const { lifetime } = contentOf<MemoryContent>(held)!;
+    if (said.verdict === "released" && (await hasExpired(draft.view, { id, lifetime }, draft.now()))) {
+      const why = "its time to live has run out, so it would remove the memory under its key and leave nothing";
+      throw new LineageError("INVALID_INPUT", `Not released: ${why}. Reject it, and write it again if it is wanted.`);
+    }
     if (said.verdict === "released" && replaces !== undefined) {
       const { namespace, key } = contentOf<MemoryContent>(held)!;
       if (((await draft.occupant(slotOf(namespace, key)))?.logged?.id ?? null) !== replaces) {

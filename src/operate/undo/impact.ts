@@ -1,11 +1,14 @@
 // All that descends from an entry, a source, a user or a key. Parents precede children, so one pass finds it.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { sameBytes } from "../../bytes.js";
+import { contentOf } from "../../ledger/entry/content.js";
 import { peekEntry, type Entry, type Logged } from "../../ledger/entry/entry.js";
 import { isTrusted } from "../../ledger/entry/label.js";
 import type { Log } from "../../ledger/log/log.js";
 import type { View } from "../../ledger/view/view.js";
 import { sourcesShownIn } from "../../session/shown.js";
+import { OpenQuestions } from "../../session/records/answers.js";
+import type { DecisionContent } from "../../session/records/decisions.js";
 import { isTally, runIn } from "../../session/records/kept.js";
 
 /** Where an attack came in. Every field that is given must match. */
@@ -48,6 +51,8 @@ export class Impact {
 
   /** The threads in which the suspect source was read. */
   readonly #threads = new Set<string>();
+  /** The run that takes an answer may have none of the context in which the call was made. */
+  readonly #questions = new OpenQuestions();
 
   constructor(
     private readonly suspect: Suspect,
@@ -66,8 +71,10 @@ export class Impact {
         if (claimed && this.#showedSource(claimed, row.content)) {
           for (const { entry } of await view.verify([row])) this.#threads.add(threadOf(entry));
         }
-        if (claimed && !this.#concerns(row.id, claimed)) continue;
+        const concerns = !claimed || this.#concerns(row.id, claimed);
+        if (!concerns && !this.#questions.mayBeAnsweredBy(claimed)) continue;
         for (const logged of await view.verify([row])) {
+          if (!this.#answersOneFound(logged, concerns) && !concerns) continue;
           const isSource = this.suspect.source !== undefined && this.matches(logged.id, logged.entry);
           if (isSource && logged.entry.session !== null) this.#threads.add(threadOf(logged.entry));
           this.found.set(logged.id, logged.entry.kind === "observation" ? { ...logged, content: null } : logged);
@@ -97,6 +104,14 @@ export class Impact {
     if (isTally(entry) || runIn(entry)) return false;
     const descends = entry.parents.some((parent) => parent.weight > this.tau && this.found.has(parent.id));
     return TRACED.has(entry.kind) && (descends || this.matches(id, entry) || this.#mayRepeat(entry));
+  }
+
+  /** It also notes each question that is found. */
+  #answersOneFound(logged: Logged, isFound: boolean): boolean {
+    const content = logged.entry.kind === "decision" ? contentOf<DecisionContent>(logged) : undefined;
+    if (!content) return false;
+    if (isFound && content.decision.outcome === "asked") this.#questions.add(logged.entry, logged.index, content);
+    return this.#questions.take(logged.entry, content) !== undefined;
   }
 
   /** Whether a run that had read the suspect source showed its user a value, though it may have logged no result. */

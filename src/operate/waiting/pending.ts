@@ -53,6 +53,8 @@ export interface PendingCall {
   readonly user: string | null;
   readonly thread: string | null;
   readonly expires: Date;
+  /** Set once it is approved. It has yet to run. */
+  readonly approved?: { readonly reviewer?: string; readonly time: Date };
 }
 
 const SCOPE = z.strictObject({
@@ -60,6 +62,7 @@ const SCOPE = z.strictObject({
   user: z.string().optional(),
   thread: z.string().optional(),
 });
+const LISTING = SCOPE.extend({ approved: z.boolean().default(false) });
 const ANSWER = SCOPE.extend({ reviewer: PERSON.optional() });
 const APPROVAL = ANSWER.extend({ always: z.boolean().optional() }).refine(
   ({ always, reviewer }) => !always || reviewer === undefined,
@@ -89,6 +92,7 @@ export function toPendingCalls(questions: readonly Question[]): PendingCall[] {
       user: logged.entry.user,
       thread: logged.entry.session,
       expires: new Date(expires),
+      ...(one.stage === "granted" && { approved: { reviewer: one.reviewer, time: new Date(logged.entry.time) } }),
     };
   });
 }
@@ -102,9 +106,12 @@ export class Pending {
     this.#host = host;
   }
 
-  /** Oldest first: all of a tenant's, all of one user's, or those of one user in one thread. */
-  async list(scope: PendingScope = {}): Promise<PendingCall[]> {
-    const { tenant, user, thread } = checked(SCOPE, scope, "pending.list");
+  /**
+   * Oldest first: all of a tenant's, all of one user's, or those of one user in one thread.
+   * With `approved`, it lists instead the calls that are approved and have yet to run.
+   */
+  async list(scope: PendingScope & { approved?: boolean } = {}): Promise<PendingCall[]> {
+    const { tenant, user, thread, approved } = checked(LISTING, scope, "pending.list");
     // A `user` that turns out to be undefined must not list everybody's calls.
     const isOneUsers = "user" in scope || "thread" in scope;
     const own = this.#host.statedScope({ tenant, user, session: thread }, isOneUsers);
@@ -113,7 +120,8 @@ export class Pending {
     const all = await this.#host.operate(async (log) =>
       log.read(await this.#host.tenantOf(log, tenant), (view) => this.#read(view, log, own)),
     );
-    return toPendingCalls(all.filter((one) => isWanted(one) && isOpen(one) && !isLate(one, this.#host.now())));
+    const isAtStage = (one: Question): boolean => (approved ? one.stage === "granted" : isOpen(one));
+    return toPendingCalls(all.filter((one) => isWanted(one) && isAtStage(one) && !isLate(one, this.#host.now())));
   }
 
   /**

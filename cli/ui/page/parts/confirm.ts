@@ -15,6 +15,14 @@ export interface Action {
   readonly act: (signed: { by: string; reason: string }) => Promise<string>;
 }
 
+let canAct = false;
+
+/** A viewer that has no private key shows no button. */
+export function allowActions(allowed: boolean): void {
+  canAct = allowed;
+  document.querySelector<HTMLElement>("#read-only")!.hidden = allowed;
+}
+
 /** The second click of a double click may land on whatever the first has put under the pointer. */
 function ignoreSecondClicks(button: HTMLButtonElement): HTMLButtonElement {
   button.addEventListener("click", (event) => {
@@ -36,7 +44,11 @@ function openDialog({ verb, question, details, isAnswer, act }: Action): void {
 
   async function submit(): Promise<void> {
     if (confirm.disabled) return;
-    confirm.disabled = hasTried = true;
+    // A request that has been sent cannot be called back, so nothing offers that.
+    confirm.disabled = cancel.disabled = hasTried = true;
+    dialog.setAttribute("closedby", "none");
+    failure.replaceChildren(h("p", {}, "Signing… It can no longer be cancelled."));
+    failure.focus();
     localStorage.setItem("name", by.value.trim());
     try {
       const done = await act({ by: by.value.trim(), reason: reason.value.trim() });
@@ -46,7 +58,8 @@ function openDialog({ verb, question, details, isAnswer, act }: Action): void {
       if (!dialog.open || !dialog.isConnected) refresh(`⚠ ${message}`);
       failure.replaceChildren(warning(message));
       failure.focus();
-      confirm.disabled = false;
+      confirm.disabled = cancel.disabled = false;
+      dialog.removeAttribute("closedby");
     }
   }
 
@@ -65,6 +78,7 @@ function openDialog({ verb, question, details, isAnswer, act }: Action): void {
     ),
   );
   cancel.addEventListener("click", () => dialog.close());
+  dialog.addEventListener("cancel", (event) => cancel.disabled && event.preventDefault());
   dialog.addEventListener("close", () => {
     dialog.remove();
     // A refusal means that the list behind the dialog is out of date.
@@ -75,7 +89,8 @@ function openDialog({ verb, question, details, isAnswer, act }: Action): void {
   (by.value && !isAnswer ? reason : by).focus({ preventScroll: true });
 }
 
-export function actionButton(action: Action): Node {
+export function actionButton(action: Action): Child {
+  if (!canAct) return undefined;
   const { verb, target } = action;
   const button = ignoreSecondClicks(h("button", { type: "button", "aria-label": `${verb} ${target}` }, verb));
   button.addEventListener("click", () => openDialog(action));

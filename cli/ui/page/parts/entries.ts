@@ -62,13 +62,35 @@ export function entryTable(rows: Row[]): Node {
   return table(["Written", "Label", "Source", "Text"], cells);
 }
 
-export function outcomeOf({ outcome, forPrivacy }: DecisionRow): Node {
-  const tone = outcome === "allowed" || outcome === "approved" ? undefined : "untrusted";
-  return h("span", { class: tone }, outcome, forPrivacy && h("div", { class: "private" }, "held for privacy"));
+export const FATES: Record<DecisionRow["fate"], string> = {
+  allowed: "ran",
+  repaired: "was repaired, and ran",
+  audited: "ran, and would have been held",
+  refused: "refused",
+  asked: "waits for its user",
+  queued: "waits for a reviewer",
+  granted: "approved, and not yet run",
+  approved: "was approved, and ran",
+  edited: "was edited, and ran",
+  rejected: "rejected",
+  expired: "expired",
+  withdrawn: "withdrawn",
+  duplicate: "not run a second time",
+  failed: "ran, and failed",
+  ended: "no longer waits",
+  erased: "erased",
+};
+
+export function outcomeOf({ fate, forPrivacy }: DecisionRow): Node {
+  const tone = ["allowed", "approved", "edited", "granted"].includes(fate) ? undefined : "stopped";
+  const why = fate === "audited" ? "for privacy" : "held for privacy";
+  return h("div", { class: tone }, FATES[fate], forPrivacy && h("div", { class: "private" }, why));
 }
 
-export function callOf({ args, reasons }: DecisionRow): Child[] {
-  return [text(args), ...reasons.map((reason) => note(reason))];
+export function callOf({ args, reasons, fate }: DecisionRow): Child[] {
+  // The reasons are about the arguments as the model wrote them.
+  const before = fate === "edited" || fate === "repaired" ? "Before that: " : "";
+  return [text(args), ...reasons.map((reason) => note(before + reason))];
 }
 
 export function decisionTable(rows: DecisionRow[]): Node {
@@ -91,11 +113,12 @@ export function impactLink({ entry: id, source, user }: Suspect, words: string):
   return link({ view: "impact", id, source, user }, words);
 }
 
-export function targetOf({ suspect, count, user }: ActionRow): Child[] {
+export function targetOf({ suspect, count, others, user }: ActionRow): Child[] {
   const name = suspect ? nameOf(suspect) : user === null ? "the tenant" : `user ${user}`;
   return [
     suspect?.entry ? entryLink(suspect.entry, name) : name,
     count !== undefined && note(counted(count, "entry", "entries")),
+    !!others && note(`and ${counted(others, "logged input or read", "logged inputs and reads")}`),
   ];
 }
 

@@ -6,9 +6,10 @@ import { classOf, h, signed, svg } from "./dom.js";
 import { hrefOf } from "./place.js";
 
 const [WIDTH, HEIGHT] = [250, 66];
-const clip = (text: string): string => text.replace(/\s+/g, " ").replace(/^(.{26}).{2,}/u, "$1…");
+const clip = (text: string, most = 26): string =>
+  text.replace(/\s+/g, " ").replace(new RegExp(`^(.{${most}}).{2,}`, "u"), "$1…");
 
-function drawNode(node: LineageNode, { x, y }: { x: number; y: number }): SVGElement {
+function drawNode(node: LineageNode, { x, y }: { x: number; y: number }, ended?: string): SVGElement {
   const [before, value] = node.excerpt;
   const line = (row: number, words: string, more = {}): SVGElement =>
     svg("text", { x: 10, y: 19 * row, ...more }, words);
@@ -17,22 +18,27 @@ function drawNode(node: LineageNode, { x, y }: { x: number; y: number }): SVGEle
     { href: hrefOf({ view: "entry", id: node.id }) },
     svg(
       "g",
-      { class: classOf(node.label), transform: `translate(${x - WIDTH / 2} ${y - HEIGHT / 2})` },
+      {
+        class: `${classOf(node.label)}${ended ? " ended" : ""}`,
+        transform: `translate(${x - WIDTH / 2} ${y - HEIGHT / 2})`,
+      },
       svg("rect", { class: "node", width: WIDTH, height: HEIGHT, rx: isTrusted(node.label) ? 12 : 0 }),
-      value && svg("rect", { class: "highlight", x: 6, y: 44, width: WIDTH - 12, height: 17 }),
-      line(1, clip(node.title), { "font-weight": 700 }),
+      node.isCause && svg("rect", { class: "highlight", x: 6, y: 44, width: WIDTH - 12, height: 17 }),
+      line(1, clip(node.title, ended ? 16 : 26), { "font-weight": 700, class: "title" }),
       line(2, signed(node.label)),
+      ended && line(1, ended.toUpperCase(), { x: WIDTH - 8, "text-anchor": "end", "font-size": 11 }),
       line(3, clip(value || before), { "font-family": "monospace", "font-weight": 400 }),
     ),
   );
 }
 
-export function drawGraph({ nodes, edges }: LineageGraph): Node {
+/** `ended` says, by id, what has become of each entry that no longer stands. */
+export function drawGraph({ nodes, edges }: LineageGraph, ended: Record<string, string>): Node {
   const graph = new graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 70, marginx: 6, marginy: 6 });
   for (const { id } of nodes) graph.setNode(id, { width: WIDTH, height: HEIGHT });
   for (const { parent, child } of edges) graph.setEdge(parent, child, { width: 28, height: 14, labelpos: "c" });
   layout(graph);
-  const hot = new Set(nodes.filter(({ excerpt }) => excerpt[1]).map(({ id }) => id));
+  const hot = new Set(nodes.filter(({ isCause }) => isCause).map(({ id }) => id));
   const lines = edges.flatMap(({ parent, child, weight }) => {
     const { points, x, y } = graph.edge(parent, child) as { points: { x: number; y: number }[]; x: number; y: number };
     const d = `M${points.map((point) => `${point.x} ${point.y}`).join("L")}`;
@@ -49,8 +55,8 @@ export function drawGraph({ nodes, edges }: LineageGraph): Node {
   );
   const { width, height } = graph.graph() as { width: number; height: number };
   const hidden = nodes.reduce((sum, node) => sum + node.hidden, 0);
-  const legend = `Dashed and square is untrusted. A thick arrow carries the held value. Numbers are weights.${hidden ? ` ${hidden} more parents are not shown: open a node to follow it.` : ""}`;
-  const drawn = nodes.map((node) => drawNode(node, graph.node(node.id) as { x: number; y: number }));
+  const legend = `Dashed and square is untrusted. A thick arrow carries what the call was held for. Numbers are weights.${hidden ? ` ${hidden} more parents are not shown: open a node to follow it.` : ""}`;
+  const drawn = nodes.map((node) => drawNode(node, graph.node(node.id) as { x: number; y: number }, ended[node.id]));
   return h(
     "figure",
     { tabindex: 0, "aria-label": "Lineage" },

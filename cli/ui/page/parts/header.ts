@@ -57,6 +57,7 @@ export async function updateHealth(): Promise<void> {
   const status = await askFor(tenant, ANSWER_WITHIN_MS)("status").catch((error: Error) => error);
   if (turn < answered || tenant !== (here().get("tenant") ?? "")) return;
   answered = turn;
+  dispatchEvent(new CustomEvent("status", { detail: status }));
   if (status instanceof Error) {
     const stale = `${status.message} What this page shows may be out of date.`;
     showVerdict({ tone: "untrusted", words: "⚠ Not checked", alarm: stale });

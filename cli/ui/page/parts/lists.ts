@@ -2,6 +2,7 @@
 import type { Page } from "../../reading/paging.js";
 import { counted, h, number, warning, type Child } from "./dom.js";
 import { here, link } from "./place.js";
+import { placeInList } from "./visit.js";
 
 const PAGE = 50;
 
@@ -35,6 +36,7 @@ export function paged<Row>(page: Page<Row>, { table, none }: Listing<Row>): Chil
 
 /** A list that came whole, because it takes a pass over the log to make. */
 export function pagedHere<Row>(rows: Row[], { table, none }: Listing<Row>): Node {
+  const place = placeInList();
   if (rows.length === 0) return h("p", {}, none);
   const count = h("span", { role: "status" });
   const body = h("div");
@@ -42,6 +44,7 @@ export function pagedHere<Row>(rows: Row[], { table, none }: Listing<Row>): Node
   const turn = (by: number): void => {
     if (skipped + by < 0 || skipped + by >= rows.length) return;
     skipped += by;
+    place.keep(skipped);
     const some = rows.slice(skipped, skipped + PAGE);
     count.textContent = range(skipped, some.length, rows.length);
     body.replaceChildren(table(some));
@@ -51,7 +54,7 @@ export function pagedHere<Row>(rows: Row[], { table, none }: Listing<Row>): Node
     element.addEventListener("click", () => turn(by));
     return rows.length > PAGE && element;
   };
-  turn(0);
+  turn(place.skipped < rows.length ? place.skipped : 0);
   return h(
     "div",
     {},

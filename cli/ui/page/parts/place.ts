@@ -23,6 +23,12 @@ export function refresh(message = ""): void {
   dispatchEvent(new CustomEvent("refresh", { detail: message }));
 }
 
+/** Asking for the view that is already open fetches it anew. */
+export function goTo(place: Place): void {
+  if (hrefOf(place) === location.hash) refresh();
+  else location.hash = hrefOf(place);
+}
+
 /** A form that acts in the page, and sends nothing by itself. */
 export function form(onSubmit: () => void, ...children: Child[]): HTMLFormElement {
   const element = h("form", {}, ...children);

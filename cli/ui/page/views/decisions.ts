@@ -4,13 +4,19 @@ import { decisionTable } from "../parts/entries.js";
 import { paged } from "../parts/lists.js";
 import { link, numberAt } from "../parts/place.js";
 
+const ONLY = {
+  held: "that were held",
+  audited: "that ran, and would have been held",
+  repaired: "that were repaired, and ran",
+};
+
 export async function decisions(ask: Ask, place: URLSearchParams): Promise<Child[]> {
   const { tool, source, user } = Object.fromEntries(place);
-  const heldOnly = place.has("held");
+  const only = (place.get("only") ?? undefined) as keyof typeof ONLY | undefined;
   const since = numberAt(place, "since");
-  const page = await ask("decisions", { from: numberAt(place, "from"), heldOnly, tool, source, user, since });
+  const page = await ask("decisions", { from: numberAt(place, "from"), only, tool, source, user, since });
   const filters = [
-    heldOnly && "that were held",
+    only && ONLY[only],
     tool && `to ${tool}`,
     source && `because of ${source}`,
     user && `for user ${user}`,
@@ -18,9 +24,10 @@ export async function decisions(ask: Ask, place: URLSearchParams): Promise<Child
   ].filter(Boolean);
   return [
     h("h1", {}, "Gate decisions"),
+    h("p", {}, "Each call has one row, which says what has become of it. Open one for its whole life."),
     filters.length
       ? h("p", {}, `Calls ${filters.join(", ")}. `, link({ view: "decisions" }, "Show all calls"))
-      : h("p", {}, link({ view: "decisions", held: 1 }, "Show only held calls")),
+      : h("p", {}, link({ view: "decisions", only: "held" }, "Show only held calls")),
     ...paged(page, { table: decisionTable, none: "No decisions here." }),
   ];
 }

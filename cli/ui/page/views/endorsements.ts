@@ -9,7 +9,7 @@ type Endorsement = Answer<"endorsements">["rows"][number];
 
 const argumentOf = ({ tool, argument }: Endorsement): string => (argument ? `${tool}.${argument}` : tool);
 
-function revokeButton(ask: Ask, row: Endorsement): Node {
+function revokeButton(ask: Ask, row: Endorsement): Child {
   const target = `endorsement ${short(row.id)}`;
   return actionButton({
     verb: "Revoke",
@@ -29,7 +29,7 @@ export async function endorsements(ask: Ask, place: URLSearchParams): Promise<Ch
     row.user ?? "none",
     argumentOf(row),
     text(row.value),
-    row.state === "current" ? revokeButton(ask, row) : stateOf(row),
+    (row.state === "current" && revokeButton(ask, row)) || stateOf(row),
   ];
   return [
     h("h1", {}, "Endorsements"),

@@ -1,8 +1,8 @@
-import type { LineageGraph } from "../../../../src/operate/monitor/graph.js";
-import type { EntryAnswer } from "../../routes/entry.js";
+import type { CallAnswer, EntryAnswer } from "../../routes/entry.js";
+import { answerButtons } from "../parts/answering.js";
 import type { Ask } from "../parts/ask.js";
-import { badge, facts, h, number, table, text, when, type Child } from "../parts/dom.js";
-import { actionTable, entryTable, impactLink, readersOf, sourceOf, stateOf } from "../parts/entries.js";
+import { badge, facts, h, note, number, table, text, when, type Child } from "../parts/dom.js";
+import { actionTable, entryTable, FATES, impactLink, readersOf, sourceOf, stateOf } from "../parts/entries.js";
 import { drawGraph } from "../parts/graph.js";
 import { paged } from "../parts/lists.js";
 import { entryLink, link, numberAt } from "../parts/place.js";
@@ -37,28 +37,59 @@ function wholeText({ entry: { id, kind, state }, whole }: EntryAnswer): Child[] 
     to >= 0 && to < parts && link({ view: "entry", id, part: to }, words);
   const count = `Part ${part + 1} of ${parts}, of ${number(length)} characters`;
   return [
-    h("h2", {}, kind === "decision" ? "Arguments" : "Text"),
+    h("h2", {}, kind === "decision" ? "Arguments, as first decided on" : "Text"),
     parts > 1 &&
       h("p", { class: "pager" }, h("span", {}, count), turn(part - 1, "Previous part"), turn(part + 1, "Next part")),
     h("div", { class: "whole" }, text(whole.text)),
   ];
 }
 
-function ancestry(graph: LineageGraph): Child[] {
+function lifeOf(ask: Ask, { row, moments, waiting }: CallAnswer): Child[] {
+  const steps = moments.map(({ time, what, details, args }) =>
+    h(
+      "li",
+      {},
+      h("b", {}, what),
+      " ",
+      h("time", { class: "note" }, when(time)),
+      ...details.map((line) => h("div", {}, line)),
+      args && text(args),
+    ),
+  );
+  const until = waiting?.expires === undefined ? "" : `, until ${when(waiting.expires)}`;
+  const now =
+    waiting &&
+    h(
+      "li",
+      {},
+      h("b", {}, `Now: ${FATES[row.fate]}`),
+      note(`Its id is ${waiting.reference}${until}`),
+      answerButtons(ask, waiting),
+    );
+  return [
+    row.fate !== "erased" && text(row.args),
+    row.forPrivacy &&
+      h("p", { class: "private" }, "Held for privacy: a receiver may not read something that the model had seen."),
+    steps.length > 0 && h("h2", {}, "The life of this call"),
+    steps.length > 0 && h("ol", { class: "life" }, ...steps, now),
+  ];
+}
+
+function ancestry({ graph, ended }: EntryAnswer): Child[] {
   if (graph.nodes.length < 2) return [];
   const rows = graph.nodes
     .slice(1)
-    .map(({ id, kind, title, label, audiences, excerpt: [before, value, after] }) => [
-      entryLink(id, title),
+    .map(({ id, kind, title, label, audiences, isCause, excerpt: [before, value, after] }) => [
+      [entryLink(id, title), ended[id] && h("div", { class: "state" }, ended[id])],
       [badge(label), audiences && h("div", { class: "private" }, `Readers: ${readersOf(audiences)}`)],
-      text(before, value && h("mark", {}, value), after),
+      isCause && !value ? text(h("mark", {}, before)) : text(before, value && h("mark", {}, value), after),
       kind !== "decision" && impactLink({ entry: id }, "Impact"),
     ]);
   // On a phone the table tells the same, and fits.
   const open = matchMedia("(min-width: 48rem)").matches ? "" : undefined;
   return [
     h("h2", {}, "Where it came from"),
-    h("details", { open }, h("summary", {}, "Graph"), drawGraph(graph)),
+    h("details", { open }, h("summary", {}, "Graph"), drawGraph(graph, ended)),
     table(["Entry", "Label", "Text", "Trace"], rows),
   ];
 }
@@ -66,22 +97,16 @@ function ancestry(graph: LineageGraph): Child[] {
 export async function entry(ask: Ask, place: URLSearchParams): Promise<Child[]> {
   const id = place.get("id") ?? "";
   const answer = await ask("entry", { id, from: numberAt(place, "from"), part: numberAt(place, "part") });
-  const { graph, versions, explanation, action, forPrivacy } = answer;
+  const { graph, versions, action, call } = answer;
   const isAction = action?.id === answer.entry.id;
   const endsOthers = isAction && ["revocation", "erasure"].includes(action.kind);
-  const reasons = explanation
-    .split("\n")
-    .slice(1)
-    .filter((line) => !line.startsWith(" "));
   const details = [...(isAction ? [] : wholeText(answer)), h("h2", {}, "The signed entry"), factsOf(answer)];
   return [
-    h("h1", {}, isAction ? action.action : graph.nodes[0]!.title),
-    forPrivacy &&
-      h("p", { class: "private" }, "Held for privacy: a receiver may not read something that the model had seen."),
-    reasons.length > 0 && h("div", { class: "reasons" }, ...reasons.map((line) => text(line))),
+    h("h1", {}, isAction ? action.action : call ? `${call.row.tool}: ${FATES[call.row.fate]}` : graph.nodes[0]!.title),
+    ...(call ? lifeOf(ask, call) : []),
     action && actionTable([action]),
-    ...(answer.entry.kind === "decision" ? [...ancestry(graph), ...details] : [...details, ...ancestry(graph)]),
-    versions.total > 0 && h("h2", {}, endsOthers ? "What it covered" : "History, newest first"),
+    ...(call ? [...ancestry(answer), ...details] : [...details, ...ancestry(answer)]),
+    versions.total > 0 && h("h2", {}, endsOthers ? "The entries that it ended" : "History, newest first"),
     ...(versions.total > 0 ? paged(versions, { table: entryTable, none: "" }) : []),
   ];
 }

@@ -6,9 +6,8 @@ import { actionButton } from "../parts/confirm.js";
 import { counted, field, h, text, warning, type Child } from "../parts/dom.js";
 import { decisionTable, entryTable, impactLink, nameOf, sourceOf } from "../parts/entries.js";
 import { pagedHere } from "../parts/lists.js";
-import { entryLink, form, hrefOf } from "../parts/place.js";
+import { entryLink, form, goTo } from "../parts/place.js";
 
-const RAN = ["allowed", "repaired", "audited", "approved"];
 const entries = (count: number): string => counted(count, "entry", "entries");
 
 async function chooser(ask: Ask, place: URLSearchParams): Promise<Node> {
@@ -25,14 +24,14 @@ async function chooser(ask: Ask, place: URLSearchParams): Promise<Node> {
       user: user.value || undefined,
       id: id.value.trim() || undefined,
     };
-    location.hash = hrefOf({ view: "impact", ...given });
+    goTo({ view: "impact", ...given });
   };
   const fields = [field("Source", source), field("User", user), field("Entry id", id)];
   return form(trace, ...fields, choices("sources", sources), choices("users", users), h("button", {}, "Trace"));
 }
 
 function leaves({ left, wider, calls }: ImpactAnswer): Child[] {
-  const ran = calls.filter(({ outcome }) => RAN.includes(outcome)).length;
+  const ran = calls.filter(({ hasRun }) => hasRun).length;
   const origin = wider ? ` from ${nameOf(wider)}` : "";
   return [
     left.length > 0 &&
@@ -45,8 +44,8 @@ function leaves({ left, wider, calls }: ImpactAnswer): Child[] {
   ];
 }
 
-function revokeButton(ask: Ask, suspect: Partial<Question>, target: string, answer: ImpactAnswer): Node {
-  const { standing, restored, seen, entry } = answer;
+function revokeButton(ask: Ask, suspect: Partial<Question>, target: string, answer: ImpactAnswer): Child {
+  const { standing, restored, withdrawn, seen, entry } = answer;
   const untrusted = restored.filter(({ label }) => !isTrusted(label)).length;
   return actionButton({
     verb: "Revoke",
@@ -59,6 +58,7 @@ function revokeButton(ask: Ask, suspect: Partial<Question>, target: string, answ
         {},
         `This removes ${entries(standing.length)}, and restores ${entries(restored.length)}. It cannot be undone.`,
       ),
+      withdrawn.length > 0 && h("p", {}, `It withdraws ${counted(withdrawn.length, "waiting call")}.`),
       untrusted > 0 && warning(`It restores ${entries(untrusted)} with an untrusted label. Look at each one first.`),
       ...leaves(answer),
     ],
@@ -84,7 +84,7 @@ export async function impact(ask: Ask, place: URLSearchParams): Promise<Child[]>
     ];
   }
   const answer = await ask("impact", { id, source, user });
-  const { entry, sameText, standing, restored, calls, left, isOpen } = answer;
+  const { entry, sameText, standing, restored, withdrawn, calls, left, isOpen } = answer;
   const target = nameOf({ entry: entry?.id, source, user });
   const copies = sameText && `, and from each other time that ${sourceOf(entry!)} gave the same text`;
   return [
@@ -94,6 +94,8 @@ export async function impact(ask: Ask, place: URLSearchParams): Promise<Child[]>
     pagedHere(standing, { table: entryTable, none: "Nothing." }),
     h("h2", {}, "It restores"),
     pagedHere(restored, { table: entryTable, none: "Nothing." }),
+    withdrawn.length > 0 && h("h2", {}, "It withdraws these waiting calls"),
+    withdrawn.length > 0 && pagedHere(withdrawn, { table: decisionTable, none: "" }),
     h("h2", {}, "It leaves"),
     ...leaves(answer),
     left.length > 0 && pagedHere(left, { table: entryTable, none: "" }),

@@ -6,8 +6,9 @@ import { pagedHere, withheldIn } from "../parts/lists.js";
 import { link, type Place } from "../parts/place.js";
 
 export async function overview(ask: Ask): Promise<Child[]> {
-  const { since, calls, held, byTool, bySource, questions, quarantined, actions, alerts } = await ask("overview");
-  const heldCalls = { view: "decisions", held: 1, since };
+  const { since, calls, held, audited, repaired, byTool, bySource, questions, quarantined, actions, alerts } =
+    await ask("overview");
+  const heldCalls = { view: "decisions", only: "held", since };
   const tile = (count: number, words: string, place: Place): Node =>
     h("li", {}, link(place, h("b", {}, number(count)), ` ${words}`));
   const tools = (rows: Tally): Node =>
@@ -29,13 +30,16 @@ export async function overview(ask: Ask): Promise<Child[]> {
     h(
       "p",
       {},
-      `Since ${when(since)}. Users were asked ${counted(questions.asked, "time")}, and approved ${counted(questions.approved, "call")}.`,
+      `Since ${when(since)}. People were asked about ${counted(questions.asked, "call")}, of which ${number(questions.approved)} then ran.`,
     ),
     h(
       "ul",
       { class: "tiles" },
       tile(held.total, `of ${counted(calls, "gated call")} held`, heldCalls),
+      audited > 0 && tile(audited, "ran, and would have been held", { ...heldCalls, only: "audited" }),
+      repaired > 0 && tile(repaired, "ran after a repair", { ...heldCalls, only: "repaired" }),
       tile(questions.waiting, "waiting for a user", { view: "questions" }),
+      tile(questions.queued, "in the reviewers' queue", { view: "queue" }),
       tile(quarantined, "in quarantine", { view: "quarantine" }),
       tile(alerts.length, alerts.length === 1 ? "drift alert" : "drift alerts", { view: "drift" }),
       tile(actions, "done by operators", { view: "actions" }),
