@@ -25,7 +25,7 @@ async function measure(url: string): Promise<Result[]> {
   await client.connect();
   await client.query("VACUUM ANALYZE").finally(() => client.end());
 
-  const log = await openLog({ folder: path, postgres: url, vectors: true, readOnly: true }, console.error);
+  const log = await openLog({ folder: path, postgres: url, dims: DIMS, readOnly: true }, console.error);
   const [found, exact] = [[] as string[][], [] as string[][]];
   const search = async (i: number): Promise<void> => {
     found[i] = (await ours.search(["notes"], { query: String(count + i), limit: 10 })).map(({ key }) => key);

@@ -33,7 +33,8 @@ export interface Location {
   readonly signer?: Signer;
   /** With `false`, pins are neither read nor written. */
   readonly pins?: string | PostgresPool | PinStore | false;
-  readonly vectors?: boolean;
+  /** Of the embedding model, if there is one. */
+  readonly dims?: number;
   /** Needs the public key only, and changes nothing. */
   readonly readOnly?: boolean;
   readonly timeouts?: Timeouts;
@@ -64,11 +65,11 @@ export async function openLog(at: Location, report: (problem: Problem) => void, 
 async function connect({
   folder,
   postgres,
-  vectors = false,
+  dims,
   readOnly = false,
   timeouts = TIMEOUTS,
 }: Location): Promise<Connection> {
-  if (postgres) return connectPostgres(postgres, { vectors, readOnly, timeouts });
+  if (postgres) return connectPostgres(postgres, { dims, readOnly, timeouts });
   const file = folder && join(folder, DATABASE_FILE);
   if (file && readOnly && !existsSync(file)) throw noStore(folder);
   if (folder && !readOnly) mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -67,7 +67,7 @@ export class Host {
       signer,
       pins,
       readOnly,
-      vectors: Boolean(index),
+      dims: index?.dims,
       timeouts,
     };
     this.telemetry = new Telemetry(settings.telemetry);

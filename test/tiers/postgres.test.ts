@@ -4,8 +4,6 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "@jest/globals";
 import pg from "pg";
-import { gaussian } from "../../bench/data.js";
-import { cosine } from "../../src/values/text/vectors.js";
 import { newSecret } from "../../src/ledger/keys/secret.js";
 import { onServer } from "../support/backends.js";
 import { contract, index } from "../support/contract.js";
@@ -225,32 +223,6 @@ test("writers that race under a stricter isolation level all commit", async () =
     }),
   );
   expect([(await keysIn(hosts[0])).length, (await hosts[0].verify()).ok]).toEqual([61, true]);
-});
-
-test("search by meaning among thousands gives the exact results, in a store whose vectors had no ids", async () => {
-  const vectorOf = (text) => gaussian(Number(text), 48);
-  const embeddings = { embedQuery: async (text) => vectorOf(text), embedDocuments: async (all) => all.map(vectorOf) };
-  const options = { ...(await onServer()), index: { dims: 48, embeddings, fields: ["text"] } };
-  const [writer, admin] = [opened(options), await connect(options.url)];
-  const add = (name, n, text = n) => tenant(writer, name).put(["n"], String(n), { text: String(text) });
-  let all = Array.from({ length: 2200 }, (_, n) => n);
-  await Promise.all([...all.map((n) => add("a", n)), add("b", 9000)]);
-  await admin.query("ALTER TABLE memlineage_vectors DROP COLUMN id");
-  const reader = tenant(opened(options), "a");
-  const search = async (query) => (await reader.search(["n"], { query: String(query) })).map(({ key }) => Number(key));
-  const nearest = (query) => {
-    const wanted = vectorOf(query);
-    const scores = new Map(all.map((n) => [n, cosine(wanted, vectorOf(n))]));
-    return all.toSorted((a, b) => scores.get(b) - scores.get(a)).slice(0, 10);
-  };
-  for (const query of [9000, 9001, 9002]) expect(await search(query)).toEqual(nearest(query));
-  expect((await admin.query("SELECT count(id) FROM memlineage_vectors")).rows).toEqual([{ count: "2201" }]);
-  const gone = nearest(9001);
-  await Promise.all([...gone.map((n) => tenant(writer, "a").delete(["n"], String(n))), add("a", 9001)]);
-  all = [...all.filter((n) => !gone.includes(n)), 9001];
-  expect(await search(9001)).toEqual(nearest(9001));
-  await add("a", 9001, 9002);
-  expect([(await search(9002))[0], (await search(9001)).includes(9001)]).toEqual([9001, false]);
 });
 
 describe("a connection that goes silent", () => {

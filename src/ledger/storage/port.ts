@@ -47,7 +47,8 @@ export type Ranking =
   | { readonly by: "terms"; readonly terms: readonly string[]; readonly stems?: readonly string[] }
   /** `nearest` may miss a close item now and then, and gives nothing where `vector`, which is exact, would do as well. */
   | { readonly by: "nearest"; readonly vector: readonly number[] }
-  | { readonly by: "vector"; readonly vector: readonly number[] };
+  /** With `among`, only the items in those slots are ranked. */
+  | { readonly by: "vector"; readonly vector: readonly number[]; readonly among?: readonly Uint8Array[] };
 
 /** What the index should hold for a memory. */
 export type Expected = Omit<IndexedItem, "born" | "vectors">;

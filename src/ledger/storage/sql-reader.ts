@@ -215,7 +215,7 @@ export class SqlReader implements Reader {
   async #ranked(tenant: string, query: ItemQuery): Promise<RankedSql | undefined> {
     const { ranking } = query;
     if (ranking.by === "terms") return this.dialect.byTerms(this.query, tenant, ranking, query);
-    if (ranking.by === "vector") return this.dialect.byVector(this.query, tenant, ranking.vector, query);
+    if (ranking.by === "vector") return this.dialect.byVector(this.query, tenant, ranking, query);
     if (ranking.by === "nearest") return this.dialect.byNearest?.(tenant, ranking.vector, query);
     const order = ranking.by === "recency" ? "idx DESC" : "ns, born";
     return { from: "memlineage_items i", where: "1 = 1", score: "NULL", order, params: [] };

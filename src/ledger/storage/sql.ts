@@ -21,11 +21,12 @@ export interface RankedSql {
 export type Columns = (list: string) => string;
 
 export type Words = Extract<Ranking, { by: "terms" }>;
+export type Meaning = Extract<Ranking, { by: "vector" }>;
 
 export interface Dialect {
   readonly columns: Columns;
   byTerms(query: Query, tenant: string, words: Words, wanted: ItemQuery): Promise<RankedSql>;
-  byVector(query: Query, tenant: string, vector: readonly number[], wanted: ItemQuery): Promise<RankedSql>;
+  byVector(query: Query, tenant: string, meaning: Meaning, wanted: ItemQuery): Promise<RankedSql>;
   /** Undefined where the exact ranking should serve. */
   byNearest?(tenant: string, vector: readonly number[], wanted: ItemQuery): Promise<RankedSql | undefined>;
   /** A column of `memlineage_items i`, and how to get from it the `wordDigest` of the item's indexed words. */

@@ -38,12 +38,26 @@ export class Clients {
     private readonly timeoutMs: number,
   ) {}
 
+  get isAbandoned(): boolean {
+    return this.#abandoned;
+  }
+
+  /** As far as the pool tells, which a `pg.Pool` does. */
+  get hasOneConnection(): boolean {
+    return (this.pool as { options?: { max?: number } }).options?.max === 1;
+  }
+
   /** A pooler such as PgBouncer may lose prepared statements. It shows by the process id that it makes up. */
   async prepareIfDirect(): Promise<void> {
     this.#direct = await this.#with(async (ask, client) => {
       return (await ask("SELECT pg_backend_pid()", []))[0]![0] === (client as { processID?: number }).processID;
     });
     this.#prepared.clear();
+  }
+
+  /** Statements on one connection, outside any transaction. */
+  session<T>(work: (ask: Ask) => Promise<T>): Promise<T> {
+    return this.#with(work);
   }
 
   transaction<T>(begin: string, work: (ask: Ask) => Promise<T>): Promise<T> {

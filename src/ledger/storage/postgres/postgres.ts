@@ -5,15 +5,17 @@ import type { Changes, Connection, Identity, Plan, Reader, Storage } from "../po
 import { STORE_FORMAT } from "../shared-content.js";
 import { readHead, SqlReader, toHead } from "../sql-reader.js";
 import { SET_KEYS, storageError, type Dialect } from "../sql.js";
-import { Sketches } from "../vectors/sketches.js";
 import { Clients, type Ask, type PostgresPool } from "./client.js";
 import { commitStatement, SYNCED } from "./commit.js";
-import { byVectorAmong, dialectFor, vectorsIn } from "./dialect.js";
+import { dialectFor } from "./dialect.js";
+import { canHaveHnsw, ensureHnsw } from "./hnsw.js";
 import { poolFor } from "./pool.js";
 import * as schema from "./schema.js";
+import { byNearest } from "./vectors.js";
 
 interface Options {
-  readonly vectors: boolean;
+  /** Of the embedding model, if there is one. */
+  readonly dims?: number;
   readonly readOnly: boolean;
   readonly timeouts: Timeouts;
 }
@@ -41,26 +43,17 @@ function beginWrite({ database, signer }: Timeouts, longestMs: number): string {
 class PostgresStorage implements Storage {
   readonly reader: Reader;
   readonly #dialect: Dialect;
-  readonly #sketches: Sketches;
 
-  /** `pgvector` is the extension's schema. Without `sketched`, the vectors have no ids, and all are compared. */
+  /** `pgvector` is the extension's schema. */
   constructor(
     private readonly clients: Clients,
     private readonly timeouts: Timeouts,
-    private readonly vectors: { pgvector: string; sketched: boolean },
+    private readonly vectors: { pgvector: string; byNearest?: Dialect["byNearest"] },
     private readonly format: number,
     readonly close: () => Promise<void>,
   ) {
-    const { pgvector, sketched } = vectors;
-    this.#dialect = dialectFor(pgvector);
-    this.#sketches = new Sketches(clients.ask, vectorsIn(clients.ask, pgvector));
-    this.reader = new SqlReader(clients.ask, {
-      ...this.#dialect,
-      byNearest: async (tenant, vector, wanted) => {
-        const shortlist = sketched ? await this.#sketches.shortlist(tenant, vector, wanted) : undefined;
-        return shortlist && byVectorAmong(pgvector, tenant, shortlist.ids, vector);
-      },
-    });
+    this.#dialect = dialectFor(vectors.pgvector);
+    this.reader = new SqlReader(clients.ask, { ...this.#dialect, byNearest: vectors.byNearest });
   }
 
   get answers(): number {
@@ -103,13 +96,12 @@ class PostgresStorage implements Storage {
   }
 
   clearCaches(): void {
-    this.#sketches.clear();
+    // This back end keeps none.
   }
 
   /** Frees the old row versions for reuse. VACUUM FULL leaves none in the files, but stops every tenant meanwhile. */
   async purge(full = false): Promise<void> {
     const { ask } = this.clients;
-    this.clearCaches();
     const { tables = [] } = (await schema.findTables(ask)) ?? {};
     const holding = tables.filter((name) => /^memlineage_(entries|contents|items|vectors)$/.test(name));
     const files = "SELECT pg_relation_filenode(name)::text FROM unnest(?::text[]) name";
@@ -165,7 +157,7 @@ class PostgresConnection implements Connection {
 
   async open(identity: Identity): Promise<Storage> {
     const clients = this.#clients;
-    const { readOnly, vectors, timeouts } = this.options;
+    const { readOnly, timeouts } = this.options;
     if (this.endPool) await clients.prepareIfDirect();
     let { format } = identity;
     if (!readOnly && !(await this.#isComplete(format))) {
@@ -173,15 +165,21 @@ class PostgresConnection implements Connection {
       await clients.transaction(begin, (ask) => this.#complete(ask, identity));
       ({ format } = await schema.identityIn(clients.ask, (await this.#find(clients.ask))!));
     }
-    const pgvector = (vectors && (await schema.findPgvector(clients.ask))) || "public";
-    const found = vectors && (await this.#find(clients.ask));
-    const sketched = found ? (await schema.vectorIds(clients.ask, found)) === "present" : false;
-    return new PostgresStorage(clients, timeouts, { pgvector, sketched }, format, () => this.close());
+    return new PostgresStorage(clients, timeouts, await this.#vectors(), format, () => this.close());
   }
 
   async close(): Promise<void> {
     this.#clients.abandon();
     await this.endPool?.();
+  }
+
+  async #vectors(): Promise<{ pgvector: string; byNearest?: Dialect["byNearest"] }> {
+    const [{ ask }, { dims, readOnly }] = [this.#clients, this.options];
+    const pgvector = (dims && (await schema.findPgvector(ask))) || "public";
+    const vectors = dims && { schema: (await this.#find(ask))!.schema, pgvector, dims };
+    if (!vectors || !(await canHaveHnsw(ask, vectors))) return { pgvector };
+    if (!readOnly) await ensureHnsw(this.#clients, vectors);
+    return { pgvector, byNearest: byNearest(ask, vectors) };
   }
 
   async #find(ask: Ask): Promise<schema.Found | undefined> {
@@ -194,8 +192,8 @@ class PostgresConnection implements Connection {
     const { ask } = this.#clients;
     const found = await this.#find(ask);
     if (found && format < STORE_FORMAT && (await schema.mayUpgrade(ask, found))) return false;
-    if (!found || !this.options.vectors) return Boolean(found);
-    return found.tables.includes("memlineage_vectors") && (await schema.vectorIds(ask, found)) !== "addable";
+    if (!found || !this.options.dims) return Boolean(found);
+    return found.tables.includes("memlineage_vectors");
   }
 
   async #complete(ask: Ask, identity: Identity): Promise<void> {
@@ -203,11 +201,10 @@ class PostgresConnection implements Connection {
     const found = (await this.#find(ask))!;
     const { format } = await schema.identityIn(ask, found);
     if (format < STORE_FORMAT && (await schema.mayUpgrade(ask, found))) await schema.upgrade(ask, found);
-    if (!this.options.vectors) return;
+    const { dims } = this.options;
+    if (!dims || found.tables.includes("memlineage_vectors")) return;
     await ask("SELECT set_config('search_path', ?, true)", [found.schema]);
-    if (!found.tables.includes("memlineage_vectors")) await schema.createVectors(ask);
-    if ((await schema.vectorIds(ask, found)) !== "addable") return;
-    await ask(schema.ADD_VECTOR_IDS, [], WHOLE_TABLE * this.options.timeouts.database);
+    await schema.createVectors(ask, found, dims);
   }
 }
 

@@ -4,6 +4,7 @@ import type { Identity } from "../port.js";
 import { contentsTable, STORE_FORMAT } from "../shared-content.js";
 import * as sql from "../sql.js";
 import type { Ask } from "./client.js";
+import { canHaveHnsw, hnswOf } from "./hnsw.js";
 
 const TYPES = { text: 'text COLLATE "C"', blob: "bytea", integer: "bigint", clustered: "" };
 const SCHEMA = `${sql.logSchema(TYPES)}
@@ -90,7 +91,7 @@ export async function findPgvector(ask: Ask): Promise<string | undefined> {
 }
 
 /** Made only when the `index` option is used, so that a server without pgvector serves the rest. */
-export async function createVectors(ask: Ask): Promise<void> {
+export async function createVectors(ask: Ask, { schema }: Found, dims: number): Promise<void> {
   if (!(await findPgvector(ask))) {
     await ask("CREATE EXTENSION IF NOT EXISTS vector", []).catch((error: Error) => {
       const fix = "Install pgvector on the server, and run CREATE EXTENSION vector as a superuser.";
@@ -98,27 +99,14 @@ export async function createVectors(ask: Ask): Promise<void> {
       throw new LineageError("STORAGE", `The \`index\` option needs pgvector (${why}). ${fix}`);
     });
   }
+  const vectors = { schema, pgvector: (await findPgvector(ask))!, dims };
   await ask(
     `CREATE TABLE memlineage_vectors (
-      tenant text COLLATE "C" NOT NULL, slot bytea NOT NULL, vector ${await findPgvector(ask)}.vector NOT NULL,
+      tenant text COLLATE "C" NOT NULL, slot bytea NOT NULL, vector ${vectors.pgvector}.vector NOT NULL,
       FOREIGN KEY (tenant, slot) REFERENCES memlineage_items ON DELETE CASCADE
     );
     CREATE INDEX memlineage_vectors_item ON memlineage_vectors (tenant, slot)`,
     [],
   );
+  if (await canHaveHnsw(ask, vectors)) await ask(hnswOf(vectors).create(""), []);
 }
-
-/** Whether the vectors have the ids by which a sketch follows them, and if not, whether this role may add them. */
-export async function vectorIds(ask: Ask, { schema }: Found): Promise<"present" | "addable" | "absent"> {
-  const [row] = await ask(
-    `SELECT EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = c.oid AND attname = 'id'),
-      pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'CREATE')
-      FROM pg_class c WHERE c.oid = to_regclass(?)`,
-    [`${schema}.memlineage_vectors`],
-  );
-  return row?.[0] ? "present" : row?.[1] ? "addable" : "absent";
-}
-
-/** The column comes last and fills itself, so a host that does not know of it writes as before. */
-export const ADD_VECTOR_IDS = `ALTER TABLE memlineage_vectors ADD COLUMN id bigint GENERATED ALWAYS AS IDENTITY;
-  CREATE INDEX memlineage_vectors_id ON memlineage_vectors (tenant, id)`;

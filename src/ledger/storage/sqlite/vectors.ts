@@ -1,7 +1,7 @@
 // Search by meaning on SQLite, which has no vector type. Vectors are compared here, a page at a time.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { chunks } from "../../../bytes.js";
-import { under, type Dialect, type Query, type RankedSql } from "../sql.js";
+import { chunks, hex } from "../../../bytes.js";
+import { under, type Dialect, type Query, type RankedSql, type Statement } from "../sql.js";
 import { unit } from "../vectors/quantiser.js";
 import type { VectorSource } from "../vectors/sketches.js";
 
@@ -56,10 +56,12 @@ export async function rankExactly(
   };
 }
 
-export const byVector: Dialect["byVector"] = async (query, tenant, vector, { prefixes, offset, limit }) => {
-  const [within, bounds] = under(prefixes);
-  const all = `SELECT json_group_array(item)
-    FROM (SELECT item FROM memlineage_items i WHERE i.tenant = ? AND ${within} ORDER BY ns, born)`;
+export const byVector: Dialect["byVector"] = async (query, tenant, { vector, among }, { prefixes, offset, limit }) => {
+  const [within, bounds]: Statement = among
+    ? ["i.slot IN (SELECT unhex(value) FROM json_each(?))", [JSON.stringify(among.map(hex))]]
+    : under(prefixes);
+  const all = `SELECT json_group_array(item) FROM (
+    SELECT item FROM memlineage_items i WHERE i.tenant = ? AND ${within} ${among ? "" : "ORDER BY ns, born"})`;
   const items = JSON.parse(String((await query(all, [tenant, ...bounds]))[0]![0])) as number[];
   return rankExactly(query, items, vector, offset + limit);
 };
