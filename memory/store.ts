@@ -18,10 +18,15 @@ export interface SearchOptions {
   limit?: number;
   offset?: number;
   query?: string;
-  /** `"text"` returns only what has the query's words. By default the search is by meaning if there is an `index`. */
-  mode?: "auto" | "text" | "vector";
+  /**
+   * `"text"` returns only what has the query's words, and `"hybrid"` ranks by meaning and words together. By default
+   * the search is by meaning if there is an `index`.
+   */
+  mode?: "auto" | "text" | "vector" | "hybrid";
+  /** How much of a hybrid score comes from meaning, from 0 to 1. 0.7 by default. */
+  vectorWeight?: number;
   distanceMetric?: "cosine";
-  /** The least score of a result, in a search by meaning. */
+  /** The least cosine of a result. A hybrid search also keeps what has all of the query's words. */
   similarityThreshold?: number;
   /** Whether the results' time to live starts again. By default as `ttl.refreshOnRead` says. */
   refreshTtl?: boolean;

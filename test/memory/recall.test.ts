@@ -41,6 +41,7 @@ describe("a search", () => {
     [{ filter: { stars: { $gt: [1] } } }, "$gt"],
     [{ query: "tea", mode: "hybrid" }, '"mode"'],
     [{ query: "tea", mode: "vector" }, '"mode"'],
+    [{ query: "tea", vectorWeight: 1.5 }, '"vectorWeight"'],
     [{ query: "tea", distanceMetric: "l2" }, '"distanceMetric"'],
     [{ sort: "stars" }, '"sort"'],
   ])("refuses %j by name", async (search, name) => {

@@ -67,8 +67,7 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
       !looksClosed(log, item, search.user) &&
       (!filter || !item.row || looksRight(item, filter));
     const shown = new Set<string>();
-    const isRepeat = ({ logged: { entry }, content }: Found): boolean =>
-      shown.size === shown.add(JSON.stringify([content.value, content.bytes, content.audiences, entry.label])).size;
+    const isRepeat = (one: Found): boolean => shown.size === shown.add(likenessOf(one)).size;
     let skipped = 0;
     for (const ranking of rankings) {
       for (let from = 0, size = firstSize; found.length < limit; size = Math.min(4 * size, 4000)) {
@@ -90,6 +89,11 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
     // The exact ranking may have added one that `nearest` missed. No cosine is below -1.
     return rankings[0]!.by === "nearest" ? found.sort((a, b) => (b.score ?? -2) - (a.score ?? -2)) : found;
   });
+}
+
+/** The same for memories with one value, one label and the same readers. */
+export function likenessOf({ logged: { entry }, content }: Found): string {
+  return JSON.stringify([content.value, content.bytes, content.audiences, entry.label]);
 }
 
 function isReadable(found: Found, { user, readable }: Visible): boolean {

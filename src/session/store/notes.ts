@@ -2,7 +2,6 @@
 import { randomBytes } from "node:crypto";
 import { isTrusted } from "../../ledger/entry/label.js";
 import type { Log } from "../../ledger/log/log.js";
-import type { Ranking } from "../../ledger/storage/port.js";
 import { isClean } from "../../trust/evidence.js";
 import { labelFor } from "../../trust/label.js";
 import { withMark } from "../../trust/marks.js";
@@ -13,6 +12,7 @@ import { notesOf, SEEDS, SHARED_NOTES, userOf } from "../memories/namespaces.js"
 import { searchMemories, type Found, type Search } from "../memories/read.js";
 import { maskFor } from "../records/parents.js";
 import type { Caller } from "./caller.js";
+import { hybridQueryFor, searchHybrid } from "./hybrid.js";
 import { toItem, type LineageItem } from "./item.js";
 import { rankingFor } from "./ranking.js";
 
@@ -28,17 +28,22 @@ export interface NoteQuery {
   readonly onEmbedderError?: (error: unknown) => void;
 }
 
-async function rankingsFor(host: Host, { query: given, onEmbedderError }: NoteQuery): Promise<Ranking[]> {
-  if (!given.trim()) return [];
+type Finder = (search: Omit<Search, "rankings">) => Promise<Found[]>;
+
+/** By meaning and words where there is an embedding model, and otherwise by words. */
+async function finderFor(log: Log, host: Host, tenant: string, wanted: NoteQuery): Promise<Finder> {
+  const { index } = host.settings;
   // An embedder must not be sent what the notes are kept free of.
-  const query = host.settings.index ? (await maskFor(await host.log()))(given) : given;
+  const query = index ? (await maskFor(log))(wanted.query) : wanted.query;
   try {
-    return await rankingFor(host, query);
+    const hybrid = index && query.trim() && (await hybridQueryFor(host, index, query));
+    if (hybrid) return (search) => searchHybrid(log, tenant, search, hybrid);
   } catch (error) {
-    if (!onEmbedderError) throw error;
-    onEmbedderError(error);
-    return rankingFor(host, query, "text");
+    if (!wanted.onEmbedderError) throw error;
+    wanted.onEmbedderError(error);
   }
+  const ranked = query.trim() ? await rankingFor(host, query, "text") : [];
+  return (search) => searchMemories(log, tenant, { ...search, rankings: ranked.length ? ranked : [{ by: "recency" }] });
 }
 
 /** A ranked search goes through all of a tenant's matches, which costs far more than this look. */
@@ -84,11 +89,10 @@ async function searchFor(
   const { tenant } = caller.scope;
   const prefixes = namespace ? [namespace] : [notesOf(userOf(caller.owner)), SHARED_NOTES];
   if (namespace) caller.checkOpen(namespace);
-  const ranked = await rankingsFor(caller.host, wanted);
-  const rankings: Ranking[] = ranked.length ? ranked : [{ by: "recency" }];
+  const find = await finderFor(log, caller.host, tenant, wanted);
   const { visible } = caller;
   const search = (under: string[][]): Promise<Found[]> =>
-    searchMemories(log, tenant, { prefixes: under, ...visible, rankings, accepts, distinct: true, limit, offset: 0 });
+    find({ prefixes: under, ...visible, accepts, distinct: true, limit, offset: 0 });
   return async () => {
     // Seeds are searched apart, so that no number of notes can push them out. They take half the room, or what is left.
     const [seeds, notes] = [(await hasSeeds(log, tenant)) ? await search([SEEDS]) : [], await search(prefixes)];

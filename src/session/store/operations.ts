@@ -13,6 +13,7 @@ import { toStored } from "../memories/value.js";
 import { checkAddress } from "../memories/write.js";
 import { MINUTES } from "../options.js";
 import type { Caller } from "./caller.js";
+import { hybridQueryFor, searchHybrid } from "./hybrid.js";
 import { rankingFor } from "./ranking.js";
 
 const COUNT = z.int().min(0);
@@ -41,7 +42,8 @@ const SEARCH = z.strictObject({
   filter: z.record(z.string(), z.unknown()).nullish(),
   query: z.string().nullish(),
   refreshTtl: z.boolean().nullish(),
-  mode: z.enum(["auto", "text", "vector"]).optional(),
+  mode: z.enum(["auto", "text", "vector", "hybrid"]).optional(),
+  vectorWeight: z.number().min(0).max(1).optional(),
   distanceMetric: z.literal("cosine").optional(),
   similarityThreshold: z.number().min(0).max(1).optional(),
   ...PAGE,
@@ -114,30 +116,45 @@ function planPut(operation: z.infer<typeof PUT>): Planned {
 }
 
 function planSearch(host: Host, operation: z.infer<typeof SEARCH>): Planned {
-  const { namespacePrefix, query, mode = "auto", similarityThreshold, limit = 10, offset = 0 } = operation;
+  const {
+    namespacePrefix,
+    query,
+    mode = "auto",
+    similarityThreshold,
+    vectorWeight,
+    limit = 10,
+    offset = 0,
+  } = operation;
   const filter = operation.filter ? compileFilter(operation.filter) : undefined;
   const index = mode === "text" ? undefined : host.settings.index;
-  if (query && !index && (mode === "vector" || similarityThreshold)) {
-    const name = mode === "vector" ? "mode" : "similarityThreshold";
+  const needsMeaning = mode === "vector" || mode === "hybrid";
+  if (query && !index && (needsMeaning || similarityThreshold)) {
+    const name = needsMeaning ? "mode" : "similarityThreshold";
     const fix = "Set the `index` option, or leave it out.";
     throw new LineageError("INVALID_INPUT", `search: "${name}" needs a search by meaning. ${fix}`);
   }
   const rankingsOf = async (text: string): Promise<Ranking[]> => {
-    const ranked = await rankingFor(host, text, mode);
+    const ranked = await rankingFor(host, text, mode === "text" ? "text" : "auto");
     // Without embeddings InMemoryStore ignores the query. So words only order the results, unless text is asked for.
     return index || mode === "text" ? ranked : [...ranked, { by: "position" }];
   };
   return {
     namespace: namespacePrefix,
     async run(log, caller) {
+      const { tenant } = caller.scope;
+      const search = { ...caller.visible, prefixes: [namespacePrefix], filter, limit, offset };
+      const read = (find: () => Promise<Found[]>): Promise<unknown> =>
+        caller.read(operation, find, { refreshes: operation.refreshTtl ?? undefined });
+      if (query && index && mode === "hybrid") {
+        const hybrid = { ...(await hybridQueryFor(host, index, query)), vectorWeight, similarityThreshold };
+        return read(() => searchHybrid(log, tenant, search, hybrid));
+      }
       const rankings: Ranking[] = query ? await rankingsOf(query) : [{ by: "position" }];
-      const search = { ...caller.visible, prefixes: [namespacePrefix], rankings, filter, limit, offset };
-      const find = async (): Promise<Found[]> => {
-        const found = rankings.length ? await searchMemories(log, caller.scope.tenant, search) : [];
+      return read(async () => {
+        const found = rankings.length ? await searchMemories(log, tenant, { ...search, rankings }) : [];
         if (!query || !index) return found.map(({ score, ...rest }) => rest);
         return similarityThreshold ? found.filter(({ score = -1 }) => score >= similarityThreshold) : found;
-      };
-      return caller.read(operation, find, { refreshes: operation.refreshTtl ?? undefined });
+      });
     },
   };
 }

@@ -7,12 +7,14 @@ const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
 const WORD = new RegExp(`([${UNSPACED}]{1,4096})|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}]){1,4096}`, "gu");
 const COMMON = new Set("a an and are do for how i in is it me my of on or the to was what who with".split(" "));
 
-function stem(word: string): string {
+/** Takes off a plural or a tense, and no more. */
+function withoutInflection(word: string): string {
   if (word.length < 4 || !"gdseiy".includes(word[word.length - 1]!) || !/^[a-z]+$/.test(word)) return word;
   return word.replace(/(?<=...)(ing|ed|(?<!s)s)$/, "").replace(/(?<=...)(ie|i|y|e)$/, "");
 }
 
-function plainOf(text: string): string {
+/** Without case or accents. */
+export function plainOf(text: string): string {
   return text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")
@@ -20,14 +22,8 @@ function plainOf(text: string): string {
     .toLowerCase();
 }
 
-/** The distinct words in Latin letters, with their endings, but for the commonest English ones. */
-export function latinWordsOf(text: string): string[] {
-  const words = new Set(plainOf(text).match(WORD));
-  return [...words].filter((word) => /^\p{sc=Latin}{1,64}$/u.test(word) && !COMMON.has(word));
-}
-
 /** Distinct words, without case, accents or English endings. Scripts with no spaces give pairs of characters. */
-export function termsOf(text: string): string[] {
+function stemmedWordsOf(text: string, stem: (word: string) => string): string[] {
   const terms = new Set<string>();
   if (isAscii(text)) {
     for (const word of text.toLowerCase().match(/[a-z\d]{1,4096}/g) ?? []) {
@@ -44,13 +40,33 @@ export function termsOf(text: string): string[] {
   return [...terms];
 }
 
+/** For telling whether two texts say the same. Snowball would take "organizer" for "organize", and "useful" for "use". */
+export function termsOf(text: string): string[] {
+  return stemmedWordsOf(text, withoutInflection);
+}
+
+export function searchTermsOf(text: string): string[] {
+  return stemmedWordsOf(text, withoutInflection);
+}
+
+/** What the word index holds for a value. */
 export function termsOfValue(value: unknown): string[] {
-  return termsOf(scalarsOf(value).join("\n"));
+  return searchTermsOf(scalarsOf(value).join("\n"));
 }
 
 /** The terms that tell one text from another. */
 export function keyTermsOf(text: string): string[] {
-  const terms = termsOf(text);
+  const terms = searchTermsOf(text);
   const telling = terms.filter((term) => !COMMON.has(term));
   return telling.length ? telling : terms;
+}
+
+/** The distinct words as they are spelled, in lower case, but for the commonest English ones and unspaced scripts. */
+export function spelledWordsOf(text: string): string[] {
+  const words = new Set<string>();
+  for (const [word, unspaced] of text.normalize("NFKC").toLowerCase().matchAll(WORD)) {
+    if (!unspaced && word.length <= 64 && !COMMON.has(word)) words.add(word);
+    if (words.size >= MAX_TERMS) break;
+  }
+  return [...words];
 }
