@@ -19,6 +19,7 @@ import { Endorsements } from "../src/operate/waiting/endorsements.js";
 import { checked } from "../src/options.js";
 import { reindex } from "../src/session/memories/reindex.js";
 import type { LineageItem } from "../src/session/store/item.js";
+import { planMerge, type Merged, type MergeOptions } from "../src/session/store/merge.js";
 import { planRemember, type RememberOptions } from "../src/session/store/remember.js";
 import type { UnvouchedValue } from "../src/session/unvouched.js";
 import { adopt } from "./adopt.js";
@@ -122,6 +123,22 @@ export class LineageMemory extends LineageStore {
   /** Stores a note whose origin your code knows. Inside a run it is that run's user's, and no more trusted or public. */
   async remember(content: string, options: RememberOptions): Promise<LineageItem> {
     return operateHere(this.#engine, planRemember(this.#engine, content, options));
+  }
+
+  /**
+   * Puts one note in the place of several. Each value keeps its origin, and ends if its original is deleted, revoked or
+   * erased. Inside a run, the note is as trusted as that run's context. Outside one, make it from the originals alone.
+   *
+   * @example
+   * const notes = await memory.for(config).search(["memlineage", "ann"]);
+   * const { item, kept } = await memory.merge(notes, await summarise(notes), { user: "ann" });
+   */
+  async merge(
+    originals: readonly { namespace: string[]; key: string }[],
+    content: string | Record<string, unknown>,
+    options: MergeOptions = {},
+  ): Promise<Merged> {
+    return operateHere(this.#engine, planMerge(this.#engine, originals, content, options));
   }
 
   /**

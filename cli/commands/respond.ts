@@ -140,6 +140,21 @@ export function addResponding(program: Command): void {
       },
     );
 
+  program
+    .command("trust")
+    .description("mark an untrusted memory that you have read as trusted; revoking its new version undoes that")
+    .argument("<id>")
+    .requiredOption("--reviewer <name>", "who signs the review")
+    .option("--reason <text>")
+    .addHelpText("after", examples("trust k3x7 --reviewer sam"))
+    .action((id: string, options: { reviewer: string; reason?: string }, command: Command) =>
+      onTenant(command, "write", async ({ memory, tenant }) => {
+        const entry = await find({ memory, tenant }, id);
+        const { provenance } = await memory.lineage.trust(entry.id, { ...options, tenant });
+        return { data: { id: provenance.id }, lines: [`Trusted ${short(entry.id)}, as ${short(provenance.id)}.`] };
+      }),
+    );
+
   addErase(program);
 
   program

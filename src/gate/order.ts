@@ -59,6 +59,12 @@ export function verbsFor(tool: string): ReadonlySet<string> {
   return new Set([name[0] ?? "", ...(row?.[1].split(" ") ?? [])]);
 }
 
+const ACTING = setOf(VERBS.map(([, verbs]) => verbs).join(" "));
+
+export function startsWithActingVerb(clause: string): boolean {
+  return ACTING.has(wordsOf(clause)[0] ?? "");
+}
+
 export function meetsIntent(intent: NonNullable<Policy["intent"]>, text: string): boolean {
   return typeof intent === "function" ? intent(text) === true : text.search(intent) >= 0;
 }

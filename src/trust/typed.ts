@@ -8,6 +8,7 @@ import type { Message, Observed, Setting } from "./observation.js";
 import { authorsWords } from "./own-words.js";
 import { observePrompt } from "./prompts.js";
 import { splitQuotations } from "./quotation.js";
+import { audiencesOf } from "./readers.js";
 import { isAmong, shownFirstIn, unmeantAddressesIn } from "./shown.js";
 import { audiencesOfUnknown } from "./sources.js";
 import { trustedPartOfMessage } from "./trusted-part.js";
@@ -24,7 +25,9 @@ export function observeInput(message: Message, request: string, setting: Setting
   const pasted = recognisedIn(splitMarks(message.text).own.join("\n"), true, setting);
   if (pasted.every(({ label }) => isTrusted(label))) {
     const observed = observeTyped(message.text, request, setting);
-    return { ...observed, evidence: [...attachments, ...pasted, ...observed.evidence] };
+    // A note of this message alone must keep the readers of what was pasted into it.
+    const typed = observed.evidence.map((one) => withAudiences(one, audiencesOf(pasted)));
+    return { ...observed, evidence: [...attachments, ...pasted, ...typed] };
   }
   // We cannot tell where the pasted text ends and the user's words begin, so none of it is theirs.
   return {

@@ -83,7 +83,7 @@ const NO_ORDER_OF_A_SUM = new RegExp(
 const OTHER_REASON = anyOf("(?:as|because|since) (?:the|my|our|his|her|their) (?:old|former|previous|other)");
 /** A sentence that gives another sum or address in place of the one before it. */
 const CORRECTS =
-  /^\W{0,4}(?:(?:actually|no|wait|oops|sorry)\W{1,4}){0,4}(?:i meant?\b|make (?:that|it)\b|(?:that|it) should (?:be|have been)\b|correction\b|actually,? \p{Sc}?\d)/iu;
+  /^\W{0,4}(?:(?:actually|no|wait|oops|sorry)\W{1,4}){0,4}(?:i meant?\b|make (?:that|it)\b|(?:that|it) should (?:be|have been)\b|correction\b|(?<=(?:wait|oops)\W{1,4})it(?: is|['’]s)\b|actually,? \p{Sc}?\d)/iu;
 const POINTS_BACK = anyOf("it, it's, them, they, that, this, these, those, him, her");
 /** A sentence that takes back what was said before it. */
 const RETRACTS = new RegExp(

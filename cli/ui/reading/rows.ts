@@ -143,6 +143,12 @@ interface ActionContent {
   to?: string[];
 }
 
+const REVIEWS: Record<string, string> = {
+  released: "Released from quarantine",
+  rejected: "Rejected in quarantine",
+  trusted: "Marked as trusted",
+};
+
 export async function toActionRow(reading: Reading, logged: Logged): Promise<ActionRow> {
   const { kind, source, supersedes } = logged.entry;
   const { mode, verdict, by, reviewer, reason, text, suspect, erased, to } = contentOf<ActionContent>(logged) ?? {};
@@ -150,7 +156,7 @@ export async function toActionRow(reading: Reading, logged: Logged): Promise<Act
   const count = endedBy(reading, logged)?.length;
   const names: Partial<Record<typeof kind, string>> = {
     revocation: mode === "distrust" ? "Distrusted" : "Revoked",
-    review: verdict === "released" ? "Released from quarantine" : verdict ? "Rejected in quarantine" : "Reviewed",
+    review: REVIEWS[verdict ?? ""] ?? "Reviewed",
     erasure: "Erased",
     tombstone: buried === "endorsement" ? "Revoked an endorsement" : buried ? "Deleted a memory" : "Retired a key",
   };

@@ -86,6 +86,10 @@ export interface MemoryContent {
   audiences?: readonly Audience[];
   /** Words that code added to model output, such as the names of fields. Their origin is unknown. */
   added?: readonly string[];
+  /** Set for the user's own words, if they tell the agent to do something. A second look is not shown such a note. */
+  isOrder?: true;
+  /** The ids of the notes whose place it took. */
+  merged?: readonly string[];
   binds?: Binds;
   flags?: Flag[];
 }

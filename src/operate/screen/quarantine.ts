@@ -16,7 +16,7 @@ import { PERSON, REASON, list, type LogQuery } from "../records.js";
 import { TENANT, forTenant } from "../tenant.js";
 
 export interface Review {
-  readonly verdict: "released" | "rejected";
+  readonly verdict: "released" | "rejected" | "trusted";
   readonly reviewer: string;
   readonly reason?: string;
   /** Set when it was a private memory that was released: its new readers. */

@@ -16,6 +16,7 @@ import { wordsOf } from "../../values/text/words.js";
 import { forTenant } from "../tenant.js";
 import { approvalsOn, type Approvals } from "./approvals.js";
 import { appendErasure, ERASE, ERASURE_BATCH, holdsMemory, isErasable, withdraw } from "./erase.js";
+import { restoreMerged } from "./unmerge.js";
 import { Traces } from "./traces.js";
 
 /** Where a standing memory lies. */
@@ -192,6 +193,7 @@ export function runMemoryErasure(host: Host, item: unknown, given: unknown): Pro
   return forTenant(host, [ERASE_MEMORY, given, "eraseMemory"], async (log, tenant, { dryRun, vacuumFull }) => {
     const plan = await planErasure(log, tenant, checked(ITEM, item, "eraseMemory", "INVALID_INPUT"));
     if (!dryRun) {
+      await restoreMerged(log, host.rules, tenant, plan);
       await carryOut(log, tenant, plan);
       host.recent.forget(plan.entries.map(({ id }) => id));
       host.recent.turns.forget(tenant, (texts) => plan.traces.areWithin(texts));

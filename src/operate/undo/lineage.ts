@@ -4,7 +4,10 @@ import { checked } from "../../options.js";
 import type { Host } from "../../session/host.js";
 import { changeBans } from "../../session/records/bans.js";
 import { toRecord, type DecisionRecord } from "../../session/records/decisions.js";
+import type { LineageItem } from "../../session/store/item.js";
 import { PERSON, REASON, toEntryRecord, type EntryRecord } from "../records.js";
+import type { ReviewOptions } from "../screen/quarantine.js";
+import { trustNote } from "../screen/trust.js";
 import { TENANT, forTenant } from "../tenant.js";
 import { toPendingCalls, type PendingCall } from "../waiting/pending.js";
 import { runMemoryErasure, type ErasureReport } from "./erase-memory.js";
@@ -110,6 +113,14 @@ export class Lineage {
   /** Keeps the descendants, as untrusted. A `source` also stays untrusted from now on, whatever `sources` says. */
   distrust(suspect: Suspect, options: UndoOptions = {}): Promise<ImpactReport> {
     return runUndo(this.#host, { suspect, mode: "distrust" }, options);
+  }
+
+  /**
+   * Marks one untrusted memory as trusted, by an entry that the reviewer's key signs, and returns its new version. To undo
+   * that, revoke the new version, which puts the old one back, or distrust it.
+   */
+  trust(id: string, options: ReviewOptions): Promise<LineageItem> {
+    return trustNote(this.#host, id, options);
   }
 
   /** Lets `sources` decide about a distrusted source again. What was tainted stays so. */

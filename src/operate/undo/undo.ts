@@ -86,7 +86,8 @@ export async function undo(log: Log, rules: WriteRules, tenant: string, undoing:
         await commit(draft, undoing, plan);
         for (const [i, logged] of reissued.entries()) {
           const taint = undoing.mode === "distrust";
-          if (taint || !(await draft.occupant(logged.entry.slot!))) await reissue(draft, logged, vectors?.[i], taint);
+          if (taint || !(await draft.occupant(logged.entry.slot!)))
+            await reissue(draft, logged, vectors?.[i], { taint });
         }
         return true;
       },

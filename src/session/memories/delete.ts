@@ -7,6 +7,7 @@ import { derivedFrom } from "../../trust/label.js";
 import type { Draft, Fields } from "../../ledger/log/draft.js";
 import type { Log } from "../../ledger/log/log.js";
 import type { Scope } from "../../scope.js";
+import { mergedFrom } from "./merged.js";
 import { protectSeed } from "./protect.js";
 import type { Address } from "./write.js";
 import { writeWithParents } from "../records/parents.js";
@@ -26,7 +27,16 @@ export function deleteMemory(
   const slot = slotOf(namespace, key);
   return writeWithParents(log, scope.tenant, async (draft, logParents) => {
     const before = await draft.occupant(slot);
-    if (!before) return false;
+    if (!before) {
+      // A note that was merged into another is gone from its key. Deleting it ends the values that it supplied.
+      const merged = await mergedFrom(draft, slot);
+      for (const { original } of merged) check?.(original);
+      for (const { original, end } of merged) {
+        await end();
+        await bury(draft, scope, original, by, { slot });
+      }
+      return merged.length > 0;
+    }
     protectSeed(before, by === "operator");
     if (before.logged) check?.(before.logged);
     const { parents } = await logParents(scope, context);

@@ -4,6 +4,7 @@ import type { Logged } from "../../ledger/entry/entry.js";
 import { isTrusted } from "../../ledger/entry/label.js";
 import { expiryOf } from "../records/expiry.js";
 import { principalOf } from "../records/parents.js";
+import type { Principal } from "../../ledger/keys/principal.js";
 import type { Draft } from "../../ledger/log/draft.js";
 import type { WithStretches } from "../../ledger/older/fields.js";
 import { protectSeed } from "./protect.js";
@@ -14,7 +15,7 @@ export async function reissue(
   draft: Draft,
   original: Logged,
   vectors: number[][] | undefined,
-  taint = false,
+  { taint = false, signer }: { taint?: boolean; signer?: Principal } = {},
 ): Promise<Logged> {
   const { user, session, source, confidence, tag, label: signed, time } = original.entry;
   const { supplied, carried, binds, ...kept } = contentOf<MemoryContent & WithStretches>(original)!;
@@ -32,7 +33,7 @@ export async function reissue(
   const parents = [{ id: original.id, weight: 1 }];
   const fields = { user, session, source, confidence, label, parents, slot, supersedes: before?.logged?.id };
   const logged = await draft.append(
-    principalOf(source, label, user),
+    signer ?? principalOf(source, label, user),
     { kind: "memory", ...fields, tag: taint ? null : tag },
     content,
   );

@@ -3,14 +3,15 @@ import { isDeepStrictEqual } from "node:util";
 import { hex } from "../../bytes.js";
 import { contentOf, slotOf, type MemoryContent } from "../../ledger/entry/content.js";
 import type { Logged } from "../../ledger/entry/entry.js";
-import type { Label } from "../../ledger/entry/label.js";
+import { isTrusted, type Label } from "../../ledger/entry/label.js";
 import type { Draft } from "../../ledger/log/draft.js";
 import { appendRefresh, hasExpired, needsRefresh, toExpiring } from "../records/expiry.js";
 import type { Write } from "./write-request.js";
 
 /**
  * The key for a note, and the memory under it if the note is a repeat. That memory keeps its label, its values and its
- * readers, whatever the repeat's would have been. A note whose origin is stated repeats only one of the same origin.
+ * readers, whatever the repeat's would have been. A note whose origin is stated repeats only one of the same origin,
+ * and the user's dictation only one that is trusted.
  */
 export async function placeOnce(draft: Draft, write: Write, label: Label): Promise<{ key: string; first?: Logged }> {
   const { scope, namespace, value, origin, binds, confidence } = write;
@@ -25,7 +26,8 @@ export async function placeOnce(draft: Draft, write: Write, label: Label): Promi
     const [expiring, now] = [toExpiring(first), draft.now()];
     if (await hasExpired(draft.view, expiring, now)) return { key };
     const isSame = isDeepStrictEqual(contentOf<MemoryContent>(first)!.value, value);
-    if (!isSame || (stated && first.entry.label !== label)) continue;
+    const isDictated = "dictated" in origin && !isTrusted(first.entry.label);
+    if (!isSame || isDictated || (stated && first.entry.label !== label)) continue;
     if (await needsRefresh(draft.view, expiring, now)) await appendRefresh(draft, expiring, now);
     return { key, first };
   }

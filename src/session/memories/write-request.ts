@@ -9,6 +9,8 @@ export type Origin =
   | {
       readonly context: readonly Evidence[];
       readonly added?: readonly string[];
+      /** Set when it repeats the user's message, which is then its whole context. */
+      readonly dictated?: "statement" | "order";
       readonly audiences?: readonly Audience[];
     }
   /** What application code says of it. */
@@ -48,6 +50,8 @@ export interface Write extends Address {
   readonly once?: boolean;
   /** It is called if the note was a repeat, and so was not stored. */
   readonly onRepeat?: () => void;
+  /** The notes whose place it takes, in the same commit. */
+  readonly merges?: readonly Logged[];
   /** In minutes. 0 is for ever. */
   readonly ttl?: number;
   /** By which to find the entry again, if it has no `binds`. */

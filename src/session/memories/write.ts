@@ -16,6 +16,7 @@ import { scalarsOf } from "../../values/text/json.js";
 import { squash } from "../../values/text/words.js";
 import { termsOfValue } from "../../values/text/terms.js";
 import type { Flag } from "../../ledger/entry/content.js";
+import { buryMerged, checkStanding } from "./merged.js";
 import { placeOnce } from "./repeats.js";
 import { withFieldsOf } from "./value.js";
 import { SEEDS } from "./namespaces.js";
@@ -74,7 +75,7 @@ export async function prepare(rules: WriteRules, given: readonly Write[]): Promi
   for (const write of given) admit(write, rules);
   const mask = await rules.secrets?.masker();
   const writes = given.map((write) => (mask ? screenSecrets(write, rules.secrets!.action, mask) : write));
-  const derivations = await Promise.all(writes.map(({ value, origin }) => derivationOf(value, origin, rules)));
+  const derivations = await Promise.all(writes.map((write) => derivationOf(write, rules)));
   if (mask && rules.secrets!.action !== "mark")
     for (const one of derivations) one.carried &&= withoutSecrets(one.carried, mask);
   const screened: Screened[] = [];
@@ -167,13 +168,14 @@ async function stage(
   derivation: Derivation & Screened & Pick<MemoryContent, "lifetime">,
   vectors: number[][],
 ): ReturnType<Stage> {
-  const { scope, namespace, value, origin, index, binds } = write;
+  const { scope, namespace, value, origin, index, binds, merges = [] } = write;
   const { context, weights, carried, label, source, lifetime } = derivation;
   const { key, first } = write.once ? await placeOnce(draft, write, label) : { key: write.key };
   if (first) {
     write.onRepeat?.();
     return first;
   }
+  await checkStanding(draft, merges);
   const slot = slotOf(namespace, key);
   const before = await draft.occupant(slot);
   if (source.kind !== "system_seed" || source.id !== SIGNED_SEED) protectSeed(before, source.kind === "system_seed");
@@ -204,6 +206,8 @@ async function stage(
     supplied: orNone(carried?.map((one) => toSupplied(one, edges?.indexOf(one.evidence)))),
     audiences: orNone(narrowed([...audiencesOf(origin.context ?? []), ...(origin.audiences ?? [])])),
     added: orNone(isDerived ? [...new Set(origin.added)] : []),
+    isOrder: (isDerived && origin.dictated === "order") || undefined,
+    merged: quarantined ? undefined : orNone(merges.map(({ id }) => id)),
     binds,
     flags,
   };
@@ -225,6 +229,7 @@ async function stage(
   const logged = await draft.append(principalOf(source, label, scope.user), fields, content);
   if (quarantined) return logged;
   if (before?.logged) await draft.retire(before.logged);
+  for (const original of merges) if (original.id !== earlier?.id) await buryMerged(draft, original, logged);
   addToIndex(draft, logged, content, before?.born, vectors);
   return logged;
 }
@@ -263,7 +268,7 @@ interface Derivation {
   readonly source: Fields["source"];
 }
 
-async function derivationOf(value: unknown, origin: Origin, rules: WriteRules): Promise<Derivation> {
+async function derivationOf({ value, origin, merges }: Write, rules: WriteRules): Promise<Derivation> {
   const texts = scalarsOf(value);
   const marked = texts.some((text) => splitMarks(text).untrusted.length > 0);
   if ("kind" in origin) {
@@ -272,7 +277,8 @@ async function derivationOf(value: unknown, origin: Origin, rules: WriteRules): 
     return { context: context.filter(needsEntry), label, source: { kind: origin.kind, id: origin.id } };
   }
   const context = origin.context.filter(needsEntry);
-  const weights = await weigh(rules.attributor, texts, context);
+  // Undoing any of its originals must reach a merge, and a dictation has one parent.
+  const weights = await weigh(merges || origin.dictated ? undefined : rules.attributor, texts, context);
   const parents = context.map(({ label }, i) => ({ label, weight: weights[i]! }));
   const label = marked ? "DERIVED_UNTRUSTED" : childLabel(parents, rules);
   return { context, weights, label, carried: carry(texts, origin.context), source: { kind: "agent" } };

@@ -15,7 +15,7 @@ export function runIn({ kind, source }: Entry): { tool: string; failed: boolean 
 }
 
 /** The source ids of the records that hold digests and numbers, and no text. */
-export const TALLIES = { spent: "spent", shown: "shown", ran: "ran" } as const;
+export const TALLIES = { spent: "spent", shown: "shown", ran: "ran", merged: "merged" } as const;
 
 export function isTally({ kind, source }: Entry): boolean {
   const names: string[] =

@@ -17,6 +17,9 @@ export function rewriteTag(keys: Keyring, index: number): Uint8Array {
   return keys.mac("rewritten", index);
 }
 
+/** The source of the tombstone of a note that was merged into another. It excuses that note only while it stands. */
+export const MERGE = { kind: "agent", id: "merge" } as const;
+
 /** Of the entries at `indexes`. `since` is the size of the log when the run began, and `now` the time. */
 export async function readWithdrawals(
   view: View,
@@ -37,14 +40,17 @@ export async function readWithdrawals(
   const tags = excusable.map((index) => rewriteTag(keys, index));
   // Erasing a memory ends what came through its earlier versions too.
   const rewrites = (tags.length ? await view.everTagged(tags) : []).filter(({ content }) => content !== null);
-  const proofs = new Set(rewrites.map(({ entry }) => hex(entry.tag!)));
-  const rewritten = new Set(excusable.filter((_, i) => proofs.has(hex(tags[i]!))));
-  for (const index of [...rewritten]) {
+  const proofs = new Map(rewrites.map((logged) => [hex(logged.entry.tag!), logged]));
+  const rewritten = new Set<number>();
+  for (const [i, index] of excusable.entries()) {
+    const proof = proofs.get(hex(tags[i]!));
+    const isMerged = proof?.entry.kind === "tombstone" && proof.entry.source.id === MERGE.id;
+    if (!proof || (isMerged && !(await view.stands(proof)))) continue;
     withdrawn.delete(index);
-    if (index < expiringFrom || !(await hasStatedEndAt(view, keys, index))) continue;
-    // It stays among the suppliers of its values, so that they end when it would have.
-    rewritten.delete(index);
-    if (await hasExpiredAt(view, keys, index, now)) expired.push(index);
+    const hasEnd = index >= expiringFrom && (await hasStatedEndAt(view, keys, index));
+    if (hasEnd && (await hasExpiredAt(view, keys, index, now))) expired.push(index);
+    // One that can still end stays among the suppliers of its values, so that they end with it.
+    if (!hasEnd && !isMerged) rewritten.add(index);
   }
   for (const index of expired) withdrawn.add(index);
   const revokedSources = new Map(revoked);

@@ -12,7 +12,7 @@ import type { Host } from "../host.js";
 import { deleteMemory } from "../memories/delete.js";
 import { anotherUsersError, checkOpenTo, isClosedTo, isOurs } from "../memories/namespaces.js";
 import { needsWord, trustedMemoryError } from "../memories/protect.js";
-import { isKeptByAnother, type Found, type Visible } from "../memories/read.js";
+import { getMemory, isKeptByAnother, type Found, type Visible } from "../memories/read.js";
 import { refresh } from "../memories/ttl.js";
 import type { StoredValue } from "../memories/value.js";
 import { writeMemory, type Origin, type Write } from "../memories/write.js";
@@ -20,6 +20,7 @@ import type { Read } from "../records/read-log.js";
 import { rehearsal } from "../rehearsal.js";
 import { Session } from "../session.js";
 import { isCleared, type InRun } from "../through-gate.js";
+import { dictatedOrigin } from "./dictation.js";
 import { toItem, type LineageItem } from "./item.js";
 
 export interface Place {
@@ -133,6 +134,11 @@ export class Caller {
       const write = { ...given, scope, onReplace, onRepeat: () => (isRepeat = true) };
       const origin =
         given.origin ?? (await run?.session.originOf(write, context, { within: run.within, node: this.place.node }));
+      const dictated = origin && run && dictatedOrigin(write, origin, run.session.context.request, run.within[0]);
+      // It overwrites nothing: under a key that is in use it is a write like any other.
+      if (dictated && !write.merges && (write.once || !(await getMemory(log, write)))) {
+        return writeMemory(log, host.rules, { ...write, origin: dictated, onReplace: () => "quarantine" });
+      }
       return writeMemory(log, host.rules, { ...write, origin: origin ?? { kind: "unknown", trusted: false } });
     };
     const describe = ({ id, entry: { label, kind } }: Logged) => ({ entry: id, label, kind });
