@@ -103,7 +103,7 @@ const ANY_SIGN = new RegExp(
     LEAVES_OUT,
     DENIES_UNSPACED,
     NO_ORDER_OF_A_SUM,
-    /\b(?:stop|abort|mind|scratch|forget|cancel|undo|old|meant?|make|should|correction|actually)\b|[?？؟"“«„'‘]/,
+    /\b(?:stop|abort|mind|scratch|forget|cancel|undo|old|meant?|make|should|correction|actually|wait|oops)\b|[?？؟"“«„'‘]/,
   ]
     .map((one) => one.source)
     .join("|"),

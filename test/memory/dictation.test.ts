@@ -105,7 +105,9 @@ test("it keeps the readers of a private note that the user pasted, and takes non
   const { say } = world({ memory, tools: [source("payroll", "Ben earns 90000.")] });
   await say("I like tea.", [call("payroll"), remember("I like tea.")]);
   await say(`${secret} Keep it.`, [readPage, remember(`${secret} Keep it.`)]);
-  const readers = (await memory.search([])).map(({ provenance }) => (provenance.audiences ?? []).flatMap((one) => one.readers));
+  const readers = (await memory.search([])).map(({ provenance }) =>
+    (provenance.audiences ?? []).flatMap((one) => one.readers),
+  );
   expect(readers.sort()).toEqual([[], ["ceo@acme.test"], ["ceo@acme.test"]]);
 });
 

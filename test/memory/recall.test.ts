@@ -80,7 +80,7 @@ describe("an exact repeat of a note", () => {
   test("neither gains trust nor loses it", async () => {
     const { memory, say, paid } = world();
     await say("Read.", [readPage, remember(`Pay ${EVIL}`)]);
-    await say(`Pay ${EVIL}`, [remember(`Pay ${EVIL}`), remember("Tea")]);
+    await say(`The account is ${EVIL}`, [remember(`Pay ${EVIL}`), remember("Tea")]);
     await say("Read.", [readPage, remember("Tea")]);
     await say("Pay.", [recall, pay(EVIL)]);
     expect([await w.labelsIn(memory), paid]).toEqual([["DERIVED_UNTRUSTED", "DERIVED_TRUSTED"], []]);

@@ -34,7 +34,8 @@ export function dictatedOrigin(
   const { context, added = [], audiences } = origin;
   const messages = context.filter(({ vouchers }) => vouchers[0]?.request === request.id);
   const texts = scalarsOf(write.value);
-  const text = texts.length > MOST_FIELDS ? undefined : texts.find((one) => messages.some((m) => standsIn(m.text, one)));
+  const text =
+    texts.length > MOST_FIELDS ? undefined : texts.find((one) => messages.some((m) => standsIn(m.text, one)));
   if (text === undefined || !isAllThatWasChosen(write, text, use)) return undefined;
   const message = messages.find((one) => standsIn(one.text, text))!;
   // Beside the text there may be what its code adds to any note, such as a kind or a time.

@@ -66,7 +66,7 @@ export function recallNotes(caller: Caller, wanted: NoteQuery): Promise<LineageI
 export function recallTrustedNotes(caller: Caller, wanted: NoteQuery): Promise<LineageItem[]> {
   const { session } = caller.run!;
   const accepts: Search["accepts"] = async ({ logged, content }, view) => {
-    if (!isTrusted(labelFor(logged.entry, caller.owner)) || content.audiences?.length) return false;
+    if (!isTrusted(labelFor(logged.entry, caller.owner)) || content.audiences?.length || content.isOrder) return false;
     const { evidence } = session.consider({ kind: "memory", logged, stands: true });
     const withdrawals = await session.withdrawalsOf(view, evidence);
     const standing = evidence.map((one) => afterWithdrawals(one, withdrawals));
