@@ -3,8 +3,8 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { MessagesValue, ReducedValue, StateSchema } from "@langchain/langgraph";
 import { z } from "zod";
-import { ambientConfig, graphDepthOf } from "../memory/runs/config.js";
-import { envelopeOf, toMessages } from "../memory/runs/messages.js";
+import { ambientConfig, graphDepthOf, nodeOf } from "../memory/runs/config.js";
+import { envelopeOf, noteSummaries, toMessages } from "../memory/runs/messages.js";
 import { NOT_INPUT } from "../src/session/conversation.js";
 
 /** The digest that each message had when a caller gave it. */
@@ -20,8 +20,10 @@ function canPose({ type }: BaseMessage): boolean {
 /** A graph checks what a node returns once. It checks its input twice: as input, and then as the first write. */
 function noteGiven(written: unknown): unknown {
   const isSecondCheck = checkedOnce.has(written as object);
+  const config = ambientConfig();
+  if (Array.isArray(written)) noteSummaries(written as BaseMessage[], nodeOf(config?.metadata));
   // In LangGraph 1.7.0 the second check runs inside a node of the graph's own.
-  if (written === undefined || (!isSecondCheck && graphDepthOf(ambientConfig()) > 0)) return written;
+  if (written === undefined || (!isSecondCheck && graphDepthOf(config) > 0)) return written;
   const messages = toMessages(written);
   if (messages.length !== [written].flat().length) return written;
   if (!isSecondCheck) checkedOnce.add(messages);

@@ -7,7 +7,7 @@ import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { ambientConfig, graphDepthOf, namesOf, nodeOf } from "../memory/runs/config.js";
 import { branch, enter, takePass, type Here } from "../memory/runs/here.js";
-import { envelopeOf, envelopeOfSent, messagesIn } from "../memory/runs/messages.js";
+import { envelopeOf, envelopeOfSent, messagesIn, noteSummaries } from "../memory/runs/messages.js";
 import { Frame } from "../memory/runs/run.js";
 import type { Tracker } from "../memory/runs/tracker.js";
 import { watching } from "../memory/runs/watching.js";
@@ -94,6 +94,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     if (learn(frame.run, tools)) checkNamesIn(frame, tools);
     if (tools.length) for (const tool of frame.run.tools.values()) this.#tracker.tools.set(tool.name, tool);
     frame.updatesState = runName !== undefined && runName === nodeOf(metadata);
+    if (frame.updatesState) frame.node = runName;
     if (!frame.parent || runName === undefined) return;
     if (frame.updatesState) {
       frame.parent.updatesState = true;
@@ -109,7 +110,9 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     if (frame?.toolChain) await frame.run.toolCalls.ran({ ...frame.toolChain, failed: false });
     if (!frame?.updatesState) return;
     const { breach, conversation, tools, stage } = frame.run;
-    const envelopes = messagesIn(outputs).map(envelopeOf);
+    const messages = messagesIn(outputs);
+    noteSummaries(messages, frame.node);
+    const envelopes = messages.map(envelopeOf);
     if (breach && !frame.parent) throw breach;
     if (stage === "shown") conversation.show(envelopes, [], { within: frame.within, state: () => ({}), names: [] });
     if (frame.parent) return;

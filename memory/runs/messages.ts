@@ -4,6 +4,7 @@ import type { AIMessage, BaseMessageLike } from "@langchain/core/messages";
 import { isCommand } from "@langchain/langgraph";
 import { sha256 } from "../../src/bytes.js";
 import type { Envelope } from "../../src/session/conversation.js";
+import { sharedByForms } from "../../src/shared.js";
 import type { Fixed, Message } from "../../src/trust/observation.js";
 import { isRecord, scalarsOf, sortedJson } from "../../src/values/text/json.js";
 
@@ -124,6 +125,19 @@ function translationOf(message: BaseMessage): ReturnType<typeof translate> {
   return translation;
 }
 
+/** The node in which LangChain's summariser runs. Any hook can mark a message as a summary, and only this one is believed. */
+const SUMMARISER = "SummarizationMiddleware.before_model";
+/** The digest that each summary had when that node returned it. */
+const summaries = sharedByForms("summaries", () => new WeakMap<BaseMessage, string>());
+
+/** Call it with what a node returns. */
+export function noteSummaries(messages: readonly BaseMessage[], node: string | undefined): void {
+  if (node !== SUMMARISER) return;
+  // It also returns the messages that it keeps, and puts its summary first.
+  const summary = messages.find(({ type }) => type === "human");
+  if (summary && isSummary(summary)) summaries.set(summary, translationOf(summary).digest);
+}
+
 class MessageEnvelope implements Envelope {
   readonly message: Message;
   readonly digest: string;
@@ -133,6 +147,10 @@ class MessageEnvelope implements Envelope {
     readonly fixed: Fixed,
   ) {
     ({ message: this.message, digest: this.digest } = translationOf(original));
+  }
+
+  get isSummarisers(): boolean {
+    return summaries.get(this.original) === this.digest;
   }
 
   get stamp(): string | undefined {

@@ -119,6 +119,8 @@ export class Frame {
   names?: readonly string[];
   /** For a graph or one of its nodes: what it returns goes into the state. */
   updatesState?: boolean;
+  /** For a node, its name. */
+  node?: string;
   ended?: boolean;
   /** Not a `#` field, since a frame's root may be of the other module form's class. */
   private ownRun: Run | undefined;

@@ -23,6 +23,8 @@ export interface Envelope {
   readonly stamp: string | undefined;
   /** For a system prompt: it is the agent's own, and no middleware is known to have changed it. */
   readonly fixed?: Fixed;
+  /** Set for a summary that the framework's own summariser has just made. */
+  readonly isSummarisers?: boolean;
   setStamp(sealed: string): void;
 }
 
@@ -251,7 +253,7 @@ export class Conversation {
   }
 
   #unstamped(
-    { message, digest, fixed = false }: Envelope,
+    { message, digest, fixed = false, isSummarisers }: Envelope,
     request: string | undefined,
     saved: boolean,
     showing: Showing,
@@ -270,8 +272,7 @@ export class Conversation {
     const isPrompt = message.role === "system" && !saved && !message.summary && !message.attachments?.length;
     if (isPrompt) return { kind: "prompt", text: message.text, state: showing.state(), fixed };
     // A summary that comes before the user's first word, or from the caller, is of messages that this run has not seen.
-    const summarises =
-      message.summary && this.session.context.request !== undefined && !this.#givenSummaries.has(digest);
+    const summarises = isSummarisers && this.session.context.request !== undefined && !this.#givenSummaries.has(digest);
     return { kind: "message", message, state: showing.state(), summarises };
   }
 

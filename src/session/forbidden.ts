@@ -5,7 +5,6 @@ import type { View } from "../ledger/view/view.js";
 import { newestFirst } from "../ledger/view/newest-first.js";
 import type { Scope } from "../scope.js";
 import { keyOfShown } from "../trust/analysis.js";
-import { stanceOf } from "../values/stance.js";
 import { canonicalOf } from "../values/wanted.js";
 import type { Running } from "./call.js";
 import { bury } from "./memories/delete.js";
@@ -17,7 +16,9 @@ const keyOf = (address: string): string => keyOfShown(["address", address]);
 /** Call it once for each request. */
 export async function withdrawForbidden(session: Running): Promise<void> {
   const { scope, context } = session;
-  const forbidden = new Set(stanceOf(context.request?.text ?? "").refused.map(keyOf));
+  const typed = context.evidence.filter(({ vouchers: [one] }) => one?.request && one.request === context.request?.id);
+  const stances = typed.flatMap(({ vouchers }) => vouchers[0]!.passage.stances);
+  const forbidden = new Set(stances.flatMap(({ refused }) => refused).map(keyOf));
   if (forbidden.size === 0 || !scope || rehearsal()) return;
   await session.operate(async (log) => {
     const found = await log.read(scope.tenant, (view) => endorsementsOf(view, scope, forbidden));

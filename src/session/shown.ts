@@ -13,6 +13,7 @@ import { addressesIn } from "../values/addresses.js";
 import { parseIfJson } from "../values/text/json.js";
 import { wantedFor } from "../values/wanted.js";
 import type { Running } from "./call.js";
+import { TALLIES } from "./records/kept.js";
 import { Versions, type Version } from "./records/versions.js";
 import { rehearsal } from "./rehearsal.js";
 
@@ -33,7 +34,7 @@ interface ShownContent {
 
 /** For an entry that is such a record, the sources of the run that wrote it. */
 export function sourcesShownIn({ kind, source }: Entry, content: string | null): readonly string[] {
-  if (kind !== "observation" || source.kind !== "agent" || source.id !== "shown") return [];
+  if (kind !== "observation" || source.kind !== "agent" || source.id !== TALLIES.shown) return [];
   const { sources } = Object(parseIfJson(content ?? "")) as ShownContent;
   return Array.isArray(sources) ? (sources as readonly string[]) : [];
 }
@@ -108,7 +109,7 @@ export class Shown {
         const fields = {
           kind: "observation",
           label: "DERIVED_TRUSTED",
-          source: { kind: "agent", id: "shown" },
+          source: { kind: "agent", id: TALLIES.shown },
         } as const;
         await versions.replace(latest!, AGENT, { ...fields, user: scope.user, session: scope.session }, after);
         return after;

@@ -142,7 +142,7 @@ function built({ message, state, summarises }: Unstamped, setting: Setting): Evi
     return [...others, restating(text, setting)];
   }
   const read = [...others, ...recognisedIn(own.join("\n"), false, setting), ...readState(state, setting).evidence];
-  // Any code can call its message a summary. One that has an address from elsewhere is none.
+  // The summariser has a template and a prefix from the operator's code. An address that is new in it may have been fetched.
   const isKnown = (address: Address): boolean => context.evidence.some((one) => one.text.includes(address.text));
   if (summarises && addressesIn(text).every(isKnown)) return [...read, restating(text, setting)];
   // What a tool adds to its sub-agent's task is worth what that tool's result is.

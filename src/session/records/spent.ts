@@ -10,6 +10,7 @@ import { contentOf } from "../../ledger/entry/content.js";
 import { AGENT } from "../../ledger/keys/principal.js";
 import type { Draft } from "../../ledger/log/draft.js";
 import type { Scope } from "../../scope.js";
+import { TALLIES } from "./kept.js";
 import { Versions, type Version } from "./versions.js";
 
 /** Of what earlier requests spent under one key, so many items are kept. */
@@ -57,7 +58,11 @@ class Spendings {
     for (const key of keys) {
       const spent = spends.filter((spend) => spend.key === key).reduce(adding(sign), this.spentUnder(key));
       const { user, session } = this.scope;
-      const fields = { kind: "observation", label: "DERIVED_TRUSTED", source: { kind: "agent", id: "spent" } } as const;
+      const fields = {
+        kind: "observation",
+        label: "DERIVED_TRUSTED",
+        source: { kind: "agent", id: TALLIES.spent },
+      } as const;
       const content: SpentContent = { text: "", spent };
       const before = this.#entries.get(key)!;
       this.#entries.set(key, await this.#versions.replace(before, AGENT, { ...fields, user, session }, content));
