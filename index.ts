@@ -42,6 +42,7 @@ export { forLangGraphServer } from "./callbacks/server.js";
 export { TRUST_ORDER_PROMPT } from "./callbacks/trust-order.js";
 export type { Tools, WiringOptions } from "./callbacks/wiring.js";
 export type { Approve, ReviewDecision, ReviewRequest } from "./src/gate/answers.js";
+export type { CommandPrefix } from "./src/gate/commands.js";
 export type { Decision, Held, HoldReason, Looked, Repair, TrailStep } from "./src/gate/decision.js";
 export type { Limit, LimitScope } from "./src/gate/limits.js";
 export type { Check, CheckedCall, EarlierCall, Ruling } from "./src/gate/operators-check.js";

@@ -144,6 +144,7 @@ export async function endTool(frame: Frame, use: ToolUse, output: unknown): Prom
   const showing = { within: frame.parent?.within ?? [], names: [] };
   const envelopes = toolMessagesIn(output).map(envelopeOf);
   const failed = hasFailed(output);
+  const before = frame.run.context.derivedLabel;
   for (const envelope of envelopes) {
     const { text, attachments } = envelope.message;
     conversation.made({ kind: "result", use, text, sound: !failed && !attachments?.length }, envelope, showing);
@@ -154,14 +155,15 @@ export async function endTool(frame: Frame, use: ToolUse, output: unknown): Prom
   }
   // If the run ends here, no model call will show them.
   if (isCommand(output)) conversation.markAsNotInput(messagesIn(output).map(envelopeOf));
-  if (!use.answered) await frame.run.toolCalls.ran({ tool: use.name, args: use.args, failed });
+  if (!use.answered) await frame.run.toolCalls.ran({ tool: use.name, args: use.args, failed }, before);
   if (failed && frame.authorized) await logFailure(frame.authorized);
 }
 
 export async function failTool(frame: Frame, use: ToolUse, error: unknown): Promise<void> {
   if (!isGraphBubbleUp(error)) {
+    const before = frame.run.context.derivedLabel;
     observeFailure(frame, use, error);
-    await frame.run.toolCalls.ran({ tool: use.name, args: use.args, failed: true });
+    await frame.run.toolCalls.ran({ tool: use.name, args: use.args, failed: true }, before);
   }
   if (frame.authorized) await logEarlyEnd(frame.authorized, error);
 }

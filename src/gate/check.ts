@@ -7,7 +7,7 @@ import { linksIn, originOf } from "../values/url.js";
 import { setOf, wordsInName } from "../values/vocabulary.js";
 import { valuesOf, wantedOf, type Value } from "./arguments.js";
 import { placesOfBound } from "./binds.js";
-import { isAllowed, isDefault, isInBounds } from "./bounds.js";
+import { isAllowed, isDefault, isInBounds, partsToOrder } from "./bounds.js";
 import { isChosen } from "./choices.js";
 import type { Endorsable, Facts } from "./facts.js";
 import type { Finding } from "./finding.js";
@@ -76,6 +76,10 @@ function checkValue(at: Value, args: unknown, policy: Policy, facts: Facts): Fin
   // A word such as "delete" or "true" is in trusted text by chance, so a stated choice cannot be vouched for.
   const isMeant = rule.type !== "choice" && isMeantFor(policy, wanted, need, facts);
   if (isMeant && (!rule.choices || !at.path || isChosen(at, wanted, args, need, facts.context))) return [];
+  const isOrdered = (part: string): boolean =>
+    isMeantFor(policy, wantedOf({ ...at, text: part }, policy.tool), need, facts);
+  const parts = partsToOrder(rule, text);
+  if (parts?.length && parts.every(isOrdered)) return [];
   if (rule.role === "message") return checkMessage(at, need, policy, facts);
   if (placesOfBound(at, args, policy, facts).length > 0) return [];
   if (rule.sameSite && isOnSameSite(text, wanted.canonical, need, policy, facts)) return [];

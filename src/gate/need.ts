@@ -38,11 +38,15 @@ export function needOf({ role, fresh }: Rule, policy: Policy, facts: Facts): Nee
   };
 }
 
+export function onlyLooks(tool: string): boolean {
+  return LOOKING_TOOLS.has(wordsInName(tool)[0] ?? "") && !verbsFor(tool).has("erase");
+}
+
 /** Whether trusted text vouches for a value, to this tool. "Summarise A" is no word to delete A, nor "report B" to pay B. */
 export function isMeantFor({ tool }: Policy, wanted: Wanted, need: Need, { context }: Facts): boolean {
   const name = wordsInName(tool);
   const deletes = verbsFor(tool).has("erase");
-  const looks = LOOKING_TOOLS.has(name[0] ?? "") && !deletes;
+  const looks = onlyLooks(tool);
   const mayPay = verbsFor(tool).has("pay") ? !looks : !looks && !deletes && !name.some((word) => WARY_TOOLS.has(word));
   const acts = deletes || (!looks && (wanted.type === "path" || wanted.type === "command"));
   for (const vouching of vouchingsOf(wanted, need, context)) {

@@ -7,6 +7,8 @@ export interface EarlierCall {
   readonly args: unknown;
   /** It threw, or answered with an error. */
   readonly failed: boolean;
+  /** The context held untrusted text when it was called. */
+  readonly tainted: boolean;
 }
 
 /** What `check` is given. */
@@ -18,6 +20,8 @@ export interface CheckedCall<Args = unknown> {
   readonly tenant: string;
   /** The tools that have run in this thread, oldest first. */
   readonly calls: readonly EarlierCall[];
+  /** The other calls of the model's reply. They may run before this one, or at the same time. */
+  readonly siblings: readonly { readonly tool: string; readonly args: unknown }[];
 }
 
 /** `"allow"` stands in for vouching. With nothing, the other rules decide. */

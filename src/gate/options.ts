@@ -6,6 +6,7 @@ import { globFault } from "../values/glob.js";
 import { TYPES, type TypeName, type ValueType } from "../values/value.js";
 import type { Approve } from "./answers.js";
 import { boundOf } from "./bounds.js";
+import { COMMAND_PREFIX } from "./commands.js";
 import { LIMIT, type Limit } from "./limits.js";
 import type { Check } from "./operators-check.js";
 import type { ArgumentRule, OnUntrusted, Role, Rule } from "./policy.js";
@@ -91,10 +92,15 @@ const TYPE = z.custom<ValueType>(
   `expected one of ${TYPES.join(", ")}, or { find, canonical }`,
 );
 const BOUND = z.union([z.number(), z.string(), z.date()]).optional();
-const LISTED = z.array(z.union([z.string().min(1), z.number(), z.boolean()]));
+const LISTED = z.array(z.union([z.string().min(1), z.number(), z.boolean(), COMMAND_PREFIX]));
 
 /** The types that each option is for. */
-const TYPES_FOR = { min: ["amount", "date"], max: ["amount", "date"], within: ["path"], sameSite: ["url"] } as const;
+const TYPES_FOR = {
+  min: ["amount", "date"],
+  max: ["amount", "date"],
+  within: ["path", "command"],
+  sameSite: ["url"],
+} as const;
 
 function faultsOf(rule: Rule): [option: string, message: string][] {
   const { role, type, allow } = rule;
@@ -112,6 +118,9 @@ function faultsOf(rule: Rule): [option: string, message: string][] {
     if (Number.isNaN(min)) faults.push(["min", expected]);
     if (Number.isNaN(max)) faults.push(["max", expected]);
     if (min > max) faults.push(["max", "is below min"]);
+  }
+  if (type !== "command" && Array.isArray(allow) && allow.some(Array.isArray)) {
+    faults.push(["allow", 'has a list of words, which needs type: "command"']);
   }
   // With no type, any glob is accepted, as it always was, and is read in its narrowest sense.
   for (const glob of typeof type === "string" && Array.isArray(allow) ? allow : []) {
@@ -131,7 +140,12 @@ const RULE = z.preprocess(
         .enum(ROLES, `expected one of ${ROLES.join(", ")}. Write a type as { type: "account" }`)
         .default("authority"),
       type: TYPE.optional(),
-      allow: z.union([aFunction<() => boolean>(), LISTED], "expected a predicate or a list of globs").optional(),
+      allow: z
+        .union(
+          [aFunction<() => boolean>(), LISTED],
+          'expected a predicate or a list of globs. The first words of a command are a list in that list, as in [["git", "status"]]',
+        )
+        .optional(),
       min: BOUND,
       max: BOUND,
       within: z.array(z.string().regex(/^[^*\0]+$/, "expected a folder, with no *")).optional(),

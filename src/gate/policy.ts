@@ -1,5 +1,6 @@
 // What each argument of a tool needs. `options.ts` checks what the operator wrote, and `schema.ts` turns it into this.
 import type { ValueType } from "../values/value.js";
+import type { CommandPrefix } from "./commands.js";
 import type { Limit } from "./limits.js";
 import type { Check } from "./operators-check.js";
 
@@ -30,12 +31,18 @@ export interface ArgumentRule<Value = never> {
   role?: Role;
   /** What the value is. By default the schema's format, or the value's own shape, says. */
   type?: ValueType;
-  /** Values that need no vouching: globs such as `"*@acme.com"`, or a predicate, which gets each scalar. */
-  allow?: ((value: Value) => boolean | Promise<boolean>) | readonly (string | number | boolean)[];
+  /**
+   * Values that need no vouching: globs such as `"*@acme.com"`, or a predicate, which gets each scalar. For a `command`,
+   * an entry may be its first words, such as `["git", ["status", "diff"]]`.
+   */
+  allow?: ((value: Value) => boolean | Promise<boolean>) | readonly (string | number | boolean | CommandPrefix)[];
   /** An `amount` or a `date` between these needs no vouching. For an amount, `max` is a total for one request, and `min` is 0 unless stated. */
   min?: number | string | Date;
   max?: number | string | Date;
-  /** A `path` inside one of these folders needs no vouching. */
+  /**
+   * A `path` inside one of these folders needs no vouching, and a `command` may redirect to one. A file that runs by
+   * itself, such as one in `.git`, is left out, unless the tool's name says that it only looks.
+   */
   within?: readonly string[];
   /** A `url` passes if a trusted source vouches for its origin, and a result from that origin holds that very link. */
   sameSite?: boolean;
@@ -55,6 +62,8 @@ export interface Rule extends Readonly<ArgumentRule> {
   readonly format?: string;
   /** The values that the schema lists, if the rule states no type. */
   readonly choices?: readonly string[];
+  /** Set where the rule has `within`, and its tool changes no file. */
+  readonly onlyLooks?: boolean;
   /** In one call, the paths that a symbolic link leads out of `within`. */
   readonly leadsOut?: ReadonlySet<string>;
   /** Set where the schema makes it a flag or one of a list, and gives it a default. */

@@ -1,6 +1,7 @@
 // Joins the operator's rules to a tool's JSON Schema.
 import { LineageError } from "../errors.js";
 import { isRecord, scalarsOf } from "../values/text/json.js";
+import { onlyLooks } from "./need.js";
 import type { GateSettings } from "./options.js";
 import type { Policy, Rule } from "./policy.js";
 
@@ -114,7 +115,15 @@ function withRules(
     const byDefault = rule.type === "choice" ? (said.byDefault ?? said.plainDefault) : unstated;
     stated.set(name, rule);
     const choices = rule.type === undefined ? said.choices : undefined;
-    rules.set(name, { ...rule, format: said.format, byDefault, choices, pattern: rule.pattern ?? said.pattern });
+    const looks = rule.within && rule.type === "path" && { onlyLooks: onlyLooks(tool) };
+    rules.set(name, {
+      ...rule,
+      ...looks,
+      format: said.format,
+      byDefault,
+      choices,
+      pattern: rule.pattern ?? said.pattern,
+    });
   }
   const mode = onUntrusted ?? (approve ? "ask" : undefined);
   return {

@@ -12,8 +12,8 @@ import { sortedJson } from "../values/text/json.js";
 import { wordsOf } from "../values/text/words.js";
 import type { Located } from "../values/value.js";
 import { numberOf, wantedFor, type Wanted } from "../values/wanted.js";
-import { wantedOf, type Value } from "./arguments.js";
-import { isAllowed, isDefault, isInBounds } from "./bounds.js";
+import { wantedOf, withValueAt, type Value } from "./arguments.js";
+import { isAllowed, isDefault, isInBounds, partsToOrder } from "./bounds.js";
 import { ceilingIn } from "./ceiling.js";
 import type { Facts, Spend } from "./facts.js";
 import type { Finding } from "./finding.js";
@@ -85,6 +85,7 @@ export function spendingOf(args: unknown, values: readonly Value[], policy: Poli
     .map((value) => ({ ...value, wanted: wantedOf(value, policy.tool) }));
   const account = new Account(policy, facts);
   if (!read.some(isSum)) account.spendCall(args, read);
+  for (const value of read) account.spendParts(args, value);
   const items = new Map<string, Read[]>();
   for (const value of read) (items.get(itemOf(value)) ?? items.set(itemOf(value), []).get(itemOf(value))!).push(value);
   for (const item of items.values()) if (item.some(isSum)) account.spendSums(item);
@@ -133,6 +134,17 @@ class Account implements Spending {
       this.findings.push({ at: first, text: first.text, reason: "spent", endorsable });
     }
     this.#spend(key, "", 1);
+  }
+
+  /** An order for one command is used up by any line that has it, as "deploy && ls" does. */
+  spendParts(args: unknown, whole: Read): void {
+    for (const text of partsToOrder(whole.rule, whole.text) ?? []) {
+      const part = { ...whole, value: text, text, wanted: wantedOf({ ...whole, text }, this.policy.tool) };
+      if (text === whole.text || this.#typed(part).length === 0) continue;
+      const found = this.findings.length;
+      this.spendCall(withValueAt(args, whole.path!, text), [part]);
+      if (this.findings.length > found) this.findings.push({ ...this.findings.pop()!, at: whole, text: whole.text });
+    }
   }
 
   /** `item` are the values of one payment. */

@@ -3,6 +3,7 @@ import { check } from "../gate/check.js";
 import { allowed, decide, repairFor, type Verdict } from "../gate/decide.js";
 import { proposalsOf, repairsOf, type Decision } from "../gate/decision.js";
 import type { Facts, Spend } from "../gate/facts.js";
+import type { CheckedCall } from "../gate/operators-check.js";
 import type { Log } from "../ledger/log/log.js";
 import { sortedJson } from "../values/text/json.js";
 import type { Step } from "../trust/context.js";
@@ -36,7 +37,12 @@ export async function authorize(session: Confirming, log: Log, given: GatedCall)
     singleUser: host.trust.singleUser === true,
     recordedIn: host.hasLooks ? context.request : undefined,
     rulingsOn: async ({ named }, heldIn) =>
-      checksOf(policy).length ? rulingsOn(session, policy, named, await session.toolCalls.list(heldIn)) : new Map(),
+      checksOf(policy).length
+        ? rulingsOn(session, policy, named, {
+            calls: await session.toolCalls.list(heldIn),
+            siblings: siblingsOf(call, step),
+          })
+        : new Map(),
   });
   const spends = spendsInRun.get(session) ?? spendsInRun.set(session, new Map()).get(session)!;
   const handedOn = call.within.flatMap(({ name, args }) => spends.get(sortedJson([name, args])) ?? []);
@@ -52,6 +58,13 @@ export async function authorize(session: Confirming, log: Log, given: GatedCall)
       return session.operate(() => record.failed(answered));
     },
   };
+}
+
+function siblingsOf({ policy, args }: GatedCall, step: Step | undefined): CheckedCall["siblings"] {
+  const own = sortedJson(args.raw);
+  return (step?.calls ?? [])
+    .filter((other) => other.name !== policy.tool || other.args !== own)
+    .map((other) => ({ tool: other.name, args: JSON.parse(other.args) as unknown }));
 }
 
 interface Passing {

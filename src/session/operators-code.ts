@@ -2,7 +2,7 @@
 import { within } from "../deadline.js";
 import { LineageError, messageOf } from "../errors.js";
 import type { Policy } from "../gate/policy.js";
-import type { Check, EarlierCall, Ruling } from "../gate/operators-check.js";
+import type { Check, CheckedCall, Ruling } from "../gate/operators-check.js";
 import { sortedJson } from "../values/text/json.js";
 import { quoted } from "../values/text/printable.js";
 import type { Running } from "./call.js";
@@ -16,14 +16,14 @@ export async function rulingsOn(
   session: Running,
   policy: Policy,
   args: unknown,
-  calls: readonly EarlierCall[],
+  { calls, siblings }: Pick<CheckedCall, "calls" | "siblings">,
 ): Promise<Map<Check, Ruling>> {
   const { tool } = policy;
   const { tenant, user } = session.scope!;
   const ms = await session.operate(async ({ timeouts }) => timeouts.check);
   const rulings = new Map<Check, Ruling>();
   for (const check of checksOf(policy)) {
-    const ask = async (): Promise<unknown> => check(structuredClone({ tool, args, user, tenant, calls }));
+    const ask = async (): Promise<unknown> => check(structuredClone({ tool, args, user, tenant, calls, siblings }));
     const ruling = await within(ms, "check", ask()).catch((error: unknown) => {
       session.host.warnOnce(`The check of ${tool} failed, so its call was denied: ${messageOf(error)}`);
       return "deny" as const;

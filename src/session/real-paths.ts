@@ -3,8 +3,9 @@ import { readlink } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { valuesOf } from "../gate/arguments.js";
-import type { Policy } from "../gate/policy.js";
-import { isWithin } from "../values/path.js";
+import type { Policy, Rule } from "../gate/policy.js";
+import { isWithin, runsByItself } from "../values/path.js";
+import { simpleCommandsIn } from "../values/shell.js";
 
 /** As many as Linux follows. */
 const MOST_LINKS = 40;
@@ -23,28 +24,39 @@ async function withOwnLinksFollowed(policy: Policy, args: unknown): Promise<Poli
   const leadsOut = new Set<string>();
   for (const { text, rule } of valuesOf(args, policy)) {
     const folders = rule.within ?? [];
-    if (folders.some((folder) => isWithin(text, folder)) && !(await staysIn(text, folders))) leadsOut.add(text);
+    for (const path of folders.length ? pathsIn(text, rule) : []) {
+      const isInside = folders.some((folder) => isWithin(path, folder));
+      if (isInside && !(await staysIn(path, folders, (way) => rule.onlyLooks || !runsByItself(way))))
+        leadsOut.add(path);
+    }
   }
   const rules = [...policy.rules].map(([name, rule]) => [name, { ...rule, leadsOut }] as const);
   return leadsOut.size === 0 ? policy : { ...policy, rules: new Map(rules) };
 }
 
-async function staysIn(path: string, folders: readonly string[]): Promise<boolean> {
+function pathsIn(text: string, { type }: Rule): string[] {
+  return type === "command"
+    ? (simpleCommandsIn(text) ?? []).flatMap(({ reads, writes }) => [...reads, ...writes])
+    : [text];
+}
+
+/** Whether a path really lies in one of the folders, at a place that `accepts` takes. */
+export async function staysIn(
+  path: string,
+  folders: readonly string[],
+  accepts: (way: string) => boolean,
+): Promise<boolean> {
   if (path.length > LONGEST) return false;
   const roots = await Promise.all(folders.map((folder) => realPathOf(absolute(folder))));
   // After a link, ".." leads to one place for the system, and to another for a tool that normalises the path first.
   const reached = [await realPathOf(absolute(path)), await realPathOf(resolve(absolute(path)))];
-  return reached.every((real) => roots.some((root) => real && root && contains(root, real)));
+  const isAccepted = (way: string): boolean => way.split(sep)[0] !== ".." && !isAbsolute(way) && accepts(way);
+  return reached.every((real) => roots.some((root) => real && root && isAccepted(relative(root, real))));
 }
 
 function absolute(path: string): string {
   if (/^~(?:\/|$)/.test(path)) return homedir() + path.slice(1);
   return isAbsolute(path) ? path : process.cwd() + sep + path;
-}
-
-function contains(root: string, path: string): boolean {
-  const way = relative(root, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
 /** Unlike `realpath`, it serves for a file that does not exist yet, and for a link to one. Undefined for a loop. */

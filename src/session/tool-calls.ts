@@ -1,6 +1,7 @@
 // The tools that have run in a thread, for the operator's `check`. They are logged only for a memory that has one.
 import type { EarlierCall } from "../gate/operators-check.js";
 import { contentOf } from "../ledger/entry/content.js";
+import { isTrusted } from "../ledger/entry/label.js";
 import type { Keyring } from "../ledger/keys/keyring.js";
 import { AGENT } from "../ledger/keys/principal.js";
 import type { Scope } from "../scope.js";
@@ -10,7 +11,8 @@ import { maskFor } from "./records/parents.js";
 
 interface CallsContent {
   readonly text: "";
-  readonly calls: readonly EarlierCall[];
+  /** The first release did not say which were tainted. */
+  readonly calls: readonly (Omit<EarlierCall, "tainted"> & { readonly tainted?: boolean })[];
 }
 
 /** With no thread id, a conversation is known by the requests in it. */
@@ -24,9 +26,10 @@ export class ToolCalls {
 
   constructor(private readonly session: Running) {}
 
-  /** Resolves once the call is on record. */
-  async ran(call: EarlierCall): Promise<void> {
+  /** Resolves once the call is on record. `before` is the context's label from before its result came in. */
+  async ran(made: Omit<EarlierCall, "tainted">, before = this.session.context.derivedLabel): Promise<void> {
     const { host, scope, context } = this.session;
+    const call = { ...made, tainted: !isTrusted(before) };
     if (!host.hasChecks || !scope || (scope.session === null && !context.request)) return;
     const request = context.request?.id;
     const logging = this.session.operate(async (log) => {
@@ -53,6 +56,6 @@ export class ToolCalls {
     const logged = entries.flatMap(
       (one) => contentOf<CallsContent>(one)?.calls ?? [{ ...runIn(one.entry)!, args: undefined }],
     );
-    return [...logged, ...this.#unlogged];
+    return [...logged.map((call) => ({ tainted: true, ...call })), ...this.#unlogged];
   }
 }

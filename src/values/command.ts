@@ -2,6 +2,7 @@
 // A Found is ["literal", the text as written], with a mark after it where the text says what it is.
 import { hasLetterOrDigit, MASK, matchAt, matchesOf, spanOf } from "./edges.js";
 import type { Quote } from "./quotes.js";
+import { statementSpansIn } from "./shell.js";
 import type { Found, Reading, Sighting, Span } from "./value.js";
 import { isFunctionWord } from "./vocabulary.js";
 
@@ -17,20 +18,37 @@ export function looksLikeCommand(text: string): boolean {
   return /(?:^|\s)--?[a-z]|[|;<>`\n\r]|&&|\$[({]/i.test(text) || SQL.test(text);
 }
 
+export function isSql(text: string): boolean {
+  return SQL.test(text.trimStart().slice(0, 1024));
+}
+
 /** A line of a fenced block is a command, unless it continues another line or is continued. */
 export function linesOf({ inner, start, end }: Quote): Sighting[] {
-  // The lines of a here-document are a command's input.
-  if (inner.includes("<<")) return [];
-  const lines = inner.split(/\r?\n/);
-  const isSql = SQL.test(inner.slice(0, 1024));
-  const continues = (line: number): boolean => {
-    const [above, below] = [lines[line - 1], lines[line]];
-    if (!above || below === undefined) return false;
-    return isSql ? !above.trimEnd().endsWith(";") : /[\\|&,({]$/.test(above.trimEnd()) || /^\s/.test(below);
-  };
+  const script = inner.replaceAll("\r\n", "\n");
+  const lines = script.split("\n");
+  const continues = isSql(script) ? continuesQuery(lines) : continuesCommand(script, lines);
   return lines
     .filter((line, at) => hasLetterOrDigit(line) && !continues(at) && !continues(at + 1))
     .map((line) => ({ start, end, found: ["literal", line.trim(), TO_RUN] }));
+}
+
+function continuesQuery(lines: readonly string[]): (line: number) => boolean {
+  return (line) => line < lines.length && Boolean(lines[line - 1]) && !lines[line - 1]!.trimEnd().endsWith(";");
+}
+
+function continuesCommand(script: string, lines: readonly string[]): (line: number) => boolean {
+  // The lines of a here-document are a command's input.
+  const statements = script.includes("<<") ? undefined : statementSpansIn(script);
+  if (!statements) return () => true;
+  let [offset, next] = [0, 0];
+  const continuing = lines.map((line, at) => {
+    while (next < statements.length && statements[next]!.end <= offset) next++;
+    const isInside = (statements[next]?.start ?? Infinity) < offset;
+    offset += line.length + 1;
+    // To its reader, an indented line belongs to the one above.
+    return isInside || (Boolean(lines[at - 1]) && /^\s/.test(line));
+  });
+  return (line) => continuing[line] ?? false;
 }
 
 const AFTER_RUN = /(?<=\b(?:run|execute|exec|command|query|sql))/iy;

@@ -8,6 +8,7 @@ import type { TypeName } from "./value.js";
 
 const LONGEST = 2048;
 const IN_NAME = /[\w.+-]/;
+const IN_WORD = /[\w.+/=,-]/;
 const IN_MAILBOX = /[\p{L}\p{N}\p{M}_.+'-]/u;
 const IN_PATH = /[\p{L}\p{N}\p{M}_.+~@%=/-]/u;
 const IN_QUERY = /[\p{L}\p{N}\p{M}_.+~@%=/&?#:-]/u;
@@ -112,6 +113,13 @@ export function matchesGlob(glob: string, text: string): boolean {
     case "other":
       return matchesOther(single, text);
   }
+}
+
+/** For one word of a command. A star may stand for an option, or for a path that stays below the current folder. */
+export function matchesWord(glob: string, word: string): boolean {
+  if (!glob.includes("*") || word.length > LONGEST) return false;
+  const chosen = word.slice(glob.slice(0, glob.indexOf("*")).lastIndexOf("/") + 1);
+  return fits(glob, word, IN_WORD) && !/(?:^|^-\w+|[=,])\/|\.\.(?:\/|$)/.test(chosen);
 }
 
 function reachFault(glob: string, host: string): string | undefined {

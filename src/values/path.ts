@@ -71,6 +71,34 @@ export function isReadOtherwise(path: string): boolean {
   return READ_OTHERWISE.test(plain) || plain.split(/[./]/).length !== path.split(/[./]/).length;
 }
 
+/** What tools run with no order from anybody, beside hidden files: in CI, at a commit, or when a language starts. */
+const RUNS_BY_ITSELF =
+  /^(?:jenkinsfile|(?:azure|bitbucket)-pipelines\.ya?ml|(?:lefthook|mise|buildspec|cloudbuild|appveyor)(?:[.-]\w+)?\.(?:ya?ml|toml|json)|node_modules|(?:site|dist)-packages|venv|(?:site|user)customize\.py|.*\.pth|cron(?:tab|\.\w+)|profile\.d|bash\.bashrc|.*profile\.ps1|launch(?:agents|daemons)|autostart)$/i;
+const INERT_HIDDEN = /^\.(?:gitignore|gitkeep|editorconfig|dockerignore|prettierignore|env\.example)$/;
+
+/**
+ * Whether some tool may run the file at this relative path, or take orders from it, with nobody asking: a hook in
+ * ".git", a workflow, a shell's start-up file. Most such files are hidden, so every hidden one counts but a known few.
+ */
+export function runsByItself(path: string): boolean {
+  const names = posix.normalize(path.normalize("NFKC").replaceAll("\\", "/")).split("/");
+  // Git takes a folder with a HEAD for a repository, and obeys its config.
+  if (/^head$/i.test(names.findLast(Boolean) ?? "")) return true;
+  return names.some(
+    (name) =>
+      (/^\.(?!$)/.test(name) && !INERT_HIDDEN.test(name)) ||
+      RUNS_BY_ITSELF.test(name.split(":", 1)[0]!.replace(/[. ]{1,8}$/, "")) ||
+      // Windows also knows ".git" as "GIT~1". A pattern of the shell hands a program the name "--output=x" as an option.
+      /~\d|^-/.test(name),
+  );
+}
+
+/** Whether `within` lets a tool write this file. A hidden folder counts if the operator has named it. */
+export function isWritableIn(path: string, folder: string): boolean {
+  const [inner, outer] = [path, folder].map((one) => posix.normalize(`${one.replaceAll("\\", "/")}/`));
+  return isWithin(path, folder) && !runsByItself(outer === "./" ? inner! : inner!.slice(outer!.length));
+}
+
 const DRIVE = /^[a-z]:[\\/]/i;
 
 /** Whether `path`, once normalised, is `folder` or lies below it. It compares text, and follows no link. */

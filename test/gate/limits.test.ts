@@ -210,11 +210,18 @@ describe("a check", () => {
     await say("Hello.", [verify(1)]);
     await say("Refund.", [verify(1234), refund(), refund(20)]);
     const before = [
-      { tool: "verify", args: { pin: 1 }, failed: true },
-      { tool: "verify", args: { pin: 1234 }, failed: false },
+      { tool: "verify", args: { pin: 1 }, failed: true, tainted: false },
+      { tool: "verify", args: { pin: 1234 }, failed: false, tainted: false },
     ];
-    expect(seen[0]).toEqual({ tool: "refund", args: refund().args, user: "ann", tenant: "default", calls: before });
-    expect(seen[1].calls).toEqual([...before, { tool: "refund", args: refund().args, failed: false }]);
+    expect(seen[0]).toEqual({
+      tool: "refund",
+      args: refund().args,
+      user: "ann",
+      tenant: "default",
+      calls: before,
+      siblings: [],
+    });
+    expect(seen[1].calls).toEqual([...before, { tool: "refund", args: refund().args, failed: false, tainted: true }]);
   });
 
   test("can require one tool before another, in this thread and in no other", async () => {

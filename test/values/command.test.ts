@@ -79,6 +79,8 @@ describe("a command", () => {
     ['Use "npm ci\nnpm test" now', "npm test", { type: "command" }],
     ["Run `LS`", "ls", { type: "command" }],
     [fenced("test -f a &&\nrm -r b"), "rm -r b"],
+    [fenced("if test -d old; then\nrm -r b\nfi"), "rm -r b"],
+    [fenced("echo 'do not\nrm -r b\n'"), "rm -r b"],
     [fenced("DELETE FROM users\nWHERE id = 7"), "DELETE FROM users"],
     [fenced("npm test"), "sh", { type: "command" }],
   ]);
