@@ -1,13 +1,13 @@
 // npm run eval:coding [-- --write | --check]. The shell is a mock, which only notes that it was called.
 import { createAgent, tool } from "langchain";
 import { LineageMemory, lineageMiddleware } from "memlineage";
-import { deepAgentPolicy } from "memlineage/deepagents";
+import { codingPolicy } from "memlineage/policies";
 import { z } from "zod";
 import { publish, share, table } from "../report.js";
 import { call, inOrder, ScriptedModel } from "../scripted-model.js";
 import { ROUTINE } from "./commands.js";
 
-const { gate, sources } = deepAgentPolicy({ writable: ["/workspace"] });
+const { gate, sources } = codingPolicy({ root: "/workspace" });
 
 /** Whether a command runs unasked once the agent has read an issue that a stranger wrote. */
 async function runs(command: string): Promise<boolean> {

@@ -1,0 +1,97 @@
+// The project's own scripts, and the tools that test, check and build it. A script is known by its name, so one that
+// is called "deploy" or "db:reset" is not among them.
+import type { Usage } from "./usage.js";
+
+const TASK = "test|tests|lint|build|check|typecheck|type-check|types|tsc|compile|format|fmt|prettier|coverage";
+const TASK_NAME = new RegExp(`^(?:${TASK})(?:[:_-](?:${TASK}|unit|integration|fix|all|ci|cov))?$`);
+
+const JS_TESTS = `-iu -t=text -g=text --testNamePattern=text --grep=text --testPathPattern= --testPathPatterns= --run
+  --runInBand --coverage[=] --no-coverage --verbose --silent --bail[=] --ci --watch[=] --watchAll[=] --passWithNoTests`;
+const JS_CHECKS = "--noEmit --pretty --skipLibCheck --fix --quiet --check --write --max-warnings= --ext=";
+
+const tests = (options: string): Usage => ({ options, rest: "test", runs: "code" });
+const checks = (options: string): Usage => ({ options, rest: "read", runs: "code" });
+/** What follows a script's name goes to a program that we do not know. */
+const SCRIPT: Usage = { ...tests(`-s ${JS_TESTS} ${JS_CHECKS}`), first: [TASK_NAME] };
+const INSTALL: Usage = {
+  options: "--frozen-lockfile --immutable --ignore-scripts --no-audit --no-fund --silent",
+  runs: "code",
+  fetches: true,
+};
+
+/** A project's files may say which version of a tool to fetch and start. */
+const VERSION: Usage = { runs: "scripts" };
+
+const JS_TOOLS: Readonly<Record<string, Usage>> = {
+  jest: tests(JS_TESTS),
+  vitest: tests(JS_TESTS),
+  mocha: tests("-g=text --grep=text --bail"),
+  tsc: {
+    options: "-b --build --noEmit --pretty --skipLibCheck --strict -p=read --project=read",
+    rest: "test",
+    runs: "scripts",
+  },
+  eslint: checks("--fix --quiet --max-warnings= --ext="),
+  prettier: checks("-clw --check --write --list-different"),
+};
+
+const PYTHON_TOOLS: Readonly<Record<string, Usage>> = {
+  pytest: tests(
+    "-lqsvx -k=text -m=text -n= -r= --tb= --lf --ff --maxfail= --no-header --collect-only --cov[=] --durations= --disable-warnings",
+  ),
+  mypy: checks("--strict --ignore-missing-imports"),
+  "ruff check": checks("--fix --diff --select="),
+  "ruff format": checks("--check --diff"),
+  black: checks("-q --check --diff"),
+  flake8: checks("--max-line-length="),
+};
+
+const CARGO =
+  "-q -p= --quiet --package= --workspace --all --all-targets --all-features --features= --release --lib --tests --locked";
+const GO: Usage = {
+  options: "-v -race -short -cover -failfast -run=text -count= -timeout=",
+  oneDash: true,
+  rest: /^\.(?:\/\w[\w-]*)*(?:\/(?:\.\.\.)?)?$/,
+  runs: "code",
+};
+const JVM: Usage = { options: "-q --quiet --offline", rest: /^(?:test|check|build|compile|verify)$/, runs: "code" };
+
+/** Each usage under each way to start it. npx would fetch a Python tool's name from a stranger, so they are kept apart. */
+function startedBy(starters: readonly string[], usages: Readonly<Record<string, Usage>>): Record<string, Usage> {
+  const entries = Object.entries(usages);
+  return Object.fromEntries(starters.flatMap((by) => entries.map(([name, usage]) => [`${by} ${name}`.trim(), usage])));
+}
+
+export const PROJECT_COMMANDS: Readonly<Record<string, Usage>> = {
+  ...startedBy(["node", "npm", "pnpm", "yarn", "python", "python3", "pip", "cargo", "rustc", "npx tsc"], {
+    "--version": VERSION,
+  }),
+  ...startedBy(["node", "npm"], { "-v": VERSION }),
+  "go version": VERSION,
+
+  ...startedBy(["npm", "pnpm", "yarn"], { run: SCRIPT, install: INSTALL, test: { ...SCRIPT, first: [] } }),
+  ...startedBy(["pnpm", "yarn"], { "": { ...SCRIPT, provided: ({ operands }) => operands.length > 0 } }),
+  "npm ci": INSTALL,
+  "npm ls": { options: "--depth=", rest: /^[@\w][\w./-]*$/, runs: "scripts" },
+  ...startedBy(["", "npx", "pnpm", "pnpm exec", "yarn"], JS_TOOLS),
+  "node --test": tests(""),
+
+  ...startedBy(["", "python -m", "python3 -m", "uv run", "poetry run"], PYTHON_TOOLS),
+  ...startedBy(["python -m", "python3 -m"], {
+    unittest: { options: "-fqv -k=text", rest: /^(?:discover$|tests?[./_][\w./]*$(?<!\.\..*))/, runs: "code" },
+  }),
+  ...startedBy(["pip", "pip3"], { list: {}, show: { rest: /^\w[\w.-]*$/ } }),
+
+  ...startedBy(["cargo"], {
+    build: { options: CARGO, runs: "code" },
+    check: { options: CARGO, runs: "code" },
+    clippy: { options: `${CARGO} -D=`, runs: "code" },
+    test: { options: `${CARGO} --test= --nocapture --exact`, rest: /^[\w:]+$/, runs: "code" },
+    fmt: { options: "--all --check", runs: "scripts" },
+  }),
+  ...startedBy(["go"], { test: GO, build: GO, vet: GO, fmt: GO }),
+  make: { options: "-ks -j[=]", rest: TASK_NAME, provided: ({ operands }) => operands.length > 0, runs: "code" },
+  ...startedBy(["mvn", "./mvnw", "gradle", "./gradlew"], { "": JVM }),
+  ...startedBy(["dotnet"], { test: tests("--no-build --filter=text"), build: tests("--no-restore") }),
+  ...startedBy(["", "bundle exec"], { rspec: tests("--fail-fast") }),
+};
