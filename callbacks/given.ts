@@ -1,10 +1,10 @@
 // Tells the messages that an agent's caller gave from those that its hooks write. A hook may run before ours, or after
 // the last model call, so no hook of ours could tell. The state's `messages` channel sees every write.
 import type { BaseMessage } from "@langchain/core/messages";
-import { MessagesValue, ReducedValue, StateSchema } from "@langchain/langgraph";
+import { MessagesValue, ReducedValue, REMOVE_ALL_MESSAGES, StateSchema } from "@langchain/langgraph";
 import { z } from "zod";
-import { ambientConfig, graphDepthOf, nodeOf } from "../memory/runs/config.js";
-import { envelopeOf, noteSummaries, toMessages } from "../memory/runs/messages.js";
+import { ambientConfig, graphDepthOf } from "../memory/runs/config.js";
+import { envelopeOf, noteSummaryIn, toMessages } from "../memory/runs/messages.js";
 import { NOT_INPUT } from "../src/session/conversation.js";
 
 /** The digest that each message had when a caller gave it. */
@@ -20,10 +20,8 @@ function canPose({ type }: BaseMessage): boolean {
 /** A graph checks what a node returns once. It checks its input twice: as input, and then as the first write. */
 function noteGiven(written: unknown): unknown {
   const isSecondCheck = checkedOnce.has(written as object);
-  const config = ambientConfig();
-  if (Array.isArray(written)) noteSummaries(written as BaseMessage[], nodeOf(config?.metadata));
   // In LangGraph 1.7.0 the second check runs inside a node of the graph's own.
-  if (written === undefined || (!isSecondCheck && graphDepthOf(config) > 0)) return written;
+  if (written === undefined || (!isSecondCheck && graphDepthOf(ambientConfig()) > 0)) return written;
   const messages = toMessages(written);
   if (messages.length !== [written].flat().length) return written;
   if (!isSecondCheck) checkedOnce.add(messages);
@@ -41,8 +39,17 @@ function merge(before: BaseMessage[], update: unknown): BaseMessage[] {
     if (replaced && replaced !== message && envelopeOf(replaced).digest === envelope.digest) given.delete(message);
     else if (replaced !== message && !given.has(message) && !envelope.stamp) envelope.setStamp(NOT_INPUT);
   }
+  if (isSummarisersWrite(before, update)) noteSummaryIn(after);
   watched.add(after);
   return after;
+}
+
+/** A channel is not told which node writes. The summariser removes all, and gives its summary the id of the first that it sums up. */
+function isSummarisersWrite(before: readonly BaseMessage[], update: unknown): boolean {
+  const [removal, ...written] = Array.isArray(update) ? (update as Partial<BaseMessage>[]) : [];
+  if (removal?.id !== REMOVE_ALL_MESSAGES) return false;
+  const firstOf = (some: readonly Partial<BaseMessage>[]): unknown => some.find(({ type }) => type !== "system")?.id;
+  return firstOf(written) === firstOf(before);
 }
 
 const inputSchema = z.any().overwrite(noteGiven).optional().meta({ langgraph_type: "messages" });

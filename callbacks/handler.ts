@@ -7,7 +7,7 @@ import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { ambientConfig, graphDepthOf, namesOf, nodeOf } from "../memory/runs/config.js";
 import { branch, enter, takePass, type Here } from "../memory/runs/here.js";
-import { envelopeOf, envelopeOfSent, messagesIn, noteSummaries } from "../memory/runs/messages.js";
+import { envelopeOf, envelopeOfSent, messagesIn, noteSummaryIn } from "../memory/runs/messages.js";
 import { Frame } from "../memory/runs/run.js";
 import type { Tracker } from "../memory/runs/tracker.js";
 import { watching } from "../memory/runs/watching.js";
@@ -111,7 +111,7 @@ export class LineageCallbackHandler extends BaseCallbackHandler {
     if (!frame?.updatesState) return;
     const { breach, conversation, tools, stage } = frame.run;
     const messages = messagesIn(outputs);
-    noteSummaries(messages, frame.node);
+    if (frame.node === "SummarizationMiddleware.before_model") noteSummaryIn(messages);
     const envelopes = messages.map(envelopeOf);
     if (breach && !frame.parent) throw breach;
     if (stage === "shown") conversation.show(envelopes, [], { within: frame.within, state: () => ({}), names: [] });

@@ -125,16 +125,12 @@ function translationOf(message: BaseMessage): ReturnType<typeof translate> {
   return translation;
 }
 
-/** The node in which LangChain's summariser runs. Any hook can mark a message as a summary, and only this one is believed. */
-const SUMMARISER = "SummarizationMiddleware.before_model";
-/** The digest that each summary had when that node returned it. */
+/** The digest that each summary had when LangChain's summariser wrote it. The mark of a summary, any hook can set. */
 const summaries = sharedByForms("summaries", () => new WeakMap<BaseMessage, string>());
 
-/** Call it with what a node returns. */
-export function noteSummaries(messages: readonly BaseMessage[], node: string | undefined): void {
-  if (node !== SUMMARISER) return;
-  // It also returns the messages that it keeps, and puts its summary first.
-  const summary = messages.find(({ type }) => type === "human");
+/** Call it with what the summariser writes. That also holds the messages that it keeps, after its summary. */
+export function noteSummaryIn(written: readonly BaseMessage[]): void {
+  const summary = written.find(({ type }) => type === "human");
   if (summary && isSummary(summary)) summaries.set(summary, translationOf(summary).digest);
 }
 
