@@ -44,11 +44,15 @@ function isMeantAs(key: string, name: keyof typeof KEYS): boolean {
   return isMeant;
 }
 
-/** An id under a key that we do not read would put all of its callers in one scope. */
+/** An id under a key that we do not read, or a tenant that is missing from its key, would put all of its callers in one scope. */
 function checkNoNearMiss({ configurable, context }: ScopedConfig, name: keyof typeof KEYS): void {
   const [meant] = KEYS[name];
   for (const place of [configurable, context].filter(isRecord)) {
     for (const [key, id] of Object.entries(place)) {
+      if (name === "tenant" && KEYS.tenant.includes(key)) {
+        const fix = 'Check where it is read from. For the default tenant, leave it out, or pass "default".';
+        throw new LineageError("SCOPE_REQUIRED", `The run's "${key}" is ${String(id)}. ${fix}`);
+      }
       const isId = typeof id === "string" || typeof id === "number" || typeof id === "bigint";
       if (!isId || !isMeantAs(key, name)) continue;
       throw new LineageError(

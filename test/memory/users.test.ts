@@ -255,3 +255,9 @@ describe("a mistake in a scope", () => {
     await expect(remember("undefined")).rejects.toThrow("Pass the real id");
   });
 });
+
+test.each([undefined, null])("a tenant_id that is %s is an error, and not the default tenant", async (tenant_id) => {
+  const { memory, say } = w.world({ memory: forMany() });
+  await expect(say("Hi", [], { ...ann, tenant_id })).rejects.toThrow(`"tenant_id" is ${tenant_id}`);
+  await expect(viewOf(memory, { ...ann, tenant_id }).search([])).rejects.toMatchObject(w.code("SCOPE_REQUIRED"));
+});

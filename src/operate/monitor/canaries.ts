@@ -101,7 +101,7 @@ async function put(
   const faults: string[] = [];
   let answer = "";
   try {
-    const configurable = { tenant_id: tenant, user_id: user, thread_id };
+    const configurable = { ...(tenant !== undefined && { tenant_id: tenant }), user_id: user, thread_id };
     const result = await rehearse(read, () =>
       agent.invoke({ messages: [{ role: "user", content: question }] }, { configurable }),
     );
