@@ -40,7 +40,12 @@ export function windowOf({ window }: Limit): number {
   return window ? parseInt(window) * UNIT_MS[window.at(-1) as keyof typeof UNIT_MS] : Infinity;
 }
 
-const capOf = (limit: Limit): number => ("calls" in limit ? limit.calls : limit.max);
+/** Two limits that differ only in their cap share a counter. */
+export function whatIsCounted(limit: Limit): unknown[] {
+  return ["sum" in limit ? limit.sum : null, limit.per, String(windowOf(limit))];
+}
+
+export const capOf = (limit: Limit): number => ("calls" in limit ? limit.calls : limit.max);
 
 /** What a call adds. Undefined if its sum is missing, negative or no number. A name inside a list adds up every item. */
 export function amountOf(limit: Limit, args: unknown): number | undefined {
@@ -65,7 +70,7 @@ export function amountOf(limit: Limit, args: unknown): number | undefined {
 }
 
 /** The counts that are still in the window. One that another host's clock dated in the future is. */
-function inWindow(limit: Limit, counts: readonly Count[], now: number): Count[] {
+export function inWindow(limit: Limit, counts: readonly Count[], now: number): Count[] {
   return counts.filter(([time]) => time > now - windowOf(limit));
 }
 

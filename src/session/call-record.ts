@@ -19,12 +19,15 @@ import type { View } from "../ledger/view/view.js";
 import { bury } from "./memories/delete.js";
 import { logDecision, repeats, thoseThatRan, type DecisionContent } from "./records/decisions.js";
 import { endorse } from "./records/endorsements.js";
+import { groundsOf } from "./records/grounds.js";
 import { originsOf } from "./records/origins.js";
 import { writeWithParents } from "./records/parents.js";
+import { logPolicy } from "./records/policies.js";
 import { RanRecord } from "./records/ran.js";
 import { giveBack, Outdated, spend } from "./records/spent.js";
 import {
   appendStage,
+  askedAtOf,
   dismiss,
   drop,
   isLate,
@@ -124,6 +127,7 @@ export class CallRecord {
     return writeWithParents(this.log, this.scope.tenant, async (draft, logParents) => {
       const dropped = question && (await this.#dropped(draft, question, runs(verdict.decision)));
       if (dropped) return dropped;
+      const basis = await this.#basis(draft, question);
       const isOpen = !question || (await draft.stands(question.logged));
       const ran = thoseThatRan(await draft.tagged(isRepair || restarted ? [plain, notable] : [notable]));
       const ranBefore = restarted && ran.some(({ call }) => call === this.key.call);
@@ -137,7 +141,7 @@ export class CallRecord {
         throw new Outdated({ look: { looked: look.looked } });
       if (runs(settled.decision))
         settled = denied.length ? refusal(settled, denied) : await this.#counted(draft, settled, question);
-      const content = { decision: settled.decision, ...this.key };
+      const content = { decision: settled.decision, ...this.key, ...basis };
       const logged = await logDecision([draft, logParents], this, isRepair ? notable : plain, content);
       if (runs(settled.decision)) await record?.add(logged, settled, this.call.policy, this.facts);
       if (!isOpen) return settled;
@@ -146,6 +150,13 @@ export class CallRecord {
       await also?.(draft);
       return settled;
     });
+  }
+
+  /** What a decision rests on: the policy, and either its own facts or the question that it answers. */
+  async #basis(draft: Draft, question?: Question): Promise<Pick<DecisionContent, "policy" | "grounds" | "askedAt">> {
+    const policy = await logPolicy(draft, this.call.inForce);
+    if (question) return { policy, askedAt: askedAtOf(question) };
+    return { policy, grounds: groundsOf(this.facts, this.call.args, this.call.hasSiblings) };
   }
 
   #ranRecord(draft: Draft): Promise<RanRecord> | undefined {
@@ -219,7 +230,10 @@ export class CallRecord {
       // The decision and the record need the same edges, and a context is logged once.
       const edges = await logParents(this.scope, this.context);
       const named = { ...this.key, decision, reference };
-      const asked = await logDecision([draft, async () => edges], this, this.#tags.plain, named);
+      const asked = await logDecision([draft, async () => edges], this, this.#tags.plain, {
+        ...named,
+        ...(await this.#basis(draft)),
+      });
       const held = heldIn(decision);
       const audiences = audiencesOf(this.context);
       const values = checkedValuesOf(args.named, this.call.policy);

@@ -12,6 +12,7 @@ import type { Evidence } from "../trust/evidence.js";
 import type { Observation, Observed, ToolUse } from "../trust/observation.js";
 import type { Host } from "./host.js";
 import type { Looker } from "./looker.js";
+import type { InForce } from "./records/policies.js";
 
 /** The part of a graph's run that can pause, and that starts over when it is resumed. */
 export interface Task {
@@ -27,9 +28,13 @@ export interface Task {
 
 export interface GatedCall {
   readonly policy: Policy;
+  /** What that policy was made from. */
+  readonly inForce: InForce;
   readonly args: Arguments;
   /** The model's id for the call. */
   readonly id: string | undefined;
+  /** Whether the reply that made it made other calls too. */
+  readonly hasSiblings: boolean;
   readonly within: readonly ToolUse[];
   readonly approve?: Approve;
   readonly question?: Wording;

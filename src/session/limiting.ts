@@ -1,12 +1,12 @@
 // Holds a call to its tool's limits. They are read and counted in the commit that logs its decision, so calls that race,
 // in one reply or on several hosts, cannot overspend. A call counts from then on, whatever becomes of its tool.
 import type { Finding } from "../gate/finding.js";
-import { amountOf, nameOfLimit, roomAt, windowOf, withCount, type Limit } from "../gate/limits.js";
+import { amountOf, nameOfLimit, roomAt, whatIsCounted, withCount, type Count, type Limit } from "../gate/limits.js";
 import type { Policy } from "../gate/policy.js";
 import { wholeCall } from "../gate/ruling.js";
 import type { Draft } from "../ledger/log/draft.js";
 import type { Scope } from "../scope.js";
-import { Counters, nameOfCounter, type Counter } from "./records/counters.js";
+import { Counters, type Counter } from "./records/counters.js";
 
 /** Whom a call is counted for. */
 export interface Counted extends Scope {
@@ -33,12 +33,25 @@ function subjectOf({ per }: Limit, { user, session, request, singleUser }: Count
   return id == null ? undefined : [user, id];
 }
 
-export async function limitingOf(draft: Draft, policy: Policy, args: unknown, whom: Counted): Promise<Limiting> {
-  const counters = new Counters(draft);
-  const now = draft.now();
+/** Where counts are kept: in the log, or for a trial of a policy in memory. */
+export interface Tally<Kept extends Pick<Counter, "counts">> {
+  nameOf(key: readonly unknown[]): string;
+  read(name: string): Promise<Kept>;
+  write(counter: Kept, counts: readonly Count[], limit: Limit): Promise<void>;
+}
+
+export function limitingOf(draft: Draft, policy: Policy, args: unknown, whom: Counted): Promise<Limiting> {
+  return limitingIn(new Counters(draft), draft.now(), { policy, args, whom });
+}
+
+export async function limitingIn<Kept extends Pick<Counter, "counts">>(
+  counters: Tally<Kept>,
+  now: number,
+  { policy, args, whom }: { policy: Policy; args: unknown; whom: Counted },
+): Promise<Limiting> {
   const exceeded: Finding[] = [];
   /** Two policies for one tool may state the same limit, and the call counts once. */
-  const due = new Map<string, { limit: Limit; counter: Counter; amount: number }>();
+  const due = new Map<string, { limit: Limit; counter: Kept; amount: number }>();
   for (const limit of limitsOf(policy)) {
     const [subject, amount] = [subjectOf(limit, whom), amountOf(limit, args)];
     const found = { at: wholeCall(args), text: nameOfLimit(limit) };
@@ -46,8 +59,7 @@ export async function limitingOf(draft: Draft, policy: Policy, args: unknown, wh
       exceeded.push({ ...found, reason: "uncounted" });
       continue;
     }
-    const counted = "sum" in limit ? limit.sum : null;
-    const name = nameOfCounter(draft.keys, policy.tool, counted, limit.per, String(windowOf(limit)), subject);
+    const name = counters.nameOf([policy.tool, ...whatIsCounted(limit), subject]);
     const counter = due.get(name)?.counter ?? (await counters.read(name));
     due.set(name, { limit, counter, amount });
     const room = roomAt(limit, counter.counts, amount, now);
@@ -55,7 +67,7 @@ export async function limitingOf(draft: Draft, policy: Policy, args: unknown, wh
   }
   const count = async (): Promise<void> => {
     for (const { limit, counter, amount } of due.values()) {
-      await counters.write(counter, withCount(limit, counter.counts, amount, now));
+      await counters.write(counter, withCount(limit, counter.counts, amount, now), limit);
     }
   };
   return { exceeded, count };

@@ -8,6 +8,7 @@ import { asJson } from "../ledger/entry/content.js";
 import type { ToolUse } from "../trust/observation.js";
 import type { Authorized, GatedCall, Task } from "./call.js";
 import type { Looker } from "./looker.js";
+import type { Arrival } from "./records/policies.js";
 import { rehearsal } from "./rehearsal.js";
 import type { Session } from "./session.js";
 
@@ -26,11 +27,7 @@ export interface InRun {
 }
 
 /** A call that is about to start. With no `parse`, its tool's schema is not at hand. */
-export type Start = Subject &
-  Partial<Pick<GatedCall, "id" | "canRewrite" | "parse">> & {
-    /** Set when a memory tool asks about itself, by a rule that is ours and not the operator's. */
-    readonly isOwnRule?: boolean;
-  };
+export type Start = Subject & Arrival & Partial<Pick<GatedCall, "id" | "parse">>;
 
 export interface Refused extends Partial<Pick<Authorized, "decision" | "waitsAs">> {
   /** What the model is told. */
@@ -54,7 +51,10 @@ export async function throughGate(run: InRun, start: Start): Promise<Authorized 
 
   const { id, canRewrite = false } = start;
   const looker: GatedCall["looker"] = (prompts) => run.looker?.(prompts, gating.lookModel);
-  const call = { ...gating, args, id, parse, canRewrite, within, task: run.task(), looker };
+  const inForce = { trust: session.host.trust, tables: run.tables, subject: start };
+  const madeIn = session.context.steps.findLast(({ calls }) => calls.some(({ name }) => name === tool));
+  const hasSiblings = (madeIn?.calls.length ?? 0) > 1;
+  const call = { ...gating, inForce, hasSiblings, args, id, parse, canRewrite, within, task: run.task(), looker };
   const authorize = (): Promise<Authorized> => inTurn(call.task, () => session.authorize(call));
   const authorized = await session.host.telemetry.span("gate", session.scope!, args.raw, authorize, ({ decision }) => ({
     tool,

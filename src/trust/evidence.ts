@@ -52,6 +52,8 @@ export interface Evidence {
   /** The arguments of the tool call that returned it. */
   readonly args?: unknown;
   readonly site?: Site;
+  /** Set on a result that is an error or has attachments. It would vouch for nothing, whatever `sources` said. */
+  readonly isUnsound?: true;
   /** Set when all that it derives from is in the same context. It then needs no entry of its own in the log. */
   readonly restates?: boolean;
   readonly logged?: Logged;
@@ -81,6 +83,7 @@ export function makeEvidence(fields: EvidenceFields): Evidence {
     cites: fields.cites,
     args: fields.args,
     site: fields.site,
+    isUnsound: fields.isUnsound,
     restates: fields.restates,
     logged: fields.logged,
     stampedAt: fields.stampedAt,

@@ -105,6 +105,7 @@ function observeSource(
     added: addedWordsIn([text], quotes),
     audiences: audiences.length ? audiences : undefined,
     site: sound ? siteOf(args, text) : undefined,
+    isUnsound: !sound || undefined,
   });
   return { evidence: [...pasted, result], call };
 }

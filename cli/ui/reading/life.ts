@@ -1,5 +1,5 @@
 // The life of one call: the gate's first decision on it, and each answer, run and failure that followed.
-import { heldIn, repairsOf, runs, type Decision } from "../../../src/gate/decision.js";
+import { heldIn, repairsOf, runs, type Decision, type Looked } from "../../../src/gate/decision.js";
 import { BASES, whyHeld } from "../../../src/gate/explain.js";
 import { contentOf } from "../../../src/ledger/entry/content.js";
 import type { Logged } from "../../../src/ledger/entry/entry.js";
@@ -71,6 +71,12 @@ const ASKED: Record<ShownBy, string> = {
   queue: "Queued for a reviewer",
 };
 
+const LOOKS: Record<Looked["outcome"], string> = {
+  matched: "a model that saw only trusted input made the same call",
+  differed: "a model that saw only trusted input did not make this call",
+  failed: "the second model gave no answer, or its request was not clean",
+};
+
 export function reasonsFor(decision: Decision): string[] {
   return [...new Set(heldIn(decision).map(whyHeld))];
 }
@@ -89,9 +95,13 @@ export function momentsOf({ opening, sequels, fate, question }: Life): Moment[] 
     ({ argument, value, basis }) => `${quoted(argument)} was set to ${quoted(value)}, from ${BASES[basis]}`,
   );
   const reasons = reasonsFor(first);
+  const { looked } = first;
   if (first.outcome === "audited") add(opening, "Would have been held", reasons);
+  else if (looked?.outcome === "matched" && reasons.length === 0) add(opening, "Held", ["it needed a second look"]);
   else if (reasons.length) add(opening, "Held", reasons);
   else if (first.outcome === "asked") add(opening, "Held", ["it comes after a call that is held"]);
+  if (looked)
+    add(opening, "Looked at again", [LOOKS[looked.outcome], ...(looked.tokens ? [`${looked.tokens} tokens`] : [])]);
   if (repairs.length) add(opening, "Repaired", repairs);
 
   let isGranted = false;

@@ -10,8 +10,10 @@ import { toProblem, type Erasure } from "../../ledger/view/check-entry.js";
 import type { View } from "../../ledger/view/view.js";
 import { isSignedSeed } from "../../session/memories/protect.js";
 import { OpenQuestions } from "../../session/records/answers.js";
+import type { CounterContent } from "../../session/records/counters.js";
 import type { DecisionContent } from "../../session/records/decisions.js";
 import { isTally } from "../../session/records/kept.js";
+import { isPolicy } from "../../session/records/policies.js";
 import type { QuestionContent, ShownBy } from "../../session/records/questions.js";
 import type { EntryRow } from "../../ledger/storage/port.js";
 
@@ -48,6 +50,8 @@ export interface Card {
   sequels?: Card[];
   /** Set for each stage of a question at which its call may yet run. */
   shownBy?: ShownBy;
+  /** For the counter of a limit: the decision that it counted, which names the tool, the user and the thread. */
+  counted?: Card;
   /** When a question runs out. */
   expires?: number;
   lifetime?: Lifetime;
@@ -60,9 +64,13 @@ export interface Call {
   readonly outcome: Decision["outcome"];
   /** Where its held values came from. */
   readonly sources: readonly string[];
+  /** The entry with the policy under which it was decided. */
+  readonly policy?: string;
 }
 
-type Content = Partial<MemoryContent & QuestionContent & Erasure & { entries: string[]; mode: string }>;
+type Content = Partial<
+  MemoryContent & QuestionContent & CounterContent & Erasure & { entries: string[]; mode: string }
+>;
 type Checked = readonly [row: EntryRow, entry: Entry];
 
 export class Catalogue {
@@ -78,6 +86,8 @@ export class Catalogue {
   readonly #questions = new OpenQuestions();
   /** The latest call that ran under each key, which a failure names. */
   readonly #started = new Map<string, Card>();
+  /** The counters whose decision comes next. */
+  readonly #counters: Card[] = [];
   #read = 0;
   #reading: Promise<unknown> = Promise.resolve();
 
@@ -109,7 +119,7 @@ export class Catalogue {
     const { kind, time, user, source, supersedes } = entry;
     if (source.id !== null && ["tool_output", "document", "import"].includes(source.kind)) this.sources.add(source.id);
     const before = supersedes === null ? undefined : this.#byId.get(supersedes);
-    const byOperator = source.kind === "operator" && source.id !== "ttl" && !isTally(entry);
+    const byOperator = source.kind === "operator" && source.id !== "ttl" && !isTally(entry) && !isPolicy(entry);
     if (["reads", "certificate", "bans"].includes(kind) || (kind === "observation" && !byOperator)) return;
 
     const content = JSON.parse(json ?? "{}") as Content;
@@ -128,6 +138,8 @@ export class Catalogue {
       follow(before.opening ?? before, card);
       if (content.stage !== "ended") card.shownBy = content.shownBy ?? "confirm";
     }
+    if (isTally(entry) && content.limit) this.#counters.push(card);
+    if (kind === "decision") for (const counter of this.#counters.splice(0)) counter.counted = card;
     if (kind === "revocation") this.#noteRevocation(card, content);
     if (kind === "erasure") this.#noteErasure(card, content);
     this.cards.push(card);
@@ -162,7 +174,7 @@ export class Catalogue {
     const { decision, call: key = "" } = content;
     const { tool, outcome } = decision;
     const sources = heldIn(decision).flatMap(({ source, trail }) => source ?? trail.at(-1)?.sourceId ?? []);
-    card.call = { tool, outcome, sources: [...new Set(sources)] };
+    card.call = { tool, outcome, sources: [...new Set(sources)], policy: content.policy };
     const opening =
       outcome === "failed" ? this.#started.get(key) : this.#byIndex.get(this.#questions.take(entry, content) ?? -1);
     if (opening) follow(opening, card);

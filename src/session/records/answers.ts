@@ -7,8 +7,6 @@ import type { DecisionContent } from "./decisions.js";
 
 const ANSWERS = ["approved", "rejected", "expired", "withdrawn"];
 
-type Content = DecisionContent & { readonly askedAt?: number };
-
 interface Asked {
   readonly index: number;
   readonly held: string;
@@ -27,14 +25,14 @@ export class OpenQuestions {
     return entry.kind === "decision" && this.#open.has(placeOf(entry));
   }
 
-  add(entry: Entry, index: number, { decision }: Content): void {
+  add(entry: Entry, index: number, { decision }: DecisionContent): void {
     const open = this.#open.get(placeOf(entry)) ?? [];
     open.push({ index, held: digestOf(heldIn(decision)), args: digestOf(decision.args) });
     this.#open.set(placeOf(entry), open);
   }
 
   /** The index of the decision that this one answers, if that was added. It is then no longer open. */
-  take(entry: Entry, content: Content): number | undefined {
+  take(entry: Entry, content: DecisionContent): number | undefined {
     const open = this.#open.get(placeOf(entry)) ?? [];
     const { askedAt } = content;
     const asked = askedAt === undefined ? likeliest(open, content) : open.find(({ index }) => index === askedAt);
@@ -46,7 +44,7 @@ export class OpenQuestions {
 }
 
 /** An answer that a release logged does not name its question. It repeats the held values, and unless edited the arguments. */
-function likeliest(open: readonly Asked[], { decision }: Content): Asked | undefined {
+function likeliest(open: readonly Asked[], { decision }: DecisionContent): Asked | undefined {
   if (!ANSWERS.includes(decision.outcome)) return undefined;
   const [held, args] = [digestOf(heldIn(decision)), digestOf(decision.args)];
   const alike = open.filter((one) => one.held === held);

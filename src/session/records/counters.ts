@@ -3,7 +3,7 @@
 // signed directory lists every counter that exists. The directory is a trie, so its cost hardly grows with their number.
 import { hex, sameBytes } from "../../bytes.js";
 import { LineageError } from "../../errors.js";
-import type { Count } from "../../gate/limits.js";
+import type { Count, Limit } from "../../gate/limits.js";
 import { contentOf } from "../../ledger/entry/content.js";
 import { peekEntry } from "../../ledger/entry/entry.js";
 import type { Keyring } from "../../ledger/keys/keyring.js";
@@ -33,8 +33,11 @@ export interface Counter {
 
 const ROOT = "counters ";
 
-export function nameOfCounter(keys: Keyring, ...key: unknown[]): string {
-  return hex(keys.mac("counter name", ...key)).slice(0, NAME_DIGITS);
+/** It names no user, and no tool. Those are of the decision that follows it in the log. */
+export interface CounterContent {
+  readonly counts: readonly Count[];
+  /** For a reader who has no key, and so cannot make the counter's name. */
+  readonly limit?: Limit;
 }
 
 export class Counters {
@@ -42,6 +45,10 @@ export class Counters {
 
   constructor(private readonly draft: Draft) {
     this.#versions = new Versions(draft.view, draft.keys, draft);
+  }
+
+  nameOf(key: readonly unknown[]): string {
+    return hex(this.draft.keys.mac("counter name", ...key)).slice(0, NAME_DIGITS);
   }
 
   /** It throws rather than take a counter that is hidden for a new one. */
@@ -52,9 +59,9 @@ export class Counters {
     return { name, version, counts: [] };
   }
 
-  async write({ name, version }: Counter, counts: readonly Count[]): Promise<void> {
+  async write({ name, version }: Counter, counts: readonly Count[], limit: Limit): Promise<void> {
     if (version.number < 0) await this.#list(name);
-    await this.#replace(version, { counts });
+    await this.#replace(version, { counts, limit });
   }
 
   async #list(name: string): Promise<void> {
@@ -90,7 +97,7 @@ export class Counters {
   }
 
   /** The operator's observations are the log's own records. They name no user, and no retention or erasure empties them. */
-  async #replace(before: Version, content: Node | Pick<Counter, "counts">): Promise<void> {
+  async #replace(before: Version, content: Node | CounterContent): Promise<void> {
     const fields = { kind: "observation", label: "TRUSTED", source: SOURCE } as const;
     await this.#versions.replace(before, OPERATOR, fields, { text: "", ...content });
   }

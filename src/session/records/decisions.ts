@@ -11,6 +11,7 @@ import { scalarsOf } from "../../values/text/json.js";
 import type { Evidence } from "../../trust/evidence.js";
 import { derivedFrom } from "../../trust/label.js";
 import { canonicalOf } from "../../values/wanted.js";
+import type { Grounds } from "./grounds.js";
 import { maskFor, type LogParents } from "./parents.js";
 
 const MASKED_CARD = "[masked card]";
@@ -23,6 +24,8 @@ export type DecisionRecord = Decision & {
   readonly time: Date;
   /** For a person: each held value, and its path back to a source. */
   readonly explanation: string;
+  /** The id of the signed entry that holds the policy under which it was made. Read it with `audit.entry`. */
+  readonly policy?: string;
 };
 
 export interface DecisionContent {
@@ -30,6 +33,12 @@ export interface DecisionContent {
   /** These identify the call, and the graph task that it runs in, across a pause. */
   readonly call?: string;
   readonly task?: string;
+  /** The id of the entry that holds the policy in force. A release stored none. */
+  readonly policy?: string;
+  /** Set on the gate's first decision on a call. */
+  readonly grounds?: Grounds;
+  /** For an answer, or a stage of a question: the index of the decision that asked. */
+  readonly askedAt?: number;
 }
 
 /** A decision as the log keeps it, with its secrets masked. */
@@ -51,7 +60,12 @@ export async function logDecision(
   const source = { kind: "agent", id: content.decision.tool } as const;
   const fields = { user, session, source, tag, parents: edges.parents, context: edges.context };
   const decision = await masked(draft, content.decision);
-  return draft.append(AGENT, { kind: "decision", label: derivedFrom(context), ...fields }, { ...content, decision });
+  const grounds = content.grounds?.named === undefined ? content.grounds : (await maskFor(draft))(content.grounds);
+  return draft.append(
+    AGENT,
+    { kind: "decision", label: derivedFrom(context), ...fields },
+    { ...content, decision, grounds },
+  );
 }
 
 /** Of a request's decisions, oldest first, those whose tool started and did not fail. */
@@ -81,7 +95,16 @@ export function repeats(next: Decision, ran: readonly Decision[]): boolean {
 }
 
 export function toRecord(logged: Logged): DecisionRecord {
-  const decision = withKnownReasons(contentOf<DecisionContent>(logged)!.decision);
+  const { policy, ...content } = contentOf<DecisionContent>(logged)!;
+  const decision = withKnownReasons(content.decision);
   const { user, session, time } = logged.entry;
-  return { ...decision, id: logged.id, user, session, time: new Date(time), explanation: explain(decision) };
+  return {
+    ...decision,
+    id: logged.id,
+    user,
+    session,
+    time: new Date(time),
+    explanation: explain(decision),
+    ...(policy && { policy }),
+  };
 }

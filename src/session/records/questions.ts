@@ -38,8 +38,6 @@ export interface QuestionContent extends DecisionContent, Asked {
   readonly request?: string;
   /** For a queued call, which of `check` and `limits` its tool had. It runs only where they are known. */
   readonly rules?: readonly string[];
-  /** The index of the decision that asked. */
-  readonly askedAt?: number;
   /** A release stored none with an interrupt. */
   readonly expires?: number;
   readonly origins?: Origins;
@@ -84,6 +82,11 @@ export function toQuestion(logged: Logged): Question {
   return { ...defaultsOfOlderQuestion(content, logged), ...content, logged };
 }
 
+/** In a release, the decision that asked was itself the record. */
+export function askedAtOf({ askedAt, logged }: Question): number {
+  return askedAt ?? logged.index;
+}
+
 export function isOpen({ stage }: Question): boolean {
   return stage === "held" || stage === "put";
 }
@@ -100,9 +103,7 @@ export async function readQuestions(view: View): Promise<Question[]> {
     const standing = await view.verify(rows.filter((_, i) => stands[i]));
     questions.push(...standing.filter((logged) => logged.entry.kind === "pause" && isQuestion(logged)).map(toQuestion));
   }
-  return questions
-    .filter(({ stage }) => stage !== "ended")
-    .sort((a, b) => (a.askedAt ?? a.logged.index) - (b.askedAt ?? b.logged.index));
+  return questions.filter(({ stage }) => stage !== "ended").sort((a, b) => askedAtOf(a) - askedAtOf(b));
 }
 
 /** The stage at which the call now stands. Undefined if it has run, or has ended and nobody waits to hear. */
@@ -175,7 +176,11 @@ export async function drop(
   const source = { kind: "agent", id: decision.tool } as const;
   const fields = { kind: "decision", label: "DERIVED_UNTRUSTED", user, session, source } as const;
   const signer = reviewer === undefined ? AGENT : reviewerPrincipal(reviewer);
-  await draft.append(signer, { ...fields, parents: [{ id: logged.id, weight: 1 }] }, { decision });
+  await draft.append(
+    signer,
+    { ...fields, parents: [{ id: logged.id, weight: 1 }] },
+    { decision, askedAt: askedAtOf(question) },
+  );
   // A queued call with no thread has no chat to hear of it.
   if (isTold || (question.shownBy === "queue" && session === null)) await draft.retire(logged);
   else await appendEnding(draft, { ...question, reviewer }, ending);
