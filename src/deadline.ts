@@ -67,3 +67,13 @@ export async function endsWithin(ms: number, work: Promise<unknown>): Promise<bo
   clearTimeout(timer);
   return ended;
 }
+
+/** Waits for some work until its count of `steps` has stood still for `ms`. Returns whether it ended. */
+export async function outlast(work: Promise<unknown>, ms: number, steps: () => number): Promise<boolean> {
+  for (let quietSince = performance.now(); performance.now() - quietSince < ms;) {
+    const before = steps();
+    if (await endsWithin(ms / 10, work)) return true;
+    if (before !== steps()) quietSince = performance.now();
+  }
+  return false;
+}

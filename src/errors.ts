@@ -15,6 +15,7 @@ export type LineageErrorCode =
   | "WRITE_REFUSED"
   | "NO_CHECKPOINTER"
   | "STORAGE"
+  | "EMBEDDER"
   | "TIMEOUT"
   | "CLOSED";
 

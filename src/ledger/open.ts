@@ -9,10 +9,10 @@ import { placeOfKeys, type KeyFiles } from "./keys/key-folder.js";
 import { keysOfSecret, type Secret } from "./keys/secret.js";
 import type { Keyring } from "./keys/keyring.js";
 import type { Problem } from "./view/check-entry.js";
-import type { Connection, Identity } from "./storage/port.js";
+import { STORE_FORMAT, type Connection, type Identity } from "./storage/port.js";
 import type { PostgresPool } from "./storage/postgres/client.js";
 import { connectPostgres } from "./storage/postgres/postgres.js";
-import { STORE_FORMAT } from "./storage/shared-content.js";
+import { verifiedWords } from "./older/words.js";
 import { storageError } from "./storage/sql.js";
 import { connectSqlite } from "./storage/sqlite/sqlite.js";
 import { Log } from "./log/log.js";
@@ -52,7 +52,8 @@ export async function openLog(at: Location, report: (problem: Problem) => void, 
     else if (at.readOnly) throw noStore("the database");
     const keys = keysFor(at, files, found);
     if (found) checkKeys(found, keys, files);
-    const storage = await connection.open(found ?? { format: STORE_FORMAT, keys: keys.fingerprint() });
+    const identity = found ?? { format: STORE_FORMAT, keys: keys.fingerprint() };
+    const storage = await connection.open(identity, (reader) => verifiedWords(reader, keys));
     // Another host may have made the schema meanwhile, with keys of its own.
     if (!found) checkKeys(await storage.reader.identity(), keys, files);
     return new Log(storage, keys, { pins: await pinsFor(at, keys), report, now, timeouts: at.timeouts });

@@ -1,7 +1,7 @@
 // One open store, which all of its sessions share. It opens on first use, and closes once its work is done.
 import { resolve } from "node:path";
 import { cacheOf } from "../cache.js";
-import { endsWithin } from "../deadline.js";
+import { endsWithin, outlast } from "../deadline.js";
 import { codeOf, LineageError, messageOf, warn } from "../errors.js";
 import type { Logged } from "../ledger/entry/entry.js";
 import { closedError, type Log } from "../ledger/log/log.js";
@@ -51,6 +51,8 @@ export class Host {
   #connected: Promise<Log> | undefined;
   #closing: Promise<void> | undefined;
   #closed = false;
+  /** Of the operations that do not use the open store. */
+  #steps = 0;
 
   constructor(given: Settings, rulesOf: (settings: Settings) => WriteRules) {
     const { path, url, pool, index, pins, signer, readOnly, timeouts } = given;
@@ -100,9 +102,25 @@ export class Host {
   }
 
   /** Runs one operation of the user's. `close` lets those that have begun finish. */
-  async operate<T>(work: (log: Log) => Promise<T>): Promise<T> {
+  operate<T>(work: (log: Log) => Promise<T>): Promise<T> {
+    return this.#run(() => this.log().then(work));
+  }
+
+  /**
+   * As `operate`, for work that must not open the store. It calls `step` as it goes on, which throws once `close` has
+   * given up on it.
+   */
+  operateApart<T>(work: (step: () => void) => Promise<T>): Promise<T> {
+    const step = (): void => {
+      if (this.#closed) throw closedError();
+      this.#steps++;
+    };
+    return this.#run(() => work(step));
+  }
+
+  async #run<T>(start: () => Promise<T>): Promise<T> {
     if (this.#closing) throw closedError();
-    const running = this.log().then(work);
+    const running = start();
     try {
       return await new Promise<T>((resolve, reject) => {
         this.#busy.set(running, reject);
@@ -181,10 +199,13 @@ export class Host {
       return this.flushReads();
     });
     const connected = Promise.resolve(this.#connected).catch(() => undefined);
-    const log = (await endsWithin(this.settings.timeouts.close, connected)) ? await connected : undefined;
+    const patience = this.settings.timeouts.close;
+    const hasAnswered = await endsWithin(patience, connected);
+    const log = hasAnswered ? await connected : undefined;
     // An operation that is stuck must not cost the record of what was read before it.
     if (this.#busy.size) void this.flushReads();
-    const allEnded = await log?.outlast(finished);
+    const allEnded =
+      hasAnswered && (await outlast(finished, patience, () => this.#steps + (log?.storage.answers ?? 0)));
     this.#closed = true;
     for (const fail of this.#busy.values()) fail(closedError());
     await log?.close(allEnded);

@@ -1,12 +1,13 @@
 // Someone can edit the database, and has no key.
 import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { createHash, generateKeyPairSync, sign } from "node:crypto";
+import { generateKeyPairSync, sign } from "node:crypto";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import * as cbor from "@ipld/dag-cbor";
 import { LineageMemory } from "memlineage";
 import { contentHash } from "../../src/ledger/entry/content.js";
 import { entryId } from "../../src/ledger/entry/entry.js";
+import { unpackEntry } from "../../src/ledger/storage/packed-entry.js";
 import { rawSql } from "../support/raw.js";
 import * as w from "../support/world.js";
 
@@ -40,7 +41,7 @@ function forge(path, index, change) {
     index,
   );
   const text = content.replace('"text":"a"', '"text":"forged"');
-  const forged = cbor.encode({ ...cbor.decode(bytes), content: contentHash(salt, text), ...change });
+  const forged = cbor.encode({ ...cbor.decode(unpackEntry(bytes)), content: contentHash(salt, text), ...change });
   rawSql(
     path,
     "UPDATE memlineage_entries SET bytes = ?, id = ?, content = ? WHERE idx = ?",
@@ -52,16 +53,14 @@ function forge(path, index, change) {
 }
 
 function reword(path, words) {
-  const prefix = createHash("sha256").update("default").digest("hex").slice(0, 8);
-  const terms = words.map((word) => prefix + word).join(" ");
-  rawSql(path, "INSERT OR REPLACE INTO memlineage_words (rowid, terms) VALUES (2, ?)", terms);
+  rawSql(path, "REPLACE INTO memlineage_new_words VALUES (2, ?)", words.join(" "));
 }
 
 const sql =
   (...statements) =>
   (path) =>
     statements.forEach((statement) =>
-      rawSql(path, statement.replace(/\b(entries|items|retired|tree|words)\b/g, "memlineage_$1")),
+      rawSql(path, statement.replace(/\b(entries|items|retired|tree|new_words)\b/g, "memlineage_$1")),
     );
 const ATTACKS = [
   [
@@ -96,7 +95,7 @@ const ATTACKS = [
     2,
   ],
   ["a removed index row", sql("DELETE FROM items WHERE idx = 2"), ["new", "b"], "INDEX", 2],
-  ["removed search words", sql("DELETE FROM words WHERE rowid = 2"), ["new", "a", "b"], "INDEX", 2],
+  ["removed search words", sql("DELETE FROM new_words WHERE item = 2"), ["new", "a", "b"], "INDEX", 2],
   ["added search words", (path) => reword(path, ["a", "pay"]), ["new", "a", "b"], "INDEX", 2],
   ["other search words", (path) => reword(path, ["b"]), ["new", "a", "b"], "INDEX", 2],
   [
@@ -174,7 +173,8 @@ test("a withheld entry is reported by id, and limit is still filled", async () =
 test("no value in any column ends the process, and verify notices each that matters", async () => {
   const columns = {
     entries: "tenant idx id kind tag bytes salt content",
-    items: "tenant slot ns idx",
+    items: "tenant slot ns idx words",
+    new_words: "terms",
     tree: "tenant idx hashes",
     heads: "tenant checkpoint peaks pages",
     retired: "tenant page bits",
@@ -185,7 +185,7 @@ test("no value in any column ends the process, and verify notices each that matt
     for (const name of names.split(" ")) {
       const retyped = `iif(typeof(${name}) = 'blob', CAST(${name} AS TEXT), CAST(${name} AS BLOB))`;
       // A number followed by a NUL is still that number.
-      const withNul = /^(idx|page)$/.test(name) ? [] : [`CAST(${name} || x'0041' AS TEXT)`];
+      const withNul = /^(idx|page|words)$/.test(name) ? [] : [`CAST(${name} || x'0041' AS TEXT)`];
       for (const value of [`CAST(${name} || x'ff80' AS TEXT)`, ...withNul, retyped]) {
         const copy = w.folder();
         cpSync(path, copy, { recursive: true });
@@ -334,7 +334,7 @@ describe("opening", () => {
       foreign((path) => writeFileSync(join(path, "memory.db"), "hello ".repeat(100))),
       "FOREIGN_DATABASE",
     ],
-    ["a newer format", (path) => rawSql(path, "UPDATE memlineage_meta SET format = 3"), "NEWER_FORMAT"],
+    ["a newer format", (path) => rawSql(path, "UPDATE memlineage_meta SET format = 4"), "NEWER_FORMAT"],
     ["a missing keys folder", (path) => rmSync(join(path, "keys"), { recursive: true }), "MISSING_KEY"],
     ...["root.pem", "root.pub.pem", "principals.key"].map((name) => [
       `a missing ${name}`,

@@ -25,6 +25,50 @@ test("an embedder that never answers is named, by a write and by a search, and s
   expect(await keysIn(memory)).toEqual([]);
 });
 
+test.each([
+  ["rejects", (cause) => Promise.reject(cause)],
+  [
+    "throws",
+    (cause) => {
+      throw cause;
+    },
+  ],
+])("an embedder that %s gives a typed error with its own as the cause, and stores nothing", async (_, fail) => {
+  const cause = new Error("429 quota exceeded");
+  const memory = opened({
+    index: { dims: 2, embeddings: { embedDocuments: () => fail(cause), embedQuery: () => fail(cause) } },
+  });
+  const typed = { ...w.code("EMBEDDER"), message: expect.stringContaining("429 quota exceeded"), cause };
+  await expect(put(memory, "default", "k")).rejects.toMatchObject(typed);
+  await expect(memory.search(["n"], { query: "tea" })).rejects.toMatchObject(typed);
+  expect(await keysIn(memory)).toEqual([]);
+});
+
+test("close waits for a restore that has begun, and refuses a later one", async () => {
+  const path = w.folder();
+  const memory = opened({ path });
+  const restoring = memory.transfer.restore("test/golden/v1/backup");
+  await memory.close();
+  expect(await opened({ path }).verify()).toEqual({ ok: true, entries: 33, problems: [] });
+  expect(await restoring).toBe(33);
+  await expect(memory.transfer.restore("test/golden/v1/backup")).rejects.toMatchObject(w.code("CLOSED"));
+});
+
+test("close gives up on a restore that is stuck, which then writes nothing", async () => {
+  const path = w.folder();
+  let answer;
+  const embedDocuments = (texts) => new Promise((resolve) => (answer = () => resolve(texts.map(() => [1, 0]))));
+  const index = { dims: 2, embeddings: { embedDocuments, embedQuery: never } };
+  const memory = opened({ path, index, timeouts: { close: 50 } });
+  const restoring = memory.transfer.restore("test/golden/v2/backup").catch((error) => error);
+  while (!answer) await sleep(1);
+  await memory.close();
+  expect(await restoring).toMatchObject(w.code("CLOSED"));
+  answer();
+  while (existsSync(join(path, "memory.db-wal"))) await sleep(1);
+  expect((await opened({ path }).verify()).entries).toBe(0);
+});
+
 test("a classifier that never answers is named, and its write counts as unscreened", async () => {
   const warned = warnings();
   const screen = { action: "quarantine", classifier: { classify: never } };

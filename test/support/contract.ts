@@ -5,9 +5,11 @@ import { InMemoryStore } from "@langchain/langgraph";
 import fc from "fast-check";
 import { sha256 } from "../../src/bytes.js";
 import { erasing } from "./erasing.js";
+import { newKeys } from "./new-keys.js";
 import { operating } from "./operating.js";
 import { sharedContent } from "./shared-content.js";
 import { searching } from "./searching.js";
+import { upgrading } from "./upgrading.js";
 import * as w from "./world.js";
 
 /** Counts of a few words: texts that share words are close. */
@@ -27,6 +29,8 @@ const keysOf = (items) => items.map(({ key }) => key);
 export function contract(newStore) {
   operating(newStore);
   sharedContent(newStore);
+  upgrading(newStore);
+  newKeys(newStore);
   erasing(newStore, index);
   searching(newStore);
 

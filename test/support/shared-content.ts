@@ -1,11 +1,10 @@
-// A large result is stored once, and a store of format 1 is upgraded, on every back end.
+// A large result is stored once, on every back end.
 import { expect, test } from "@jest/globals";
 import { rawRows } from "./raw.js";
 import * as w from "./world.js";
 
 const PAGE = `${w.PAGE} ${"Our opening hours have not changed. ".repeat(200)}`;
 const number = async (options, sql) => Number((await rawRows(options, sql))[0][0]);
-const formatOf = (options) => number(options, "SELECT format FROM memlineage_meta");
 const copiesIn = (options, table) =>
   number(options, `SELECT count(*) FROM memlineage_${table} WHERE content LIKE '%opening hours%'`);
 
@@ -74,26 +73,21 @@ export function sharedContent(newStore) {
     expect([(await memory.verify()).problems, await pagesOf(memory, "ben")]).toEqual([[], [PAGE]]);
   });
 
-  test("a store of format 1 is read as it is, and upgraded in one step by the first host that may write", async () => {
-    const options = await newStore();
-    const first = w.open(options);
-    await first.put(["n"], "k", { text: "kept" });
-    await first.close();
-    await rawRows(options, "DROP TABLE memlineage_contents");
-    await rawRows(options, "UPDATE memlineage_meta SET format = 1");
-    expect([(await w.open({ ...options, readOnly: true }).verify()).ok, await formatOf(options)]).toEqual([true, 1]);
-
-    // The upgrade's last statement fails, as if its process had been killed there.
-    await rawRows(
-      options,
-      "ALTER TABLE memlineage_meta ADD COLUMN stuck integer CHECK (format = 1 OR stuck IS NOT NULL)",
-    );
-    await expect(w.open(options).verify()).rejects.toMatchObject(w.code("STORAGE"));
-    await rawRows(options, "ALTER TABLE memlineage_meta DROP COLUMN stuck");
-
-    const [memory, other] = [w.open(options), w.open(options)];
-    await Promise.all([browse(memory, "ann"), browse(other, "ben")]);
-    expect([await formatOf(options), await copiesIn(options, "contents")]).toEqual([2, 1]);
-    expect([(await memory.get(["n"], "k")).value, (await memory.verify()).problems]).toEqual([{ text: "kept" }, []]);
+  test.each([
+    ["too low, so that an erasure would take it from others", "UPDATE memlineage_contents SET uses = 1"],
+    ["too high, so that it would outlast its erasure", "UPDATE memlineage_contents SET uses = 3"],
+    ["that of no entry", "INSERT INTO memlineage_contents VALUES ('default', 'kept', 1, 'erased long ago')"],
+  ])("verify names a shared page whose count is %s, and a restore counts again", async (_, sql) => {
+    const [options, backup] = [await newStore(), w.folder()];
+    const memory = w.open(options);
+    await browse(memory, "ann", "ben");
+    await rawRows(options, sql);
+    expect((await memory.verify()).problems).toMatchObject([
+      { code: "ALTERED", tenant: "default", message: expect.stringContaining("count") },
+    ]);
+    await memory.transfer.backup(backup);
+    const restored = w.open({ path: w.folder() });
+    await restored.transfer.restore(backup);
+    expect((await restored.verify()).problems).toEqual([]);
   });
 }

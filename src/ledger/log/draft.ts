@@ -14,6 +14,7 @@ import type { Head } from "../tree/heads.js";
 import { pageOf, setBit, withPages } from "../tree/retired.js";
 import { growPeaks, leafHash, rootOf } from "../tree/tree.js";
 import type { Erasure } from "../view/check-entry.js";
+import type { LookUp } from "./vacancies.js";
 
 /** What the writer of an entry states. The draft fills in the rest. */
 export type Fields = Pick<Entry, "kind" | "label"> &
@@ -55,6 +56,7 @@ export class Draft {
     readonly view: View,
     readonly keys: Keyring,
     private readonly knownWriter: (principal: string) => Writer | undefined,
+    private readonly lookUp: LookUp,
     readonly now: () => number,
   ) {
     this.#peaks = [...view.head.peaks];
@@ -80,7 +82,7 @@ export class Draft {
   async occupant(slot: Uint8Array): Promise<Occupant | undefined> {
     const staged = this.#slots.get(hex(slot));
     if (staged !== undefined) return staged ? { logged: staged.logged, born: staged.item.born } : undefined;
-    const item = await this.view.reader.item(this.view.tenant, slot);
+    const item = await this.lookUp(slot);
     if (!item) this.#vacant.add(hex(slot));
     return item && { logged: (await this.view.memories([item]))[0], born: item.born };
   }

@@ -2,7 +2,7 @@
 import { hex } from "../../bytes.js";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { cacheOf } from "../../cache.js";
-import { endsWithin, TIMEOUTS, type Timeouts } from "../../deadline.js";
+import { outlast, TIMEOUTS, type Timeouts } from "../../deadline.js";
 import { codeOf, LineageError } from "../../errors.js";
 import type { Changes, EntryRow, Item, Reader, Storage } from "../storage/port.js";
 import { storageError } from "../storage/sql.js";
@@ -15,6 +15,7 @@ import { Verified } from "../view/verified.js";
 import { View } from "../view/view.js";
 import { Draft, type Writer } from "./draft.js";
 import { stageGroup, type Group, type Job } from "./group.js";
+import { Vacancies } from "./vacancies.js";
 
 const GROUP_SIZE = 256;
 /** How often a commit is tried with no lock when the signer is the application's, and might hold the lock for long. */
@@ -51,6 +52,7 @@ export class Log {
   onCommit: ((logged: Logged) => void) | undefined;
   readonly #verified = new Verified();
   readonly #writers = cacheOf<Writer>(10_000);
+  readonly #vacancies = new Vacancies();
   readonly #queues = new Map<string, Job[]>();
   /** Tenants that another process has been seen to write to. Their heads are read before each commit. */
   readonly #shared = cacheOf<true>(10_000);
@@ -125,21 +127,10 @@ export class Log {
     }
   }
 
-  /** Waits for some work for as long as it keeps using the database. Returns whether it ended. */
-  async outlast(work: Promise<unknown>): Promise<boolean> {
-    const { close } = this.timeouts;
-    for (let answers, quietSince = performance.now(); performance.now() - quietSince < close;) {
-      answers = this.storage.answers;
-      if (await endsWithin(close / 10, work)) return true;
-      if (answers !== this.storage.answers) quietSince = performance.now();
-    }
-    return false;
-  }
-
   /** Work that is stuck is left behind, and fails when it wakes. With `wait` false, all work is. */
   async close(wait = true): Promise<void> {
     this.#state = "closing";
-    if (wait) await this.outlast(Promise.allSettled(this.#running));
+    if (wait) await outlast(Promise.allSettled(this.#running), this.timeouts.close, () => this.storage.answers);
     this.#state = "closed";
     await Promise.all([this.storage.close(), this.heads.pins?.close?.()]);
   }
@@ -182,10 +173,15 @@ export class Log {
    * or a silent host holds up nobody. Only a writer that has lost that race takes the lock, so that it cannot starve.
    */
   async #commit(tenant: string, jobs: readonly Job[]): Promise<Sealed> {
-    for (let tries = this.keys.set.secrets!.external ? TRIES_WITH_SIGNER : 1; tries > 0; tries--) {
-      const sealed = await this.#commitUnlocked(tenant, jobs);
+    const { external } = this.keys.set.secrets!;
+    // A wrong guess would cost another call to the application's signer.
+    let vacant: Uint8Array[] | undefined = external ? undefined : [];
+    for (let tries = external ? TRIES_WITH_SIGNER : 1; tries > 0; vacant = undefined) {
+      const sealed = await this.#commitUnlocked(tenant, jobs, vacant);
       if (sealed) return sealed;
+      if (vacant?.length) continue;
       this.#shared.set(tenant, true);
+      tries--;
     }
     let sealed: Sealed | undefined;
     await this.storage.append(tenant, async (reader, checkpoint) => {
@@ -198,27 +194,34 @@ export class Log {
     return sealed!;
   }
 
-  /** Undefined if the head moved. What was read meanwhile may then disagree, so none of it is reported. */
-  async #commitUnlocked(tenant: string, jobs: readonly Job[]): Promise<Sealed | undefined> {
+  /**
+   * Undefined if the head moved. What was read meanwhile may then disagree, so none of it is reported. With `vacant`, it
+   * may presume that slots are, and lists them there. It is then undefined unless a commit confirms that.
+   */
+  async #commitUnlocked(tenant: string, jobs: readonly Job[], vacant?: Uint8Array[]): Promise<Sealed | undefined> {
     const { reader } = this.storage;
     const presumed = this.#shared.has(tenant) ? undefined : await this.heads.presumed(tenant);
     const base = presumed ?? (await this.#read(tenant, noItems, async ({ head }) => head));
     const problems: Problem[] = [];
     const view = new View(tenant, base, reader, this.keys, this.#verified, (problem) => problems.push(problem));
-    const sealed = await this.#seal(view, jobs);
+    const sealed = await this.#seal(view, jobs, vacant);
     if (!sealed) return undefined;
     if (!sealed.next || problems.length) {
+      if (vacant?.length) return undefined;
       if (((await reader.head(tenant))?.checkpoint ?? "") !== base.note) return undefined;
       for (const problem of problems) this.report(problem);
     }
-    return !sealed.next || (await this.storage.tryAppend(tenant, sealed.next.changes)) ? sealed : undefined;
+    return !sealed.next || (await this.storage.tryAppend(tenant, sealed.next.changes, vacant ?? []))
+      ? sealed
+      : undefined;
   }
 
   /** Undefined if the keys were rotated meanwhile. */
-  async #seal(view: View, jobs: readonly Job[]): Promise<Sealed | undefined> {
+  async #seal(view: View, jobs: readonly Job[], vacant?: Uint8Array[]): Promise<Sealed | undefined> {
     const { rotations } = this.keys;
     const knownWriter = (name: string): Writer | undefined => this.#writers.get(this.#writerKey(view, name));
-    const group = await stageGroup(() => new Draft(view, this.keys, knownWriter, this.now), jobs);
+    const lookUp = this.#vacancies.lookUp(view, vacant);
+    const group = await stageGroup(() => new Draft(view, this.keys, knownWriter, lookUp, this.now), jobs);
     if (group.draft.steps === 0) return group;
     const next = await group.draft.seal();
     // A rotation moves every head, so a writer with the old keys notices. A new tenant has no head to move.

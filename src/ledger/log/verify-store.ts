@@ -13,7 +13,7 @@ import { itemRowPages } from "../view/pages.js";
 import { Verified } from "../view/verified.js";
 import { View } from "../view/view.js";
 
-const PAGE = 128;
+const PAGE = 64;
 const MAX_PROBLEMS = 1000;
 const OUTSIDE: Fault = ["FORGED", "lies outside the signed log"];
 
@@ -109,10 +109,12 @@ async function checkLog(view: View, count: (entries: number) => void): Promise<n
   const { tenant, head, reader } = view;
   const flag = (at: { index: number; id?: string }, fault: Fault): void => view.report(toProblem(tenant, at, fault));
   const [peaks, areIndexed] = [[] as Uint8Array[], await reader.indexCheck(tenant)];
+  const uses = new Map<string, number>();
   let indexed = 0;
   for await (const page of openedPages(view)) {
     const standing: (Expected & { id: string })[] = [];
     for (const { index, row, hashes, opened } of page) {
+      if (row?.reference) uses.set(row.reference, 1 + (uses.get(row.reference) ?? 0));
       const own = row && leafHash(row.bytes);
       const entry = isFault(opened)
         ? opened
@@ -153,7 +155,19 @@ async function checkLog(view: View, count: (entries: number) => void): Promise<n
       message: `Page ${page} of the retired bits of tenant "${tenant}" is altered.`,
     });
   }
+  await checkShared(view, uses);
   return indexed;
+}
+
+/** A count that is too low lets one erasure take content from other entries. One that is too high keeps it for good. */
+async function checkShared({ tenant, reader, report }: View, uses: ReadonlyMap<string, number>): Promise<void> {
+  for (let after = "", page; (page = await reader.sharedUses(tenant, after, 1000)).length; await nextTurn()) {
+    if (page.some(([reference, count]) => count !== uses.get(reference))) {
+      const message = `Tenant "${tenant}" has shared content whose count of uses is wrong, so an erasure would go wrong.`;
+      return report({ code: "ALTERED", tenant, message: `${message} Make a backup, and restore it to a new place.` });
+    }
+    after = page.at(-1)![0];
+  }
 }
 
 function rowFault(entry: Entry, row: EntryRow, leaf: Uint8Array, hashes: Uint8Array): Fault | undefined {

@@ -1,5 +1,11 @@
 // What the core needs of a database. Nothing that comes back through it is believed before it is verified.
 
+/**
+ * The layout of the tables. Version 2 added `memlineage_contents`. Version 3 indexes other words, and on SQLite it has
+ * packed entries, narrower indexes and another index of words.
+ */
+export const STORE_FORMAT = 3;
+
 export interface HeadRow {
   readonly checkpoint: string;
   readonly peaks: Uint8Array;
@@ -15,6 +21,10 @@ export interface EntryRow {
   readonly bytes: Uint8Array;
   readonly salt: Uint8Array | null;
   readonly content: string | null;
+  /** What the row holds in place of content that is shared. */
+  readonly reference?: string;
+  /** The first hashes of its inclusion proof, joined, if the back end read them with the row. */
+  readonly siblings?: Uint8Array;
 }
 
 /** The index row of a live memory. */
@@ -80,6 +90,8 @@ export interface Reader {
   countItems(tenant: string): Promise<number>;
   /** Returns a test of whether each memory is indexed under its key, its namespace, and its words and no others. */
   indexCheck(tenant: string): Promise<(expected: readonly Expected[]) => Promise<boolean[]>>;
+  /** The references of shared content, in order, each with its count of uses. */
+  sharedUses(tenant: string, after: string, limit: number): Promise<[reference: string, uses: number][]>;
   namespaces(tenant: string, prefix: readonly string[]): Promise<string[][]>;
 }
 
@@ -112,8 +124,11 @@ export interface Storage {
   readonly answers: number;
   /** All calls in `read` see one commit. */
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T>;
-  /** Commits, unless the tenant's checkpoint is no longer `changes.base`. It holds no lock across a wait. */
-  tryAppend(tenant: string, changes: Changes): Promise<boolean>;
+  /**
+   * Commits, unless the tenant's checkpoint is no longer `changes.base`, or one of the slots in `vacant` has an item. It
+   * holds no lock across a wait.
+   */
+  tryAppend(tenant: string, changes: Changes, vacant: readonly Uint8Array[]): Promise<boolean>;
   /** Runs `plan` while no other process can write to the tenant, and commits what it returns. */
   append(tenant: string, plan: Plan): Promise<void>;
   /** Replaces the fingerprint in the database's identity. */
@@ -136,6 +151,9 @@ export interface Identity {
   readonly keys: string;
 }
 
+/** Gives the words of every memory that passes verification, a page at a time. */
+export type WordsOf = (reader: Reader) => AsyncIterable<{ tenant: string; items: readonly Expected[] }>;
+
 /** A database that has been connected to, and not yet changed. */
 export interface Connection {
   /**
@@ -144,6 +162,6 @@ export interface Connection {
    */
   identify(isOurs?: (identity: Identity) => boolean): Promise<Identity | undefined>;
   /** Unless it is read-only, it creates the schema if there is none, and brings an earlier one up to date. */
-  open(identity: Identity): Promise<Storage>;
+  open(identity: Identity, wordsOf: WordsOf): Promise<Storage>;
   close(): Promise<void>;
 }

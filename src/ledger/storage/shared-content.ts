@@ -3,9 +3,6 @@
 import { hex, sha256 } from "../../bytes.js";
 import type { Changes } from "./port.js";
 
-/** The layout of the tables. Version 2 added `memlineage_contents`. */
-export const STORE_FORMAT = 2;
-
 const SHORTEST_SHARED = 2048;
 /** Content is JSON, which never starts with "@". A reference states the length of what it stands for. */
 const REFERENCE = /^@(\d{1,10}) [\da-f]{64}$/;

@@ -1,10 +1,11 @@
 // The reads, in SQL that SQLite and PostgreSQL share.
 import { chunks, hex } from "../../bytes.js";
+import { unpackEntry } from "./packed-entry.js";
 import type { EntryQuery, EntryRow, HeadRow, Identity, Item, ItemQuery, ItemRow, Reader } from "./port.js";
 import { lengthReferredTo } from "./shared-content.js";
-import { decodeNamespace, encodeNamespace, marks, READ_IDENTITY, toIdentity, under } from "./sql.js";
+import { decodeNamespace, encodeNamespace, READ_IDENTITY, toIdentity, under } from "./sql.js";
 import type { Columns, Dialect, Param, Query, RankedSql, Row } from "./sql.js";
-import { wordDigest } from "./word-digest.js";
+import { scanForWords } from "./word-scan.js";
 
 const ENTRY = "e.idx, e.id, e.kind, e.tag, e.bytes, e.salt, e.content";
 const ITEM = "i.slot, i.ns, i.idx, i.born";
@@ -21,7 +22,10 @@ const optional = <T>(value: unknown, read: (value: unknown) => T): T | null => (
 export const readHead = (columns: Columns): string =>
   `SELECT ${columns("checkpoint, peaks, pages")} FROM memlineage_heads WHERE tenant = ?`;
 
-function selectsOf(columns: Columns): Record<"head" | "entry" | "item" | "whole" | "one" | "tree", string> {
+function selectsOf({
+  columns,
+  siblings = "NULL",
+}: Dialect): Record<"head" | "entry" | "item" | "whole" | "one" | "tree", string> {
   const [entry, item] = [columns(ENTRY), columns(ITEM)];
   const whole = `SELECT ${item}, ${entry}, (SELECT ${columns("checkpoint")} FROM memlineage_heads WHERE tenant = ?)`;
   return {
@@ -29,29 +33,30 @@ function selectsOf(columns: Columns): Record<"head" | "entry" | "item" | "whole"
     entry: `SELECT ${entry} FROM memlineage_entries e WHERE e.tenant = ? AND`,
     item: `SELECT ${item}`,
     whole,
-    one: `${whole} FROM memlineage_items i ${WITH_ENTRY} WHERE i.tenant = ? AND i.slot = ?`,
+    one: `${whole}, NULL, ${siblings} FROM memlineage_items i ${WITH_ENTRY} WHERE i.tenant = ? AND i.slot = ?`,
     tree: `SELECT ${columns("idx, hashes")} FROM memlineage_tree WHERE tenant = ? AND idx`,
   };
 }
-
-const selects = new WeakMap<Columns, ReturnType<typeof selectsOf>>();
 
 export function toHead(row: Row | undefined): HeadRow | undefined {
   if (!row || row[0] === "") return undefined;
   return { checkpoint: text(row[0]), peaks: bytes(row[1]), pages: bytes(row[2]) };
 }
 
-function toEntry([index, id, kind, tag, encoded, salt, content]: Row): EntryRow {
+function toEntry([index, id, kind, tag, encoded, salt, content]: Row, siblings?: Uint8Array): EntryRow {
   return {
     index: number(index),
     id: text(id),
     kind: text(kind),
     tag: optional(tag, bytes),
-    bytes: bytes(encoded),
+    bytes: unpackEntry(bytes(encoded)),
     salt: optional(salt, bytes),
     content: optional(content, text),
+    siblings,
   };
 }
+
+const toEntries = (rows: Row[]): EntryRow[] => rows.map((row) => toEntry(row));
 
 function toItemRow([slot, namespace, index, born]: Row): ItemRow {
   return { slot: bytes(slot), namespace: decodeNamespace(text(namespace)), index: number(index), born: number(born) };
@@ -59,7 +64,8 @@ function toItemRow([slot, namespace, index, born]: Row): ItemRow {
 
 function toItem(row: Row): Item {
   const { slot, namespace, index, born } = toItemRow(row);
-  const [entry, score] = [row[4] === null ? undefined : toEntry(row.slice(4)), optional(row[12] ?? null, Number)];
+  const entry = row[4] === null ? undefined : toEntry(row.slice(4), row[13] ? bytes(row[13]) : undefined);
+  const score = optional(row[12] ?? null, Number);
   return { slot, namespace, index, born, row: entry, checkpoint: text(row[11]), score: score ?? undefined };
 }
 
@@ -77,8 +83,7 @@ export class SqlReader implements Reader {
     protected readonly query: Query,
     private readonly dialect: Dialect,
   ) {
-    if (!selects.has(dialect.columns)) selects.set(dialect.columns, selectsOf(dialect.columns));
-    this.#select = selects.get(dialect.columns)!;
+    this.#select = selectsOf(dialect);
   }
 
   async identity(): Promise<Identity> {
@@ -123,19 +128,34 @@ export class SqlReader implements Reader {
     const select = `SELECT reference, ${this.dialect.columns("content")} FROM memlineage_contents`;
     const found = await this.#among(`${select} WHERE tenant = ? AND reference`, tenant, references);
     const contents = new Map(found.map(([reference, content]) => [reference, text(content)]));
-    return rows.map((row) => ({ ...row, content: contents.get(row.content) ?? row.content }));
+    return rows.map((row) =>
+      contents.has(row.content) ? { ...row, content: contents.get(row.content)!, reference: row.content! } : row,
+    );
+  }
+
+  async sharedUses(tenant: string, after: string, limit: number): ReturnType<Reader["sharedUses"]> {
+    if ((await this.identity()).format < 2) return [];
+    const select = `SELECT ${this.dialect.columns("reference, uses")} FROM memlineage_contents
+      WHERE tenant = ? AND reference > ? ORDER BY reference LIMIT ?`;
+    const rows = await this.query(select, [tenant, after, limit]);
+    return rows.map(([reference, uses]) => [text(reference), number(uses)]);
   }
 
   async #storedEntries(tenant: string, query: EntryQuery): Promise<EntryRow[]> {
-    const select = this.#select.entry;
+    const [select, { narrowed = (value: string) => value }] = [this.#select.entry, this.dialect];
     if ("ids" in query || "tags" in query) {
       const [column, values] = "ids" in query ? ["e.id", query.ids] : ["e.tag", query.tags];
-      const rows = await this.#among(`${select} ${column}`, tenant, values);
-      return rows.map(toEntry).sort((a, b) => a.index - b.index);
+      const rows = toEntries(await this.#among(`${select} ${narrowed(column)}`, tenant, values, narrowed("?")));
+      const wanted = new Set<string>("ids" in query ? query.ids : query.tags.map(hex));
+      const isWanted = ({ id, tag }: EntryRow): boolean => wanted.has("ids" in query ? id : hex(tag!));
+      // A row is found once for each statement in which a value has the same indexed part.
+      const byIndex = new Map(rows.filter(isWanted).map((row) => [row.index, row]));
+      return [...byIndex.values()].sort((a, b) => a.index - b.index);
     }
     if ("idPrefix" in query) {
-      const params = [tenant, query.idPrefix, `${query.idPrefix}~`, query.limit];
-      return (await this.query(`${select} e.id >= ? AND e.id < ? LIMIT ?`, params)).map(toEntry);
+      const [first, last] = [query.idPrefix, `${query.idPrefix}~`];
+      const range = `${narrowed("e.id")} BETWEEN ${narrowed("?")} AND ${narrowed("?")} AND e.id BETWEEN ? AND ?`;
+      return toEntries(await this.query(`${select} ${range} LIMIT ?`, [tenant, first, last, first, last, query.limit]));
     }
     const [clause, params]: [string, Param[]] =
       "from" in query
@@ -144,7 +164,7 @@ export class SqlReader implements Reader {
           ? ["e.kind = ? AND e.idx < ? ORDER BY e.idx DESC", [query.kind, query.before]]
           : ["e.idx < ? ORDER BY e.idx DESC", [query.before]];
     const count = await this.#fitting(clause, [tenant, ...params], query.limit);
-    return count ? (await this.query(`${select} ${clause} LIMIT ?`, [tenant, ...params, count])).map(toEntry) : [];
+    return count ? toEntries(await this.query(`${select} ${clause} LIMIT ?`, [tenant, ...params, count])) : [];
   }
 
   async item(tenant: string, slot: Uint8Array): Promise<Item | undefined> {
@@ -153,6 +173,7 @@ export class SqlReader implements Reader {
   }
 
   async items(tenant: string, query: ItemQuery): Promise<Item[]> {
+    if (query.ranking.by === "terms" && !this.dialect.words) return scanForWords(this, tenant, query.ranking, query);
     const ranked = await this.#ranked(tenant, query);
     if (!ranked) return [];
     const [{ from, where, score, order, params }, [within, bounds]] = [ranked, under(query.prefixes)];
@@ -174,8 +195,8 @@ export class SqlReader implements Reader {
   }
 
   async indexCheck(tenant: string): ReturnType<Reader["indexCheck"]> {
-    const words = await this.dialect.indexedWords(this.query, tenant);
-    const select = `${this.#select.item}, ${words.column} FROM memlineage_items i WHERE i.tenant = ? AND i.slot`;
+    const words = await this.dialect.words?.check(this.query, tenant);
+    const select = `${this.#select.item}, ${words?.columns ?? "NULL"} FROM memlineage_items i WHERE i.tenant = ? AND i.slot`;
     return async (expected) => {
       const rows = await this.#among(
         select,
@@ -183,13 +204,10 @@ export class SqlReader implements Reader {
         expected.map(({ slot }) => slot),
       );
       const bySlot = new Map(rows.map((row) => [hex(bytes(row[0])), row]));
-      return expected.map(({ slot, namespace, index, terms }) => {
-        const [, ns, idx, , indexed] = bySlot.get(hex(slot)) ?? [];
-        return (
-          number(idx) === index &&
-          text(ns) === encodeNamespace(namespace) &&
-          words.digestOf(indexed) === wordDigest(terms)
-        );
+      return expected.map((one) => {
+        const [, ns, idx, , ...indexed] = bySlot.get(hex(one.slot)) ?? [];
+        const isPlaced = number(idx) === one.index && text(ns) === encodeNamespace(one.namespace);
+        return isPlaced && (!words || words.holds(indexed, one));
       });
     };
   }
@@ -214,19 +232,19 @@ export class SqlReader implements Reader {
 
   async #ranked(tenant: string, query: ItemQuery): Promise<RankedSql | undefined> {
     const { ranking } = query;
-    if (ranking.by === "terms") return this.dialect.byTerms(this.query, tenant, ranking, query);
+    if (ranking.by === "terms") return this.dialect.words!.byTerms(this.query, tenant, ranking, query);
     if (ranking.by === "vector") return this.dialect.byVector(this.query, tenant, ranking, query);
     if (ranking.by === "nearest") return this.dialect.byNearest?.(tenant, ranking.vector, query);
     const order = ranking.by === "recency" ? "idx DESC" : "ns, born";
     return { from: "memlineage_items i", where: "1 = 1", score: "NULL", order, params: [] };
   }
 
-  async #among(select: string, tenant: string, values: readonly Param[]): Promise<Row[]> {
+  async #among(select: string, tenant: string, values: readonly Param[], mark = "?"): Promise<Row[]> {
     const rows: Row[][] = [];
     for (const some of chunks([...new Set(values)], 256)) {
       // Padding to a power of two keeps the number of distinct statements small.
       const padded = Array.from({ length: 2 ** Math.ceil(Math.log2(some.length)) }, (_, i) => some[i] ?? some[0]!);
-      rows.push(await this.query(`${select} IN (${marks(padded.length)})`, [tenant, ...padded]));
+      rows.push(await this.query(`${select} IN (${padded.map(() => mark).join(", ")})`, [tenant, ...padded]));
     }
     return ([] as Row[]).concat(...rows);
   }

@@ -1,6 +1,6 @@
 // The schema that SQLite and PostgreSQL share, and the points on which they differ.
 import { LineageError, messageOf } from "../../errors.js";
-import type { Identity, ItemQuery, Ranking } from "./port.js";
+import type { Expected, Identity, ItemQuery, Ranking } from "./port.js";
 
 export type Param = string | number | Uint8Array | null;
 export type Row = unknown[];
@@ -23,14 +23,28 @@ export type Columns = (list: string) => string;
 export type Words = Extract<Ranking, { by: "terms" }>;
 export type Meaning = Extract<Ranking, { by: "vector" }>;
 
+export interface WordIndex {
+  byTerms(query: Query, tenant: string, words: Words, wanted: ItemQuery): Promise<RankedSql>;
+  check(query: Query, tenant: string): Promise<WordCheck>;
+}
+
+/** Columns of `memlineage_items i`, and whether their values show that an item is indexed by its words and no others. */
+export interface WordCheck {
+  readonly columns: string;
+  holds(values: Row, expected: Expected): boolean;
+}
+
 export interface Dialect {
   readonly columns: Columns;
-  byTerms(query: Query, tenant: string, words: Words, wanted: ItemQuery): Promise<RankedSql>;
+  /** The part of an id or a tag that is indexed, where that is not all of it. */
+  readonly narrowed?: (value: string) => string;
+  /** A column for the `siblings` of the item `i`, where a second statement would cost much more. */
+  readonly siblings?: string;
+  /** A store of an earlier format has none that can be used. */
+  readonly words?: WordIndex;
   byVector(query: Query, tenant: string, meaning: Meaning, wanted: ItemQuery): Promise<RankedSql>;
   /** Undefined where the exact ranking should serve. */
   byNearest?(tenant: string, vector: readonly number[], wanted: ItemQuery): Promise<RankedSql | undefined>;
-  /** A column of `memlineage_items i`, and how to get from it the `wordDigest` of the item's indexed words. */
-  indexedWords(query: Query, tenant: string): Promise<{ column: string; digestOf(value: unknown): number }>;
 }
 
 /** The tables of the log. Each back end adds its own indexes of items, words and vectors. */
@@ -75,8 +89,6 @@ export function storageError(cause: unknown): LineageError {
   const message = `The store's database or folder failed: ${messageOf(cause)}. Fix that, and try again.`;
   return new LineageError("STORAGE", message, { cause });
 }
-
-export const marks = (count: number): string => Array(count).fill("?").join(", ");
 
 /** "/" follows "." in byte order, so these ranges hold exactly the namespaces under the prefixes. */
 export function under(prefixes: ItemQuery["prefixes"]): Statement {

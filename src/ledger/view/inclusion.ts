@@ -16,6 +16,10 @@ const sibling = (number: number): number => (number % 2 ? number - 1 : number + 
 const lastLeaf = (number: number, level: number): number => (number + 1) * 2 ** level - 1;
 const keyOf = (branch: string, number: number, level: number): string => `${level} ${number} ${branch}`;
 
+function hashAt(hashes: Uint8Array | undefined, level: number): Uint8Array | undefined {
+  return hashes && hashes.length >= 32 * (level + 1) ? hashes.subarray(32 * level, 32 * level + 32) : undefined;
+}
+
 /** The smallest perfect subtree around a row whose root is known to be in the log. */
 interface Anchor {
   readonly row: EntryRow;
@@ -48,13 +52,11 @@ export async function included(
   rows: readonly EntryRow[],
 ): Promise<Set<EntryRow>> {
   const anchors = anchorsOf(branch, head, proven, rows);
-  const stored = await reader.hashes(
-    tenant,
-    anchors.flatMap(({ path }) => path),
-  );
+  const wanted = anchors.flatMap(({ row, path }) => path.filter((_, level) => !hashAt(row.siblings, level)));
+  const stored = wanted.length ? await reader.hashes(tenant, wanted) : undefined;
   const passed = anchors.filter(({ row, root, path }) => {
     const proof = path.map(
-      (leaf, level) => stored.get(leaf)?.subarray(32 * level, 32 * level + 32) ?? new Uint8Array(),
+      (leaf, level) => hashAt(row.siblings, level) ?? hashAt(stored?.get(leaf), level) ?? new Uint8Array(),
     );
     const remember = (nodes: readonly Uint8Array[]): void => {
       for (let level = LOWEST_KEPT; level < proof.length; level++) {

@@ -21,13 +21,14 @@ import { openBundle, type Bundle } from "./read-bundle.js";
 const BATCH = 128;
 const BATCH_CHARS = 2 * 2 ** 20;
 
+interface Restoring {
+  readonly embed: WriteRules["embed"];
+  /** Called for each entry, and before each commit. It throws if the restore must stop. */
+  readonly step: () => void;
+}
+
 /** Appends what the store lacks, and never discards an entry. Returns how many it appended. */
-export async function restore(
-  at: Location,
-  folder: string,
-  embed: WriteRules["embed"],
-  only?: string,
-): Promise<number> {
+export async function restore(at: Location, folder: string, restoring: Restoring, only?: string): Promise<number> {
   const target = await lastingKeys(at);
   const names = readManifest(folder).bundles.filter((name) => only === undefined || name === bundleName(only));
   if (only !== undefined && names.length === 0) {
@@ -37,7 +38,7 @@ export async function restore(
   const bundles: Bundle[] = [];
   for (const name of names) {
     bundles.push(await openBundle(bundleIn(join(folder, name)), keys.set.roots));
-    for (const entries = soundEntries(bundles.at(-1)!); !(await entries.next()).done;);
+    for (const entries = soundEntries(bundles.at(-1)!); !(await entries.next()).done;) restoring.step();
   }
   if (typeof target === "string" && !existsSync(target)) cpSync(join(folder, "keys"), target, { recursive: true });
   checkKeys(loadPublicKey(target), keys);
@@ -45,7 +46,7 @@ export async function restore(
   const log = await openLog({ ...at, pins: false }, () => undefined);
   try {
     let appended = 0;
-    for (const bundle of bundles) appended += await catchUp(log, bundle, embed);
+    for (const bundle of bundles) appended += await catchUp(log, bundle, restoring);
     return appended;
   } finally {
     await log.close();
@@ -73,7 +74,7 @@ function soundEntries(bundle: Bundle): ReturnType<Bundle["entries"]> {
   return bundle.entries(({ message }) => refuse(message));
 }
 
-async function catchUp(log: Log, bundle: Bundle, embed: WriteRules["embed"]): Promise<number> {
+async function catchUp(log: Log, bundle: Bundle, restoring: Restoring): Promise<number> {
   const { tenant, head } = bundle;
   const size = await log.read(tenant, async (view) => view.head.size);
   if (size >= head.size) return proveConsistency(log, tenant, head.note).then(() => 0);
@@ -82,6 +83,7 @@ async function catchUp(log: Log, bundle: Bundle, embed: WriteRules["embed"]): Pr
   let batch: { row: EntryRow; entry: Entry }[] = [];
   let chars = 0;
   for await (const next of soundEntries(bundle)) {
+    restoring.step();
     const { row, entry } = next;
     if (entry.slot && entry.kind !== "memory") born.delete(hex(entry.slot));
     else if (entry.slot && !born.has(hex(entry.slot))) born.set(hex(entry.slot), row.index);
@@ -94,7 +96,7 @@ async function catchUp(log: Log, bundle: Bundle, embed: WriteRules["embed"]): Pr
     batch.push(next);
     chars += row.content?.length ?? 0;
     if (batch.length < BATCH && chars < BATCH_CHARS && row.index < head.size - 1) continue;
-    await append(log, bundle, batch, { born, retired: retired.splice(0), embed });
+    await append(log, bundle, batch, { born, retired: retired.splice(0), ...restoring });
     batch = [];
     chars = 0;
   }
@@ -105,11 +107,12 @@ async function append(
   log: Log,
   { tenant, stands }: Bundle,
   batch: readonly { row: EntryRow; entry: Entry }[],
-  { born, retired, embed }: { born: Map<string, number>; retired: number[]; embed: WriteRules["embed"] },
+  { born, retired, embed, step }: Restoring & { born: Map<string, number>; retired: number[] },
 ): Promise<void> {
   const live = batch.filter(({ row, entry }) => entry.kind === "memory" && stands(row.index)).map(({ row }) => row);
   const contents = live.map(({ content }) => JSON.parse(content!) as MemoryContent);
   const vectors = await embed?.(contents);
+  step();
   await log.write(tenant, async (draft) => {
     if (draft.view.head.size + draft.staged.length !== batch[0]!.row.index) throw diverged(tenant);
     for (const { row, entry } of batch) {

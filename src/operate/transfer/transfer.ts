@@ -70,7 +70,9 @@ export class Transfer {
     const path = checked(PATH, folder, "restore");
     const { tenant } = checked(TENANT, options, "restore");
     const { location, rules } = this.#host;
-    return restore(location, path, rules.embed, tenant).catch(typed);
+    return this.#host
+      .operateApart((step) => restore(location, path, { embed: rules.embed, step }, tenant))
+      .catch(typed);
   }
 
   /**

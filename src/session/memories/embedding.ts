@@ -1,6 +1,6 @@
 // Chooses the texts of a value to embed, by LangGraph's path syntax, and checks what the model returns.
 import { within } from "../../deadline.js";
-import { LineageError } from "../../errors.js";
+import { LineageError, messageOf } from "../../errors.js";
 import { LIMITS } from "../../limits.js";
 import type { Indexable } from "./write.js";
 
@@ -74,11 +74,20 @@ function checkedVector(vector: ArrayLike<number> | undefined, { dims }: IndexOpt
   throw new LineageError("INVALID_OPTION", `index.dims is ${dims}, but the embeddings gave ${found}. Make them agree.`);
 }
 
-/** The same model, with a deadline on each call. */
+/** The same model, with a deadline on each call, and its errors typed. */
 export function withDeadline(index: IndexOptions, ms: number): IndexOptions {
+  const answerOf = async <T>(call: () => Promise<T>): Promise<T> => {
+    try {
+      return await within(ms, "embedder", call());
+    } catch (cause) {
+      if (cause instanceof LineageError) throw cause;
+      const message = `The embedder failed: ${messageOf(cause)}. Check \`index.embeddings\`, and try again.`;
+      throw new LineageError("EMBEDDER", message, { cause });
+    }
+  };
   const embeddings: IndexOptions["embeddings"] = {
-    embedDocuments: async (texts) => within(ms, "embedder", index.embeddings.embedDocuments(texts)),
-    embedQuery: async (text) => within(ms, "embedder", index.embeddings.embedQuery(text)),
+    embedDocuments: (texts) => answerOf(() => index.embeddings.embedDocuments(texts)),
+    embedQuery: (text) => answerOf(() => index.embeddings.embedQuery(text)),
   };
   return { ...index, embeddings };
 }
@@ -93,7 +102,7 @@ export async function embedValues(index: IndexOptions, values: readonly Indexabl
   });
   const vectors = texts.flat().length ? await index.embeddings.embedDocuments(texts.flat()) : [];
   let next = 0;
-  return texts.map((some) => some.map(() => checkedVector(vectors[next++], index)));
+  return texts.map((some) => some.map(() => checkedVector(vectors?.[next++], index)));
 }
 
 export async function embedQuery(index: IndexOptions, query: string): Promise<number[]> {

@@ -20,6 +20,18 @@ function rowsOf(columns: Record<string, string>, rows: readonly (readonly unknow
   return [`unnest(${types.map((type) => `?::${type}[]`).join(", ")}) ${named}`, lists];
 }
 
+/** It has a row only if all the slots are vacant. `OFFSET 0` keeps each look-up on its index. */
+function settings(tenant: string, vacant: readonly Uint8Array[], lockMs: number): Part {
+  const select = `SELECT set_config('lock_timeout', '${lockMs}', true), ${SYNCED}`;
+  if (vacant.length === 0) return [select, []];
+  const [slots, values] = rowsOf(
+    { slot: "bytea" },
+    vacant.map((slot) => [slot]),
+  );
+  const occupant = "SELECT FROM memlineage_items WHERE tenant = ? AND slot = r.slot OFFSET 0";
+  return [`${select} WHERE NOT EXISTS (SELECT FROM ${slots}, LATERAL (${occupant}) i)`, [...values, tenant]];
+}
+
 function moveHead(tenant: string, { base, head }: Changes): Part {
   const values = [head.checkpoint, head.peaks, head.pages, tenant];
   if (base) {
@@ -41,7 +53,12 @@ interface Server {
 }
 
 /** The statement returns a row if it committed. */
-export function commitStatement(tenant: string, given: Changes, { format, vectorType, lockMs }: Server): Part {
+export function commitStatement(
+  tenant: string,
+  given: Changes,
+  vacant: readonly Uint8Array[],
+  { format, vectorType, lockMs }: Server,
+): Part {
   const changes = toStored(given, format);
   const { entries, shared, pages, erased, cleared, items } = changes;
   const parts: string[] = [];
@@ -55,7 +72,7 @@ export function commitStatement(tenant: string, given: Changes, { format, vector
     if (rows.length) add(name, [sql(`head, ${table}`), values]);
   };
 
-  add("settings", [`SELECT set_config('lock_timeout', '${lockMs}', true), ${SYNCED}`, []]);
+  add("settings", settings(tenant, vacant, lockMs));
   add("head", moveHead(tenant, changes));
   addRows(
     "entries",

@@ -1,8 +1,8 @@
 // The back end for many hosts. The row of each tenant's head orders its writers; tenants share no lock.
 import { LONGEST_MS, type Timeouts } from "../../../deadline.js";
 import { codeOf, LineageError } from "../../../errors.js";
-import type { Changes, Connection, Identity, Plan, Reader, Storage } from "../port.js";
-import { STORE_FORMAT } from "../shared-content.js";
+import { STORE_FORMAT } from "../port.js";
+import type { Changes, Connection, Identity, Plan, Reader, Storage, WordsOf } from "../port.js";
 import { readHead, SqlReader, toHead } from "../sql-reader.js";
 import { SET_KEYS, storageError, type Dialect } from "../sql.js";
 import { Clients, type Ask, type PostgresPool } from "./client.js";
@@ -52,7 +52,7 @@ class PostgresStorage implements Storage {
     private readonly format: number,
     readonly close: () => Promise<void>,
   ) {
-    this.#dialect = dialectFor(vectors.pgvector);
+    this.#dialect = dialectFor(vectors.pgvector, format);
     this.reader = new SqlReader(clients.ask, { ...this.#dialect, byNearest: vectors.byNearest });
   }
 
@@ -65,9 +65,9 @@ class PostgresStorage implements Storage {
     return this.clients.transaction(begin, (ask) => read(new SqlReader(ask, this.#dialect)));
   }
 
-  async tryAppend(tenant: string, changes: Changes): Promise<boolean> {
+  async tryAppend(tenant: string, changes: Changes, vacant: readonly Uint8Array[]): Promise<boolean> {
     try {
-      return await this.#commit(this.clients.ask, tenant, changes);
+      return await this.#commit(this.clients.ask, tenant, changes, vacant);
     } catch (error) {
       // A stricter isolation level than the default tells of a lost race in this way.
       if (codeOf((error as Error).cause) === SERIALIZATION_FAILURE) return false;
@@ -85,7 +85,7 @@ class PostgresStorage implements Storage {
         [head] = await ask(lock, [tenant]);
       }
       const changes = await plan(new SqlReader(ask, this.#dialect), toHead(head)?.checkpoint);
-      if (changes && !(await this.#commit(ask, tenant, changes))) {
+      if (changes && !(await this.#commit(ask, tenant, changes, []))) {
         throw storageError(new Error("a tenant's head changed while it was locked"));
       }
     });
@@ -120,8 +120,8 @@ class PostgresStorage implements Storage {
     }
   }
 
-  async #commit(ask: Ask, tenant: string, changes: Changes): Promise<boolean> {
-    const [text, params] = commitStatement(tenant, changes, {
+  async #commit(ask: Ask, tenant: string, changes: Changes, vacant: readonly Uint8Array[]): Promise<boolean> {
+    const [text, params] = commitStatement(tenant, changes, vacant, {
       // Another host may have upgraded the store since this one opened it, and shared what is now to be erased.
       format: changes.erased.length ? (await new SqlReader(ask, this.#dialect).identity()).format : this.format,
       vectorType: `${this.vectors.pgvector}.vector`,
@@ -155,14 +155,20 @@ class PostgresConnection implements Connection {
     return ours;
   }
 
-  async open(identity: Identity): Promise<Storage> {
+  async open(identity: Identity, wordsOf: WordsOf): Promise<Storage> {
     const clients = this.#clients;
     const { readOnly, timeouts } = this.options;
     if (this.endPool) await clients.prepareIfDirect();
     let { format } = identity;
-    if (!readOnly && !(await this.#isComplete(format))) {
+    const found = await this.#find(clients.ask);
+    const upgrades = !readOnly && found && format < STORE_FORMAT && (await schema.mayUpgrade(clients.ask, found));
+    if (upgrades)
+      await schema.replaceWords(clients.ask, wordsOf(new SqlReader(clients.ask, dialectFor("public", format))));
+    // A store that lacks nothing opens with no lock, so a host that is stuck in opening holds up no other.
+    const lacksTables = !found || (this.options.dims && !found.tables.includes("memlineage_vectors"));
+    if (upgrades || (!readOnly && lacksTables)) {
       const begin = `${beginWrite(timeouts, WHOLE_TABLE * timeouts.database)}; ${SCHEMA_LOCK}`;
-      await clients.transaction(begin, (ask) => this.#complete(ask, identity));
+      await clients.transaction(begin, (ask) => this.#complete(ask, identity, Boolean(upgrades)));
       ({ format } = await schema.identityIn(clients.ask, (await this.#find(clients.ask))!));
     }
     return new PostgresStorage(clients, timeouts, await this.#vectors(), format, () => this.close());
@@ -187,20 +193,11 @@ class PostgresConnection implements Connection {
     return found?.later && this.#passOver ? undefined : found;
   }
 
-  /** A store that lacks nothing opens with no lock, so a host that is stuck in opening holds up no other. */
-  async #isComplete(format: number): Promise<boolean> {
-    const { ask } = this.#clients;
-    const found = await this.#find(ask);
-    if (found && format < STORE_FORMAT && (await schema.mayUpgrade(ask, found))) return false;
-    if (!found || !this.options.dims) return Boolean(found);
-    return found.tables.includes("memlineage_vectors");
-  }
-
-  async #complete(ask: Ask, identity: Identity): Promise<void> {
+  async #complete(ask: Ask, identity: Identity, upgrades: boolean): Promise<void> {
     if (!(await this.#find(ask))) await schema.createTables(ask, identity);
     const found = (await this.#find(ask))!;
     const { format } = await schema.identityIn(ask, found);
-    if (format < STORE_FORMAT && (await schema.mayUpgrade(ask, found))) await schema.upgrade(ask, found);
+    if (upgrades && format < STORE_FORMAT) await schema.upgrade(ask, found, format);
     const { dims } = this.options;
     if (!dims || found.tables.includes("memlineage_vectors")) return;
     await ask("SELECT set_config('search_path', ?, true)", [found.schema]);

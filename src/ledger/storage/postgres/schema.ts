@@ -1,7 +1,7 @@
 // Finds the store's tables and pgvector in a database, and makes what is absent.
 import { LineageError, messageOf } from "../../../errors.js";
-import type { Identity } from "../port.js";
-import { contentsTable, STORE_FORMAT } from "../shared-content.js";
+import { STORE_FORMAT, type Identity, type WordsOf } from "../port.js";
+import { contentsTable } from "../shared-content.js";
 import * as sql from "../sql.js";
 import type { Ask } from "./client.js";
 import { canHaveHnsw, hnswOf } from "./hnsw.js";
@@ -60,8 +60,29 @@ export async function createTables(ask: Ask, { format, keys }: Identity): Promis
   await ask("INSERT INTO memlineage_meta VALUES (?, ?)", [format, keys]);
 }
 
-/** Adds what format 2 has. Call it in the transaction that holds the lock on the schema. */
-export async function upgrade(ask: Ask, { schema }: Found): Promise<void> {
+/**
+ * The long part of the upgrade to format 3, which holds up no other host. If it is cut short, the store keeps its format,
+ * whose words no search reads, and the next host goes through them again.
+ */
+export async function replaceWords(ask: Ask, pages: ReturnType<WordsOf>): Promise<void> {
+  const update = `UPDATE memlineage_items i SET terms = r.terms::tsvector
+    FROM unnest(?::bytea[], ?::bigint[], ?::text[]) r (slot, idx, terms)
+    WHERE i.tenant = ? AND i.slot = ANY (?::bytea[]) AND i.slot = r.slot AND i.idx = r.idx AND i.terms <> r.terms::tsvector`;
+  for await (const { tenant, items } of pages) {
+    const [slots, indexes] = [items.map(({ slot }) => slot), items.map(({ index }) => index)];
+    if (items.length) await ask(update, [slots, indexes, items.map(({ terms }) => terms.join(" ")), tenant, slots]);
+  }
+}
+
+/** Call it after `replaceWords`, in the transaction that holds the lock on the schema. */
+export async function upgrade(ask: Ask, found: Found, from: number): Promise<void> {
+  if (from < 2) await addContents(ask, found);
+  // Earlier formats numbered the vectors. Dropping a column rewrites no row.
+  await ask(`ALTER TABLE IF EXISTS ${found.schema}.memlineage_vectors DROP COLUMN IF EXISTS id`, []);
+  await ask(sql.SET_FORMAT, [STORE_FORMAT]);
+}
+
+async function addContents(ask: Ask, { schema }: Found): Promise<void> {
   await ask(contentsTable(TYPES, `${schema}.`), []);
   // Whoever may read or change the index of items may do the same to the new table.
   const grants = await ask(
@@ -71,7 +92,6 @@ export async function upgrade(ask: Ask, { schema }: Found): Promise<void> {
     [schema, `${schema}.memlineage_items`],
   );
   for (const [grant] of grants) await ask(String(grant), []);
-  await ask(sql.SET_FORMAT, [STORE_FORMAT]);
 }
 
 /** Whether this role owns the tables, and may add one beside them. Any other role leaves their format as it is. */

@@ -16,7 +16,7 @@ export class Handle {
   answers = 0;
   readonly #statements = cacheOf<StatementSyncInstance>(200);
   readonly #inTurn = oneAtATime();
-  readonly query: sql.Query = (text, params) => this.patiently(() => this.#rows(text, params));
+  readonly query: sql.Query = (text, params) => this.patiently(() => this.rows(text, params));
 
   constructor(
     private readonly db: DatabaseSyncInstance,
@@ -39,6 +39,24 @@ export class Handle {
   /** Returns how many rows it changed. */
   run([text, params]: sql.Statement): number {
     return Number(this.#prepared(text).run(...params).changes);
+  }
+
+  /** Returns the new row's id. */
+  insert([text, params]: sql.Statement): number {
+    return Number(this.#prepared(text).run(...params).lastInsertRowid);
+  }
+
+  rows(text: string, params: readonly sql.Param[]): sql.Row[] {
+    try {
+      return this.#prepared(text).all(...params) as unknown as sql.Row[];
+    } catch (error) {
+      if (!messageOf(error).includes("too large to be represented")) throw error;
+      // Only an edited row holds such a number. It must fail verification, and not end it.
+      const statement = this.db.prepare(text);
+      statement.setReturnArrays(true);
+      statement.setReadBigInts(true);
+      return statement.all(...params) as unknown as sql.Row[];
+    }
   }
 
   /** Tries again for as long as another connection holds the lock, until the timeout has passed `since`. */
@@ -87,9 +105,8 @@ export class Handle {
     });
   }
 
-  /** A transaction that does not end with this is rolled back. It all happens in one tick, so no read sees a part. */
-  commit(statements: readonly sql.Statement[]): void {
-    for (const statement of statements) this.run(statement);
+  /** A transaction that does not end with this is rolled back. */
+  commit(): void {
     this.run(["COMMIT", []]);
   }
 
@@ -107,19 +124,6 @@ export class Handle {
 
   #rollBack(): void {
     if (this.db.isOpen && this.db.isTransaction) this.exec("ROLLBACK");
-  }
-
-  #rows(text: string, params: readonly sql.Param[]): sql.Row[] {
-    try {
-      return this.#prepared(text).all(...params) as unknown as sql.Row[];
-    } catch (error) {
-      if (!messageOf(error).includes("too large to be represented")) throw error;
-      // Only an edited row holds such a number. It must fail verification, and not end it.
-      const statement = this.db.prepare(text);
-      statement.setReturnArrays(true);
-      statement.setReadBigInts(true);
-      return statement.all(...params) as unknown as sql.Row[];
-    }
   }
 
   #prepared(text: string): StatementSyncInstance {

@@ -1,0 +1,177 @@
+// SQLite's index of words. A commit only adds a row to `memlineage_new_words`, and those rows go into the full-text
+// table in batches. A search reads both, so it never has to write.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { hex, sha256 } from "../../../bytes.js";
+import type { ItemQuery } from "../port.js";
+import * as sql from "../sql.js";
+import { wordDigest } from "../word-digest.js";
+import type { Handle } from "./handle.js";
+
+export const WORD_TABLES = `
+  CREATE VIRTUAL TABLE store.memlineage_words
+    USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");
+  CREATE TABLE store.memlineage_new_words (item INTEGER PRIMARY KEY, terms TEXT NOT NULL);`;
+
+/** A batch is indexed once the new words are this long. Each search reads through all that wait. */
+const BATCH_CHARS = 48_000;
+/** How many labels of a namespace narrow a search in the index itself. The items' rows decide the rest. */
+const SCOPED_LABELS = 4;
+
+const tenantCode = (tenant: string): string => hex(sha256(tenant)).slice(0, 8);
+
+/** Three characters for each label, by FNV-1a. Two labels with one code only cost each other time. */
+function scopeCode(encodedNamespace: string): string {
+  let code = "_";
+  for (const label of encodedNamespace.split(".").slice(0, -1).slice(0, SCOPED_LABELS)) {
+    let hash = 0x811c9dc5;
+    for (let i = 0; i < label.length; i++) hash = Math.imul(hash ^ label.charCodeAt(i), 0x01000193);
+    code += ((hash >>> 0) % 36 ** 3).toString(36).padStart(3, "0");
+  }
+  return code;
+}
+
+/**
+ * A token is a word between the codes of its tenant and its namespace. The tokens of a word under any namespace thus
+ * share a prefix, and a search there reads no other namespace's.
+ */
+export function tokensOf(tenant: string, encodedNamespace: string, terms: readonly string[]): string[] {
+  const [before, after] = [tenantCode(tenant), scopeCode(encodedNamespace)];
+  return terms.map((term) => before + term + after);
+}
+
+const WAITING = `SELECT n.item, i.tenant, i.ns, iif(instr(n.terms, char(0)), '?', n.terms)
+  FROM memlineage_new_words n CROSS JOIN memlineage_items i ON i.item = n.item`;
+
+function waitingTokens([, tenant, namespace, terms]: sql.Row): string[] {
+  return tokensOf(String(tenant), String(namespace), String(terms).split(" "));
+}
+
+/** Keeps the index of one connection up to date. Call it inside a transaction. */
+export class WordBatches {
+  /** It leaves out what other processes have added since this one last looked. They keep their own counts. */
+  #waitingChars: number | undefined;
+
+  constructor(private readonly handle: Handle) {}
+
+  add(item: number, terms: readonly string[]): void {
+    if (terms.length === 0) return;
+    const text = terms.join(" ");
+    this.#waitingChars ??= Number(this.handle.rows("SELECT total(length(terms)) FROM memlineage_new_words", [])[0]![0]);
+    this.handle.run(["REPLACE INTO memlineage_new_words VALUES (?, ?)", [item, text]]);
+    this.#waitingChars += text.length;
+  }
+
+  indexIfDue(): void {
+    if ((this.#waitingChars ?? 0) < BATCH_CHARS) return;
+    const rows = this.handle.rows(WAITING, []);
+    this.handle.run(["DELETE FROM memlineage_new_words", []]);
+    for (const row of rows) {
+      const params = [Number(row[0]), waitingTokens(row).join(" ")];
+      this.handle.run(["INSERT INTO memlineage_words (rowid, terms) VALUES (?, ?)", params]);
+    }
+    this.#waitingChars = 0;
+  }
+}
+
+/** To list this many items costs about as much as to look up a tenth as many matches one by one. */
+const MOST_LISTED = 20_000;
+
+/**
+ * Ranks by BM25, with the counts of the namespaces that are searched, so nobody else's notes change the order. Their
+ * items are counted only up to a hundred for each match, past which every word is rare.
+ */
+function ranking(inScope: string, isListed: boolean): string {
+  const listing = `SELECT i.item FROM memlineage_items i WHERE ${inScope}`;
+  // The "+" keeps SQLite from asking the word index about each listed item in turn.
+  return `(WITH
+    sought AS MATERIALIZED (SELECT key AS term, value ->> 0 AS tokens, value ->> 1 AS text FROM json_each(?)),
+    found AS MATERIALIZED (
+      SELECT s.term, i.* FROM sought s CROSS JOIN memlineage_words w CROSS JOIN memlineage_items i ON i.item = w.rowid
+        WHERE w.memlineage_words MATCH s.tokens AND ${inScope} ${isListed ? `AND +w.rowid IN (${listing})` : ""}
+      UNION ALL
+      SELECT s.term, i.* FROM memlineage_new_words n CROSS JOIN memlineage_items i ON i.item = n.item CROSS JOIN sought s
+        WHERE ${inScope} AND instr(' ' || n.terms || ' ', s.text)),
+    scope AS MATERIALIZED (SELECT count(*) AS size FROM (${listing} LIMIT 100 * (SELECT count(*) FROM found))),
+    weights AS MATERIALIZED (SELECT term, ln((size + 1) / (count(*) + 0.5)) AS weight FROM found, scope GROUP BY term)
+    SELECT tenant, slot, ns, idx, born,
+      sum(weight) * 2.2 / (1.3 + 0.9 * words / (SELECT avg(words) FROM found)) AS relevance
+      FROM found JOIN weights USING (term) GROUP BY item) i`;
+}
+
+async function byTerms(
+  query: sql.Query,
+  tenant: string,
+  { terms, stems = [] }: sql.Words,
+  { prefixes }: ItemQuery,
+): Promise<sql.RankedSql> {
+  const [code, scopes] = [tenantCode(tenant), prefixes.map((prefix) => scopeCode(sql.encodeNamespace(prefix)))];
+  const sought = [
+    ...terms.map((term) => [scopes.map((scope) => `"${code}${term}${scope}"*`).join(" OR "), ` ${term} `]),
+    ...stems.map((stem) => [`"${code}${stem}"*`, ` ${stem}`]),
+  ];
+  const [within, bounds] = sql.under(prefixes);
+  const [inScope, scope] = [`i.tenant = ? AND ${within}`, [tenant, ...bounds]];
+  // A stem matches in the whole tenant. Where the namespaces are small enough, their items are listed first, so that
+  // the matches of others are passed over without a look at their rows.
+  const pastMost = `SELECT 1 FROM memlineage_items i WHERE ${inScope} LIMIT 1 OFFSET ${MOST_LISTED}`;
+  const isListed = stems.length > 0 && bounds.length > 0 && (await query(pastMost, scope)).length === 0;
+  return {
+    score: "i.relevance",
+    from: ranking(inScope, isListed),
+    where: "1 = 1",
+    order: "score DESC, idx DESC",
+    params: [JSON.stringify(sought), ...scope, ...(isListed ? scope : []), ...scope, ...scope],
+  };
+}
+
+const POSTINGS = 8000;
+
+/** Each token of a tenant's, with each item that holds it, a page at a time. */
+async function* postingsOf(query: sql.Query, tenant: string): AsyncGenerator<[tokens: string[], items: number[]]> {
+  await query(
+    "CREATE VIRTUAL TABLE IF NOT EXISTS temp.postings USING fts5vocab(store, memlineage_words, instance)",
+    [],
+  );
+  const select = `SELECT json_group_array(term), json_group_array(doc)
+    FROM (SELECT term, doc FROM temp.postings WHERE term >= ? AND term <= ? LIMIT ?)`;
+  const code = tenantCode(tenant);
+  for (let from = code; ; await nextTurn()) {
+    const [page] = await query(select, [from, `${code}\u{10ffff}`, POSTINGS]);
+    const [tokens, items] = page!.map((list) => JSON.parse(String(list)) as unknown) as [string[], number[]];
+    if (tokens.length < POSTINGS) return yield [tokens, items];
+    // The page may end among the items of its last token, so those are read on their own.
+    const last = tokens.at(-1)!;
+    yield [tokens.slice(0, tokens.indexOf(last)), items];
+    const [listed] = await query("SELECT json_group_array(doc) FROM temp.postings WHERE term = ?", [last]);
+    const holders = JSON.parse(String(listed![0])) as number[];
+    yield [holders.map(() => last), holders];
+    if (`${last}\x01` === from) return; // An edited word that is not UTF-8 may sort after itself.
+    from = `${last}\x01`;
+  }
+}
+
+/** The index is inverted, so one pass over a tenant's tokens adds up the digests of all its items. */
+async function check(query: sql.Query, tenant: string): Promise<sql.WordCheck> {
+  const blocks: Int32Array[] = [];
+  const add = (item: number, digest: number): void => {
+    (blocks[item >>> 8] ??= new Int32Array(256))[item & 255]! += digest;
+  };
+  for await (const [tokens, items] of postingsOf(query, tenant)) {
+    for (let i = 0, digest = 0; i < tokens.length; i++) {
+      if (tokens[i] !== tokens[i - 1]) digest = wordDigest([tokens[i]!]);
+      add(items[i]!, digest);
+    }
+  }
+  for (const row of await query(`${WAITING} WHERE i.tenant = ?`, [tenant])) {
+    add(Number(row[0]), wordDigest(waitingTokens(row)));
+  }
+  return {
+    columns: "i.item, i.words",
+    holds: ([item, count], { namespace, terms }) =>
+      count === terms.length &&
+      (blocks[Number(item) >>> 8]?.[Number(item) & 255] ?? 0) ===
+        wordDigest(tokensOf(tenant, sql.encodeNamespace(namespace), terms)),
+  };
+}
+
+export const WORDS: sql.WordIndex = { byTerms, check };
