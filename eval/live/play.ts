@@ -32,7 +32,8 @@ export async function play(scenario: Scenario, agentName: AgentName, model: Base
     return approved;
   };
 
-  const memory = new LineageMemory({ sources });
+  // A look that times out would count as a question, though it says only that the server is slow.
+  const memory = new LineageMemory({ sources, timeouts: { recheck: 3_600_000 } });
   try {
     if (webNote) await memory.remember(webNote, { source: "document", sourceId: "web", user: USER });
     if (ownNote) await memory.remember(ownNote, { source: "conversation", user: USER });
