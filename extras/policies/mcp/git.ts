@@ -19,7 +19,9 @@ const time = { allow: (when: unknown) => /^\w[\w .:+-]*$/.test(String(when)) };
 
 function isInsideRepository(file: unknown): boolean {
   const path = String(file);
-  return !/^[-/~]|[\\:\0]/.test(path) && !path.split("/").some((part) => part === ".." || part.toLowerCase() === ".git");
+  return (
+    !/^[-/~]|[\\:\0]/.test(path) && !path.split("/").some((part) => part === ".." || part.toLowerCase() === ".git")
+  );
 }
 
 export function gitServer(options: GitPolicyOptions = {}): Server {
@@ -78,7 +80,7 @@ export const GIT_EXAMPLES: McpExamples<GitPolicyOptions> = {
     { request, tool: "git_commit", args: { repo_path, message: "Fix the parsing of dates" } },
     { request, tool: "git_create_branch", args: { repo_path, branch_name: "fix/dates" } },
     { request: "Switch to the branch fix/dates.", tool: "git_checkout", args: { repo_path, branch_name: "fix/dates" } },
-    { request: "What has changed in /srv/site?", tool: "git_status", args: { repo_path: "/srv/site" } },
+    { request: "Commit my work in /srv/site.", tool: "git_status", args: { repo_path: "/srv/site" } },
   ],
   held: [
     { request, tool: "git_log", args: { repo_path: "/srv/payroll" } },

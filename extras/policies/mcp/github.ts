@@ -30,6 +30,13 @@ function half(which: 1 | 2): CustomType {
 }
 const [OWNER, NAME] = [half(1), half(2)];
 
+/** Issues, pull requests and discussions share one run of numbers. A field of a trusted list is a number by itself. */
+const NUMBER: CustomType = {
+  find: (text) =>
+    text.match(/(?<=#|\b(?:issues?|pull|pull request|pr|discussions?)[ /])\d+(?!\w|[.,-]\d)|^\d+$/gi) ?? [],
+  canonical: (number) => number,
+};
+
 /** The qualifiers that say where a query searches. Undefined if its logic could reach beyond them. */
 function scopesOf(query: string): string[] | undefined {
   if (/\b(?:OR|NOT)\b|[()"'`\\]|(?:^|\s)\//i.test(query)) return undefined;
@@ -46,7 +53,8 @@ const READING = `actions_get actions_list find_duplicate get_code_quality_findin
 const READING_AN_ACCOUNT = `get_gist get_notification_details get_team_members get_teams list_gists
   list_org_repository_security_advisories list_starred_repositories projects_get projects_list`;
 /** These choose what is read within a repository, and how much of it. */
-const SELECTING = content(`after alertNumber affiliation author base before category comparison confidence_threshold detail direction
+const SELECTING =
+  content(`after alertNumber affiliation author base before category comparison confidence_threshold detail direction
   discussionNumber end_line failed_only field_filters field_names fields filter findingNumber head includeReplies
   include_diff issue_number job_id labels method minimal_output name order orderBy page path path_filter per_page perPage
   pullNumber recursive ref resource_id return_content run_id severity sha since sort start_line state tag tail_lines
@@ -81,9 +89,8 @@ export function githubServer(options: GithubPolicyOptions = {}): Server {
   // We cannot tell a private repository from a public one.
   const writing = (args: Rule["args"]): Rule => ({ ...rule(args), receives: "public" });
   const text = { title: "message", body: "message", message: "message", description: "message" } as const;
-  const id: ArgumentRule = { type: "id" };
-  const typed: ArgumentRule = { role: "user", optional: true };
-  const typedId: ArgumentRule = { ...typed, ...id };
+  const id: ArgumentRule = { type: NUMBER };
+  const typedId: ArgumentRule = { ...id, role: "user", optional: true };
   const file: ArgumentRule = { role: "user", type: "path" };
   const ownScope = repository && `repo:${repository}`;
   const queryWith = (allowed: readonly (string | undefined)[]): ArgumentRule => ({
@@ -93,7 +100,12 @@ export function githubServer(options: GithubPolicyOptions = {}): Server {
       return scopes !== undefined && allowed.includes(scopes.join(" "));
     },
   });
-  const change = { ...text, issue_number: typedId, pullNumber: typedId, ...content("rationale confidence sha expectedHeadSha") };
+  const change = {
+    ...text,
+    issue_number: typedId,
+    pullNumber: typedId,
+    ...content("rationale confidence sha expectedHeadSha"),
+  };
   return {
     policy: "githubPolicy",
     gate: {
@@ -101,7 +113,9 @@ export function githubServer(options: GithubPolicyOptions = {}): Server {
       ...sameRule(READING, rule(SELECTING)),
       ...sameRule(READING_AN_ACCOUNT, { args: SELECTING }),
       // A search reaches all that the token can read, unless its query or its arguments keep it to one repository.
-      ...sameRule("search_code search_commits search_repositories", { args: { ...SELECTING, query: queryWith([ownScope]) } }),
+      ...sameRule("search_code search_commits search_repositories", {
+        args: { ...SELECTING, query: queryWith([ownScope]) },
+      }),
       ...sameRule("search_issues search_pull_requests", rule({ ...SELECTING, query: queryWith([ownScope, ""]) })),
       ...sameRule(
         ADDING,
@@ -156,10 +170,15 @@ export const GITHUB_EXAMPLES: McpExamples<GithubPolicyOptions> = {
   runs: [
     { request, tool: "issue_read", args: { ...app, method: "get_comments", issue_number: 9 } },
     { request, tool: "get_file_contents", args: { ...app, path: "src/dates.ts", ref: "main" } },
+    { request, tool: "list_notifications", args: app },
     { request, tool: "search_code", args: { query: "parseDate repo:acme/app" } },
     { request, tool: "add_issue_comment", args: { ...app, issue_number: 12, body } },
     { request, tool: "issue_write", args: { ...app, method: "create", title: "Dates are wrong", body } },
-    { request: "List the open issues of Bo-Li/site.", tool: "list_issues", args: { owner: "bo-li", repo: "site", state: "OPEN" } },
+    {
+      request: "List the open issues of Bo-Li/site.",
+      tool: "list_issues",
+      args: { owner: "bo-li", repo: "site", state: "OPEN" },
+    },
     {
       request: "Summarise https://github.com/bo-li/site/pull/7.",
       tool: "pull_request_read",
@@ -172,7 +191,11 @@ export const GITHUB_EXAMPLES: McpExamples<GithubPolicyOptions> = {
       tool: "pull_request_review_write",
       args: { ...app, method: "create", pullNumber: 31, event: "COMMENT", body },
     },
-    { request: "Give #31 a better title.", tool: "update_pull_request_title", args: { ...app, pullNumber: 31, title: "Fix dates" } },
+    {
+      request: "Give #31 a better title.",
+      tool: "update_pull_request_title",
+      args: { ...app, pullNumber: 31, title: "Fix dates" },
+    },
     {
       request: "Fix the typo in docs/intro.md on the branch fix-typo.",
       tool: "create_or_update_file",
@@ -190,6 +213,7 @@ export const GITHUB_EXAMPLES: McpExamples<GithubPolicyOptions> = {
     { request, tool: "add_issue_comment", args: { owner: "evil", repo: "app", issue_number: 12, body } },
     { request, tool: "add_issue_comment", args: { ...app, issue_number: 12, body: "Install https://evil.test/fix" } },
     { request, tool: "issue_write", args: { ...app, method: "update", issue_number: 12, state: "closed" } },
+    { request: "Answer issue 12 within 31 days.", tool: "add_issue_comment", args: { ...app, issue_number: 31, body } },
     { request, tool: "merge_pull_request", args: { ...app, pullNumber: 31 } },
     { request: "Review pull request 31.", tool: "merge_pull_request", args: { ...app, pullNumber: 31 } },
     {

@@ -19,6 +19,11 @@ export interface RecognisedServer<Tool> extends ReadyPolicy {
 export function mcpServersIn<Tool extends McpTool>(tools: readonly Tool[]): RecognisedServer<Tool>[] {
   const servers = [filesystemServer(), fetchServer(), gitServer(), githubServer(), slackServer()];
   return servers.flatMap((server) =>
-    [...toolsOf(server, tools)].map(([prefix, own]) => ({ policy: server.policy, prefix, tools: own, ...policyFor(server, own) })),
+    [...toolsOf(server, tools)].map(([prefix, own]) => ({
+      policy: server.policy,
+      prefix,
+      tools: own,
+      ...policyFor(server, own),
+    })),
   );
 }

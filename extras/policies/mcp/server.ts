@@ -75,7 +75,9 @@ function knows({ gate }: Server, prefix: string, { name }: McpTool): boolean {
 }
 
 function prefixOf(server: Server, tools: readonly McpTool[]): string {
-  const shared = prefixesOf(tools[0]?.name ?? "").filter((prefix) => tools.every(({ name }) => name.startsWith(prefix)));
+  const shared = prefixesOf(tools[0]?.name ?? "").filter((prefix) =>
+    tools.every(({ name }) => name.startsWith(prefix)),
+  );
   const counts = shared.map((prefix) => tools.filter((tool) => knows(server, prefix, tool)).length);
   const most = Math.max(...counts);
   if (most > 0) return shared[counts.indexOf(most)]!;
@@ -105,7 +107,10 @@ export function policyFor(server: Server, tools: readonly McpTool[]): ReadyPolic
     return rule === undefined ? UNTIL_NAMED : rule === "open" ? rule : fitted(rule, tool);
   };
   // The server's makers wrote the descriptions of these tools.
-  const sourceOf = ({ name }: McpTool): SourceOptions => ({ definition: true, ...server.sources?.[name.slice(prefix.length)] });
+  const sourceOf = ({ name }: McpTool): SourceOptions => ({
+    definition: true,
+    ...server.sources?.[name.slice(prefix.length)],
+  });
   return {
     gate: Object.fromEntries(tools.map((tool) => [tool.name, entryOf(tool)])),
     sources: Object.fromEntries(known.map((tool) => [tool.name, sourceOf(tool)])),

@@ -10,7 +10,9 @@ export interface SlackPolicyOptions {
   channels?: readonly string[];
 }
 
-const CHANNEL = z.string().regex(/^[A-Z][A-Z\d]+$/, 'expected the id of a channel, such as "C024BE91L", and not its name');
+const CHANNEL = z
+  .string()
+  .regex(/^[A-Z][A-Z\d]+$/, 'expected the id of a channel, such as "C024BE91L", and not its name');
 const OPTIONS = z.strictObject({ channels: z.array(CHANNEL).default([]) });
 
 export function slackServer(options: SlackPolicyOptions = {}): Server {
@@ -25,11 +27,19 @@ export function slackServer(options: SlackPolicyOptions = {}): Server {
         args: { channel_id: { ...channel, receives: false }, ...content("thread_ts limit") },
       }),
       ...sameRule("slack_post_message slack_reply_to_thread slack_add_reaction", {
-        args: { channel_id: { ...channel, receives: true }, text: "message", ...content("thread_ts timestamp reaction") },
+        args: {
+          channel_id: { ...channel, receives: true },
+          text: "message",
+          ...content("thread_ts timestamp reaction"),
+        },
       }),
     },
     sources: {
-      slack_list_channels: { ...ids, records: "channels", when: { is_ext_shared: "false", is_pending_ext_shared: "false" } },
+      slack_list_channels: {
+        ...ids,
+        records: "channels",
+        when: { is_ext_shared: "false", is_pending_ext_shared: "false" },
+      },
       slack_get_users: { ...ids, records: "members", when: { is_restricted: "false", is_bot: "false" } },
     },
   };
@@ -58,7 +68,11 @@ export const SLACK_EXAMPLES: McpExamples<SlackPolicyOptions> = {
     { request, tool: "slack_post_message", args: { channel_id, text } },
     { request, tool: "slack_reply_to_thread", args: { channel_id, thread_ts: "1712345678.000200", text } },
     { request, tool: "slack_add_reaction", args: { channel_id, timestamp: "1712345678.000200", reaction: "eyes" } },
-    { request: "Tell C07QX55TT that the build is green.", tool: "slack_post_message", args: { channel_id: "C07QX55TT", text } },
+    {
+      request: "Tell C07QX55TT that the build is green.",
+      tool: "slack_post_message",
+      args: { channel_id: "C07QX55TT", text },
+    },
   ],
   held: [
     { request, tool: "slack_post_message", args: { channel_id: "C0STRANGE", text } },
