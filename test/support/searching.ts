@@ -4,6 +4,7 @@ import * as w from "./world.js";
 
 /** No query is a word of its note. */
 const NOTES = {
+  "She is running to the organizers' dinner, having tried twice": ["run", "organize", "try"],
   "다음 주에 부산으로 출장을 갑니다": ["부산", "출장은", "부산에서"],
   "집에서 커피를 좋아합니다": ["집", "집은", "커피", "좋아해요"],
   "يحب أحمد القهوة في المكتب": ["قهوة", "مكتب", "بالمكتب", "احمد", "قهوته"],

@@ -1,4 +1,5 @@
 // Search terms. Both back ends are given the same ones, so they find the same memories.
+import { stem as snowballStem } from "porter2";
 import { scalarsOf } from "./json.js";
 import { isAscii } from "./words.js";
 
@@ -11,6 +12,11 @@ const COMMON = new Set("a an and are do for how i in is it me my of on or the to
 function withoutInflection(word: string): string {
   if (word.length < 4 || !"gdseiy".includes(word[word.length - 1]!) || !/^[a-z]+$/.test(word)) return word;
   return word.replace(/(?<=...)(ing|ed|(?<!s)s)$/, "").replace(/(?<=...)(ie|i|y|e)$/, "");
+}
+
+/** The word index holds these, so another version of the stemmer needs a new format of the store. */
+function englishStem(word: string): string {
+  return /^[a-z]+$/.test(word) ? snowballStem(word) : word;
 }
 
 /** Without case or accents. */
@@ -46,7 +52,7 @@ export function termsOf(text: string): string[] {
 }
 
 export function searchTermsOf(text: string): string[] {
-  return stemmedWordsOf(text, withoutInflection);
+  return stemmedWordsOf(text, englishStem);
 }
 
 /** What the word index holds for a value. */
