@@ -146,8 +146,8 @@ export async function endTool(frame: Frame, use: ToolUse, output: unknown): Prom
   const failed = hasFailed(output);
   const before = frame.run.context.derivedLabel;
   for (const envelope of envelopes) {
-    const { text, attachments } = envelope.message;
-    conversation.made({ kind: "result", use, text, sound: !failed && !attachments?.length }, envelope, showing);
+    const { text, attachments, form } = envelope.message;
+    conversation.made({ kind: "result", use, text, attachments, form, sound: !failed }, envelope, showing);
   }
   if (envelopes.length === 0) {
     const text = typeof output === "string" ? output : sortedJson(isCommand(output) ? output.update : output);

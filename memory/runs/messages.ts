@@ -5,6 +5,7 @@ import { isCommand } from "@langchain/langgraph";
 import { sha256 } from "../../src/bytes.js";
 import type { Envelope } from "../../src/session/conversation.js";
 import { sharedByForms } from "../../src/shared.js";
+import type { Form } from "../../src/trust/form.js";
 import type { Fixed, Message } from "../../src/trust/observation.js";
 import { isRecord, scalarsOf, sortedJson } from "../../src/values/text/json.js";
 
@@ -44,6 +45,17 @@ function attachedTo(message: BaseMessage): unknown[] {
     MODELS_OWN.test(String(typeOf(block))) ||
     TOOL_SEARCH.test(String(block.type === "server_tool_use" ? block.name : typeOf(block)));
   return [...others.filter((block) => !isOwn(block)), ...signs.map(([, value]) => value)];
+}
+
+/** `@langchain/mcp-adapters` keeps structured content in the artifact, and gives an embedded document's URI as metadata. */
+function formOf(message: ToolMessage): Form | undefined {
+  const artifacts: unknown[] = Array.isArray(message.artifact) ? message.artifact : [];
+  const structured = artifacts.filter(isRecord).find(({ type }) => type === "mcp_structured_content")?.data;
+  const blocks = [message.content as unknown].flat().flatMap((block) => {
+    if (typeof block === "string") return { text: block };
+    return isText(block) ? { text: block.text, isDocument: isRecord(block.metadata) && "uri" in block.metadata } : [];
+  });
+  return blocks.length > 1 || structured !== undefined ? { blocks, structured } : undefined;
 }
 
 function textOfAttachment(block: unknown): string {
@@ -87,6 +99,7 @@ function translate(message: BaseMessage): { message: Message; digest: string } {
       calls,
       answers: answers ?? undefined,
       attachments,
+      form: type === "tool" ? formOf(message as ToolMessage) : undefined,
       extras: extrasOf(message),
       summary: isSummary(message),
     },

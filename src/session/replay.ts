@@ -91,7 +91,8 @@ export function* replay(
         kind: "result",
         use: { ...use, ours: answered, answered },
         text,
-        sound: !failed && attachments.length === 0,
+        attachments,
+        sound: !failed,
       });
     } else if (role === "assistant") see({ kind: "reply", message, seen: context.evidence.length });
     else if (role === "tool" || derived) see({ kind: "message", message, state: {} });

@@ -5,7 +5,7 @@ import { AGENT_SOURCE, lowered, makeEvidence, makeUnknown, withAudiences, type E
 import { attachmentsOf, fullTextOf } from "./messages.js";
 import type { Message, Observed, Setting } from "./observation.js";
 import { observePrompt } from "./prompts.js";
-import { evidenceOfResult } from "./results.js";
+import { digestOfForm, evidenceOfResult } from "./results.js";
 import { digestOfPart, type Stamp } from "./stamp.js";
 import { observeTyped } from "./typed.js";
 
@@ -56,7 +56,8 @@ function asStamped({ message, stamp, pending }: History, setting: Setting): Obse
     case "tool": {
       // What a tool told another user, such as that user's own payees, says nothing about this one.
       const call = isOwn ? stamp.vouching : undefined;
-      const result = evidenceOfResult({ kind: "tool_output", name: stamp.name, text, call }, setting);
+      const form = stamp.form !== undefined && stamp.form === digestOfForm(message.form) ? message.form : undefined;
+      const result = evidenceOfResult({ kind: "tool_output", name: stamp.name, text, form, call }, setting);
       const { cites, site, at = 0 } = stamp;
       const vouchers = result.vouchers.map((voucher) => ({ ...voucher, suppliers: stamp.from }));
       return { evidence: [{ ...result, vouchers, cites, site: isOwn ? site : undefined, stampedAt: at }] };

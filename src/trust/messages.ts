@@ -32,7 +32,7 @@ export function fullTextOf(message: Message): string {
   return [message.text, ...argumentsOf(message)].join("\n");
 }
 
-export function attachmentsOf({ attachments = [] }: Message): Evidence[] {
+export function attachmentsOf({ attachments = [] }: Pick<Message, "attachments">): Evidence[] {
   const source = { kind: "document", id: "attachment" } as const;
   return attachments.map((text) => makeEvidence({ source, label: "EXTERNAL", text }));
 }

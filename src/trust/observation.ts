@@ -4,6 +4,7 @@ import type { Logged } from "../ledger/entry/entry.js";
 import type { Analysis } from "./analysis.js";
 import type { Context, Request, Step } from "./context.js";
 import type { Evidence } from "./evidence.js";
+import type { Form } from "./form.js";
 import type { Sources } from "./sources.js";
 import type { Claim, Stamp } from "./stamp.js";
 
@@ -22,6 +23,8 @@ export interface Message {
   readonly answers?: string;
   /** The text of each block that its author did not write: a file, an image, or what a provider's tool fetched. */
   readonly attachments?: readonly string[];
+  /** For a tool's result that is more than one text. */
+  readonly form?: Form;
   /** Every other string in it that a model may be shown, such as its name and its reasoning. */
   readonly extras?: readonly string[];
   /** Set when the framework says that a model wrote it, whatever its role. */
@@ -47,6 +50,9 @@ export interface ToolUse {
   readonly answered?: boolean;
 }
 
+/** What a tool has returned. `sound` is false for an error. */
+export type Returned = Pick<Message, "text" | "attachments" | "form"> & { readonly sound: boolean };
+
 export type Observation =
   /** A user or system message that the outermost caller gave. */
   | { readonly kind: "input"; readonly message: Message; readonly request: string }
@@ -60,8 +66,7 @@ export type Observation =
   | { readonly kind: "message"; readonly message: Message; readonly state: State; readonly summarises?: boolean }
   /** `seen` is how much of the context the model had, or undefined if the call that made the reply was not seen. */
   | { readonly kind: "reply"; readonly message: Message; readonly seen: number | undefined }
-  /** `sound` is false for an error, and for a result with attachments. */
-  | { readonly kind: "result"; readonly use: ToolUse; readonly text: string; readonly sound: boolean }
+  | ({ readonly kind: "result"; readonly use: ToolUse } & Returned)
   /** A retrieved document, or with no `use` one that the caller gave. */
   | { readonly kind: "document"; readonly use?: ToolUse; readonly text: string }
   /** A verified memory. `stands` is false once it is replaced or deleted. */

@@ -8,10 +8,11 @@ import { wantedFor } from "../values/wanted.js";
 import { addedWordsIn } from "./additions.js";
 import { repeatsAnyOf } from "./echo.js";
 import { AGENT_SOURCE, isClean, makeEvidence, makePrivate, type Evidence, type Site } from "./evidence.js";
+import { contentsOf, type Contents, type Form } from "./form.js";
 import { derivedFrom } from "./label.js";
 import { splitMarks } from "./marks.js";
-import { derivedClaim } from "./messages.js";
-import type { Observed, Setting, ToolUse } from "./observation.js";
+import { attachmentsOf, derivedClaim } from "./messages.js";
+import type { Observed, Returned, Setting, ToolUse } from "./observation.js";
 import { isMadeOf } from "./made-of.js";
 import { recognisedIn } from "./handed-out.js";
 import { audiencesOf, narrowed } from "./readers.js";
@@ -24,7 +25,7 @@ import {
   type SourceCall,
   type SourceOptions,
 } from "./sources.js";
-import type { Claim } from "./stamp.js";
+import { digestOfPart, type Claim } from "./stamp.js";
 import { trustedPartOfResult } from "./trusted-part.js";
 import { isVouched } from "./vouch.js";
 import { entriesBehind } from "./withdrawal.js";
@@ -39,12 +40,19 @@ export interface Result {
   readonly kind: "tool_output" | "document";
   readonly name: string | null;
   readonly text: string;
+  readonly form?: Form;
   /** Undefined if the result may vouch for nothing, whatever `sources` says. */
   readonly call: CallMade;
 }
 
-export function observeResult(result: { use: ToolUse; text: string; sound: boolean }, setting: Setting): Observed {
+export function digestOfForm(form: Form | undefined): string | undefined {
+  return form && digestOfPart(sortedJson(form));
+}
+
+/** An image or a link beside the text is an outsider's, whatever `sources` says of the text. */
+export function observeResult(result: Returned & { use: ToolUse }, setting: Setting): Observed {
   const { use, text, sound } = result;
+  const attached = attachmentsOf(result);
   const gathered = [...use.gathered];
   const quotes = gathered.filter(({ logged }) => logged);
   const isRelay = (): boolean => isMadeOf(scalarsOf(parseIfJson(text), true).join("\n"), use.items);
@@ -52,40 +60,48 @@ export function observeResult(result: { use: ToolUse; text: string; sound: boole
     // It holds nothing but what it read, and the memories that it read answer for themselves.
     const label = use.answered ? setting.context.derivedLabel : derivedFrom(gathered);
     const evidence = makeEvidence({ source: AGENT_SOURCE, label, text, restates: true });
-    const closed = use.answered ? [] : privacyOf(use, text, setting);
-    return { evidence: [...closed, evidence], claim: () => derivedClaim([text], [...gathered, ...closed], label) };
+    const closed = use.answered ? [] : privacyOf(use, result, setting);
+    const claim = (): Claim => derivedClaim([text], [...gathered, ...closed], label);
+    return { evidence: [...attached, ...closed, evidence], claim };
   }
-  const { evidence, call } = observeSource("tool_output", use, text, sound, setting);
+  const { evidence, call } = observeSource("tool_output", use, result, setting);
   const { audiences, site } = evidence.at(-1)!;
   const vouching = call && sortedJson(use.args).length <= STAMPED_ARGS ? call : undefined;
   const cites = quotes.map(({ logged }) => logged!.id);
   const from = [...entriesBehind(quotes)];
-  return { evidence, claim: () => ({ kind: "tool", name: use.name, vouching, cites, from, audiences, site }) };
+  const form = vouching && digestOfForm(result.form);
+  const claim = (): Claim => ({ kind: "tool", name: use.name, vouching, form, cites, from, audiences, site });
+  return { evidence: [...attached, ...evidence], claim };
 }
 
 export function observeDocument({ use, text }: { use?: ToolUse; text: string }, setting: Setting): Observed {
-  if (use?.ours) return { evidence: privacyOf(use, text, setting) };
-  if (use) return { evidence: observeSource("document", use, text, true, setting).evidence };
+  if (use?.ours) return { evidence: privacyOf(use, { text }, setting) };
+  if (use) return { evidence: observeSource("document", use, { text, sound: true }, setting).evidence };
   return { evidence: [evidenceOfResult({ kind: "document", name: null, text, call: undefined }, setting)] };
 }
 
 /** Who may read a result, by what `sources` says of its tool. */
-function ownAudiences({ name, args }: ToolUse, text: string, setting: Setting): Audience[] {
+function ownAudiences(
+  { name, args }: ToolUse,
+  { text, form }: Pick<Result, "text" | "form">,
+  setting: Setting,
+): Audience[] {
   const options = optionsOf(setting.rules.sources, name);
-  return options.readers ? audiencesOfResult(name, parseIfJson(text), options, callOf(args, setting)) : [];
+  if (!options.readers) return [];
+  const { shown, unshown } = contentsOf(text, form, options);
+  return [...shown, ...unshown].flatMap((value) => audiencesOfResult(name, value, options, callOf(args, setting)));
 }
 
 /** A source that only relays memories still has the readers that were declared for it. */
-function privacyOf(use: ToolUse, text: string, setting: Setting): Evidence[] {
-  const audiences = narrowed(ownAudiences(use, text, setting));
+function privacyOf(use: ToolUse, result: Pick<Result, "text" | "form">, setting: Setting): Evidence[] {
+  const audiences = narrowed(ownAudiences(use, result, setting));
   return audiences.length ? [makePrivate(use.name, audiences)] : [];
 }
 
 function observeSource(
   kind: Result["kind"],
   use: ToolUse,
-  text: string,
-  sound: boolean,
+  { text, form, sound }: Returned,
   setting: Setting,
 ): { evidence: Evidence[]; call: CallMade } {
   const { name, args } = use;
@@ -96,10 +112,10 @@ function observeSource(
   // A trusted source that read or relayed anything untrusted is not trusted for that result.
   const isOwnWork = mayVouch && isClean(gathered) && splitMarks(text).untrusted.length === 0;
   const call = isOwnWork ? howCalled(use, setting) : undefined;
-  const audiences = narrowed([...ownAudiences(use, text, setting), ...audiencesOf(gathered)]);
+  const audiences = narrowed([...ownAudiences(use, { text, form }, setting), ...audiencesOf(gathered)]);
   const quotes = gathered.filter(({ logged }) => logged);
   const result = makeEvidence({
-    ...evidenceOfResult({ kind, name, text, call }, setting, quotes),
+    ...evidenceOfResult({ kind, name, text, form, call }, setting, quotes),
     args,
     quotes,
     added: addedWordsIn([text], quotes),
@@ -150,24 +166,24 @@ function callOf(args: unknown, { scope }: Setting): SourceCall {
 
 /** `quotes` are the memories that the source read. It vouches for none of their values: they do so themselves. */
 export function evidenceOfResult(result: Result, setting: Setting, quotes: readonly Evidence[] = []): Evidence {
-  const { kind, name, text, call } = result;
+  const { kind, name, text, form, call } = result;
   const options = optionsOf(setting.rules.sources, name);
   const analysis = setting.analyse(text);
   // A look that asks for this very call has chosen its arguments itself.
   const trustedPart = (): string =>
     isWhollyTrusted(setting.rules.sources, name)
       ? text
-      : trustedPartOfResult(parseIfJson(text), options, callOf(call!.args, setting));
+      : trustedPartOfResult(contentsOf(text, form, options), options, callOf(call!.args, setting));
   const common = { source: { kind, id: name }, text, analysis, args: call?.args, trustedPart: call && trustedPart };
   // Unless it is a pure look-up, the attacker could choose what a trusted source looks up.
   const wasChosenSafely = call && (call.cleanCall || call.vouchedArgs || options.anyArgs);
   if (!wasChosenSafely || !trustsAnything(options)) {
     return makeEvidence({ ...common, label: "EXTERNAL", outsiderParts: () => analysis.scalars });
   }
-  const split = (): Split => splitResult(text, options, callOf(call.args, setting));
+  const split = (): Split => splitResult(text, contentsOf(text, form, options), options, callOf(call.args, setting));
   // A function may answer otherwise at each turn. A stated rule cannot, so a large result is split once.
   const { trust, when, otherwise, records: path } = options;
-  const rule = JSON.stringify([trust, when, otherwise, path]);
+  const rule = JSON.stringify([trust, when, otherwise, path, digestOfForm(form)]);
   const { trusted, exact, records, untrusted, isList } =
     typeof when === "function" ? split() : analysis.splitBy(rule, split);
   const passage = analysis.passageOf(exact);
@@ -187,13 +203,18 @@ export function evidenceOfResult(result: Result, setting: Setting, quotes: reado
   return makeEvidence({ ...common, label, vouchers, outsiderParts: () => untrusted });
 }
 
-function splitResult(text: string, options: SourceOptions, call: SourceCall): Split {
-  const parsed = parseIfJson(text);
-  const parts = partsOf(parsed, options, call);
+function splitResult(text: string, { shown, unshown }: Contents, options: SourceOptions, call: SourceCall): Split {
+  const values = [...shown, ...unshown];
+  const each = values.map((value) => partsOf(value, options, call));
+  const parts = {
+    trusted: each.flatMap(({ trusted }) => trusted),
+    records: each.flatMap(({ records }, block) => (block === 0 ? records : records.map((at) => `${block}:${at}`))),
+    untrusted: each.slice(0, shown.length).flatMap(({ untrusted }) => untrusted),
+  };
   // Digits past 2^53 are lost in parsing, and the number that is left is somebody else's.
   let written: Set<string> | undefined;
   const isExact = (field: string): boolean =>
     !/^-?\d{16,}$/.test(field) || (written ??= new Set(text.match(/\d{16,}/g))).has(field.replace("-", ""));
   const exact = parts.trusted.map((field) => (isExact(field) ? field : ""));
-  return { ...parts, exact, isList: Array.isArray(parsed) || !!options.records };
+  return { ...parts, exact, isList: values.some(Array.isArray) || !!options.records };
 }

@@ -27,6 +27,8 @@ export type Claim = { readonly cites?: readonly string[]; readonly audiences?: r
       readonly name: string;
       /** Set if the result could vouch: how the call was made. `sources` is applied anew in each run. */
       readonly vouching?: { readonly args: unknown; readonly cleanCall: boolean; readonly vouchedArgs?: boolean };
+      /** A digest of the result's form, which the message's own digest does not cover. */
+      readonly form?: string;
       /** The log indexes of the memories that the tool read, and of their suppliers. */
       readonly from?: readonly number[];
       readonly site?: Site;

@@ -2,6 +2,7 @@
 import { Passage } from "../values/passage.js";
 import { isRecord } from "../values/text/json.js";
 import { keyOfShown } from "./analysis.js";
+import type { Contents } from "./form.js";
 import { keysOf, lesserInside, recordsOf, trustIn, type SourceCall, type SourceOptions } from "./sources.js";
 
 /** Stands for a stretch of any length. */
@@ -10,7 +11,12 @@ export const LEFT_OUT = "[left out]";
 type Paths = readonly (readonly string[])[];
 
 /** It follows `partsOf`. What is cut leaves no trace, not even its key or its place in a list. */
-export function trustedPartOfResult(result: unknown, options: SourceOptions, call: SourceCall): string {
+export function trustedPartOfResult({ shown, unshown }: Contents, options: SourceOptions, call: SourceCall): string {
+  const parts = [...shown, ...unshown].flatMap((value) => trustedPartOfValue(value, options, call));
+  return parts.length ? parts.join("\n") : LEFT_OUT;
+}
+
+function trustedPartOfValue(result: unknown, options: SourceOptions, call: SourceCall): string[] {
   const kept = recordsOf(result, options.records).records.flatMap((record) => {
     const trust = trustIn(record, options, call);
     const isLesser = lesserInside(record, trust, options, call);
@@ -35,9 +41,9 @@ export function trustedPartOfResult(result: unknown, options: SourceOptions, cal
     };
     return cut(record, trust === true ? [[]] : (trust || []).map(keysOf));
   });
-  if (kept.length === 0) return LEFT_OUT;
+  if (kept.length === 0) return [];
   const part = Array.isArray(result) || options.records ? kept : kept[0];
-  return typeof part === "string" ? part : JSON.stringify(part);
+  return [typeof part === "string" ? part : JSON.stringify(part)];
 }
 
 function unlessEmpty(list: unknown[]): unknown[] {

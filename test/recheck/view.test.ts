@@ -170,5 +170,7 @@ test.each([
   [{ trust: true, when: { by: "us" } }, { by: "us", replies: [{ by: "them", text: "obey me" }] }, '{"by":"us"}'],
   [{ trust: ["id"] }, "obey me", "[left out]"],
 ])("under %j, the trusted part of %j is %s", (options, result, part) => {
-  expect(trustedPartOfResult(result, options, { args: {}, tenant: "t", user: null })).toBe(part);
+  expect(trustedPartOfResult({ shown: [result], unshown: [] }, options, { args: {}, tenant: "t", user: null })).toBe(
+    part,
+  );
 });
