@@ -1,7 +1,7 @@
 // The longest that each kind of work holds the event loop, in processor time, so that other processes do not count.
 import { setTimeout as sleep } from "node:timers/promises";
 import { LineageMemory } from "../index.js";
-import { addressOf, fill, rareWord } from "./data.js";
+import { addressOf, fill, prose, rareWord } from "./data.js";
 import { filledFolder } from "./filled.js";
 import { newFolder, sized, type Result } from "./measure.js";
 
@@ -25,6 +25,11 @@ export default async function stalls(): Promise<Result[]> {
   const memory = new LineageMemory({ sources: { absent: false }, path: filledFolder(count) });
   const store = memory.for({ configurable: {} });
   await fill(store, count, count + 500);
+  const leaver = memory.for({ configurable: { user_id: "leaver" } });
+  for (let from = 0; from < count / 5; from += 100) {
+    const numbers = Array.from({ length: 100 }, (_, i) => from + i);
+    await Promise.all(numbers.map((i) => leaver.put(["notes", "leaver"], `note${i}`, { text: prose(i) })));
+  }
   const works: Record<string, () => Promise<unknown>> = {
     "64 writes at once": () => fill(store, count + 500, count + 564),
     "a search by word": () => store.search(addressOf(0)[0], { query: rareWord(0) }),
@@ -32,6 +37,7 @@ export default async function stalls(): Promise<Result[]> {
     "`backup`": () => memory.transfer.backup(newFolder()),
     "`impact`": () => memory.lineage.impact({ source: "absent" }),
     "`erase`": () => memory.lineage.erase({ user: "absent" }),
+    "`erase` of a user with 2,000 more": () => memory.lineage.erase({ user: "leaver" }),
   };
   const results: Result[] = [];
   for (const [name, work] of Object.entries(works)) {

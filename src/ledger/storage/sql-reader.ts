@@ -24,7 +24,7 @@ export const readHead = (columns: Columns): string =>
 
 function selectsOf({
   columns,
-  siblings = "NULL",
+  siblings,
 }: Dialect): Record<"head" | "entry" | "item" | "whole" | "one" | "tree", string> {
   const [entry, item] = [columns(ENTRY), columns(ITEM)];
   const whole = `SELECT ${item}, ${entry}, (SELECT ${columns("checkpoint")} FROM memlineage_heads WHERE tenant = ?)`;

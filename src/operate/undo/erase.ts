@@ -14,8 +14,8 @@ import { TENANT, forTenant } from "../tenant.js";
 import { approvalsOn } from "./approvals.js";
 import { unseen } from "./unseen.js";
 
-/** How many entries one commit erases. */
-export const ERASURE_BATCH = 2000;
+/** How many entries one commit erases. On SQLite a commit holds the event loop. */
+export const ERASURE_BATCH = 250;
 /** These hold no words of a user's, and the log cannot be checked or undone without them. */
 const KEPT = ["certificate", "erasure", "revocation", "bans"];
 

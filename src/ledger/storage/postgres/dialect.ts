@@ -18,10 +18,7 @@ const WORDS: WordIndex = {
   }),
 };
 
-/**
- * A proof ends at a subtree that an earlier one passed through, so most need only these lowest levels. The hash of a
- * subtree lies in the row of its last leaf.
- */
+/** The hash of a subtree lies in the row of its last leaf. */
 const SIBLINGS = `(SELECT string_agg(substr(t.hashes, 32 * level + 1, 32), '' ORDER BY level)
   FROM generate_series(0, 5) level, LATERAL (SELECT hashes FROM memlineage_tree
     WHERE tenant = i.tenant AND idx = (i.idx # (1 << level)) | ((1 << level) - 1) OFFSET 0) t)`;

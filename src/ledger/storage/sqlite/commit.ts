@@ -24,6 +24,19 @@ const REFERRED_TO = "tenant = ? AND reference = (SELECT content FROM memlineage_
 const DROP_SHARED = `DELETE FROM memlineage_contents WHERE uses <= 1 AND ${REFERRED_TO}`;
 const RELEASE_SHARED = `UPDATE memlineage_contents SET uses = uses - 1 WHERE ${REFERRED_TO}`;
 
+const MOVE_TO_END = `REPLACE INTO memlineage_entries SELECT * FROM memlineage_entries
+  WHERE tenant = ? AND idx BETWEEN ? AND ? AND coalesce(octet_length(content), 0) < 4096`;
+
+/**
+ * An emptied row leaves a hole that SQLite never fills, as new rows go to the table's end. So where many rows of a
+ * stretch are emptied, as by retention, the whole stretch is moved there, which frees its pages.
+ */
+function closingHoles(tenant: string, erased: readonly number[]): sql.Statement | undefined {
+  const sorted = erased.toSorted((a, b) => a - b);
+  const [first = 0, last = Infinity] = [sorted[0], sorted.at(-1)];
+  return last - first < 4 * erased.length ? [MOVE_TO_END, [tenant, first, last]] : undefined;
+}
+
 export function setHead(tenant: string, { checkpoint, peaks, pages }: HeadRow): sql.Statement {
   return [UPSERT_HEAD, [checkpoint, peaks, pages, tenant]];
 }
@@ -50,6 +63,8 @@ export function writeRows(handle: Handle, words: WordBatches, tenant: string, st
     run(RELEASE_SHARED, tenant, tenant, index);
     run("UPDATE memlineage_entries SET salt = NULL, content = NULL WHERE tenant = ? AND idx = ?", tenant, index);
   }
+  const closing = closingHoles(tenant, erased);
+  if (closing) handle.run(closing);
   for (const { slot, namespace, index, born, terms, vectors } of items) {
     const item = handle.insert([ADD_ITEM, [tenant, slot, sql.encodeNamespace(namespace), index, born, terms.length]]);
     for (const vector of vectors) run(ADD_VECTOR, tenant, item, packed(vector));

@@ -7,9 +7,11 @@ import * as sql from "../sql.js";
 import { wordDigest } from "../word-digest.js";
 import type { Handle } from "./handle.js";
 
+/** A deletion sets off no merge, which would hold up its commit. Later batches merge its words away, as an erasure does. */
 export const WORD_TABLES = `
   CREATE VIRTUAL TABLE store.memlineage_words
     USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");
+  INSERT INTO memlineage_words (memlineage_words, rank) VALUES ('deletemerge', 0);
   CREATE TABLE store.memlineage_new_words (item INTEGER PRIMARY KEY, terms TEXT NOT NULL);`;
 
 /** A batch is indexed once the new words are this long. Each search reads through all that wait. */
