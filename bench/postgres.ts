@@ -43,7 +43,7 @@ async function measure(url: string): Promise<Result[]> {
     { work: "PostgreSQL get, again", ...(await both(8000, get(100))) },
     { work: "PostgreSQL search of a user's notes", ...(await both(2000, list)) },
     { work: "The same, by a word", ...(await both(600, find)), atMost: 1 },
-    { work: "PostgreSQL put", ...(await both(2000, put)), atMost: 2.5 },
+    { work: "PostgreSQL put", ...(await both(2000, put)), atMost: 2.2 },
   ];
   const many = (store: BaseStore, round: number) =>
     Promise.all(Array.from({ length: 64 }, (_, i) => put(store, 10_000 + 64 * round + i)));

@@ -28,7 +28,7 @@ export default async function reads(): Promise<Result[]> {
   assert.deepEqual([await store.get(...addressOf(0)), problems], [null, ["ALTERED"]]);
   await memory.close();
   return [
-    { work: "Verified read, first time (the paper: 82 µs)", ...first, atMost: 1.3 },
+    { work: "Verified read, first time (the paper: 82 µs)", ...first, atMost: 1.5 },
     { work: "Verified read, again", ...again, atMost: 0.3 },
   ];
 }

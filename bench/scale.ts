@@ -53,7 +53,10 @@ export default async function scale(): Promise<Result[]> {
     each(({ store }, i) => store.search(addressOf(i)[0])),
   );
   const byWord = each(({ store }, i) => store.search(addressOf(i)[0], { query: rareWord(i) }));
-  await compare("searching them by a word", 100, byWord, 1.5);
+  // At a million each search finds ten notes that are read for the first time. At 10,000 it finds hardly any, and the
+  // page is filled with notes that the listing has verified. The second round shows the search without that difference.
+  await compare("searching them by a word", 100, byWord, 2);
+  await compare("the same searches again", 100, byWord, 2);
   assert((await opened[0]!.memory.verify()).ok);
   return [
     ...results,

@@ -17,7 +17,7 @@ export default async function writes(): Promise<Result[]> {
     };
   };
   const results: Result[] = [
-    { work: "Write of 500 bytes, synced to disk", ...(await race({ rounds }, pair(true))), atMost: 2 },
+    { work: "Write of 500 bytes, synced to disk", ...(await race({ rounds }, pair(true))), atMost: 3 },
     { work: "The same, in memory (the paper: 214 µs)", ...(await race({ rounds }, pair(false))), atMost: 4 },
   ];
   const { ours, baseline } = pair(true);

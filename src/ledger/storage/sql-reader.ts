@@ -22,10 +22,17 @@ const optional = <T>(value: unknown, read: (value: unknown) => T): T | null => (
 export const readHead = (columns: Columns): string =>
   `SELECT ${columns("checkpoint, peaks, pages")} FROM memlineage_heads WHERE tenant = ?`;
 
-function selectsOf({
-  columns,
-  siblings,
-}: Dialect): Record<"head" | "entry" | "item" | "whole" | "one" | "tree", string> {
+/** The hash beside the item `i` at one level of the tree. A subtree's hash lies in the row of its last leaf. */
+function siblingAt(level: number): string {
+  const leaves = 2 ** level;
+  return `(SELECT substr(hashes, ${32 * level + 1}, 32) FROM memlineage_tree
+    WHERE tenant = i.tenant AND idx = ((i.idx | ${leaves}) - (i.idx & ${leaves})) | ${leaves - 1})`;
+}
+
+/** A proof ends at a subtree that an earlier one passed through, so most need only these, and no second statement. */
+const SIBLINGS = [0, 1, 2, 3].map(siblingAt).join(" || ");
+
+function selectsOf({ columns, blob }: Dialect): Record<"head" | "entry" | "item" | "whole" | "one" | "tree", string> {
   const [entry, item] = [columns(ENTRY), columns(ITEM)];
   const whole = `SELECT ${item}, ${entry}, (SELECT ${columns("checkpoint")} FROM memlineage_heads WHERE tenant = ?)`;
   return {
@@ -33,7 +40,7 @@ function selectsOf({
     entry: `SELECT ${entry} FROM memlineage_entries e WHERE e.tenant = ? AND`,
     item: `SELECT ${item}`,
     whole,
-    one: `${whole}, NULL, ${siblings} FROM memlineage_items i ${WITH_ENTRY} WHERE i.tenant = ? AND i.slot = ?`,
+    one: `${whole}, NULL, CAST(${SIBLINGS} AS ${blob}) FROM memlineage_items i ${WITH_ENTRY} WHERE i.tenant = ? AND i.slot = ?`,
     tree: `SELECT ${columns("idx, hashes")} FROM memlineage_tree WHERE tenant = ? AND idx`,
   };
 }

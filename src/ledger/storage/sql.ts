@@ -38,11 +38,8 @@ export interface Dialect {
   readonly columns: Columns;
   /** The part of an id or a tag that is indexed, where that is not all of it. */
   readonly narrowed?: (value: string) => string;
-  /**
-   * A column for the `siblings` of the item `i`. A proof ends at a subtree that an earlier one passed through, so most
-   * need only the lowest levels, and no second statement.
-   */
-  readonly siblings: string;
+  /** The name of the type for bytes. */
+  readonly blob: string;
   /** A store of an earlier format has none that can be used. */
   readonly words?: WordIndex;
   byVector(query: Query, tenant: string, meaning: Meaning, wanted: ItemQuery): Promise<RankedSql>;

@@ -18,13 +18,8 @@ const WORDS: WordIndex = {
   }),
 };
 
-/** The hash of a subtree lies in the row of its last leaf. */
-const SIBLINGS = `(SELECT string_agg(substr(t.hashes, 32 * level + 1, 32), '' ORDER BY level)
-  FROM generate_series(0, 5) level, LATERAL (SELECT hashes FROM memlineage_tree
-    WHERE tenant = i.tenant AND idx = (i.idx # (1 << level)) | ((1 << level) - 1) OFFSET 0) t)`;
-
 /** `pgvector` is the extension's schema. */
 export function dialectFor(pgvector: string, format: number): Dialect {
   const words = format < STORE_FORMAT ? undefined : WORDS;
-  return { columns: (list) => list, siblings: SIBLINGS, words, byVector: byVector(pgvector) };
+  return { columns: (list) => list, blob: "bytea", words, byVector: byVector(pgvector) };
 }

@@ -14,14 +14,6 @@ function columns(list: string): string {
 /** The part of an id or a tag that is indexed. All ids start with the same seven characters. */
 export const narrowed = (value: string): string => `substr(${value}, 8, 9)`;
 
-/** The hash of a subtree lies in the row of its last leaf. */
-function siblingAt(level: number): string {
-  const leaves = 2 ** level;
-  return `(SELECT hex(substr(hashes, ${32 * level + 1}, 32)) FROM memlineage_tree
-    WHERE tenant = i.tenant AND idx = ((i.idx | ${leaves}) - (i.idx & ${leaves})) | ${leaves - 1})`;
-}
-const siblings = `unhex(${[0, 1, 2, 3].map(siblingAt).join(" || ")})`;
-
 /** Formats 1 and 2. */
-export const EARLIER_DIALECT: Dialect = { columns, siblings, byVector };
+export const EARLIER_DIALECT: Dialect = { columns, blob: "BLOB", byVector };
 export const DIALECT: Dialect = { ...EARLIER_DIALECT, narrowed, words: WORDS };
