@@ -5,7 +5,7 @@ import { LineageMemory } from "../index.js";
 import { addressOf, gaussian } from "./data.js";
 import { newFolder, race, sized, speedUp, timed, type Result, type Work } from "./measure.js";
 
-export const DIMS = 384;
+const DIMS = 384;
 
 /** A text is the seed of its vector. */
 class Seeded extends Embeddings {
@@ -18,9 +18,9 @@ class Seeded extends Embeddings {
   }
 }
 
-export const index = { dims: DIMS, embeddings: new Seeded({}), fields: ["text"] };
+const index = { dims: DIMS, embeddings: new Seeded({}), fields: ["text"] };
 
-export async function fillEmbedded(store: BaseStore, from: number, to: number): Promise<void> {
+async function fillEmbedded(store: BaseStore, from: number, to: number): Promise<void> {
   for (; from < to; from += 250) {
     const puts = Array.from({ length: 250 }, (_, i) => {
       const [namespace, key] = addressOf(from + i);

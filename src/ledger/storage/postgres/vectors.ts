@@ -9,7 +9,7 @@ const MAX_NEAREST = 1000;
 const VECTORS_PER_RESULT = 4;
 const LEAST_VECTORS = 40;
 /** How many close vectors the index keeps in view as it walks. pgvector's 40 misses too many. */
-const EF_SEARCH = 200;
+const EF_SEARCH = 100;
 
 /** A vector of zeros scores 0. */
 function bestScore(pgvector: string): string {
