@@ -1,7 +1,7 @@
 // Search by meaning among more memories than are compared one by one.
 import { expect, test } from "@jest/globals";
 import { gaussian } from "../../bench/data.js";
-import { Sketch } from "../../src/ledger/storage/vectors/sketch.js";
+import { Sketch } from "../../src/ledger/storage/sqlite/sketch/sketch.js";
 import { cosine } from "../../src/values/text/vectors.js";
 import * as w from "../support/world.js";
 

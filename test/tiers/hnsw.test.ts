@@ -84,20 +84,22 @@ test.each([
   expect(await search(tenant(memory), 9000, {}, ["small"])).toEqual(nearest(9000, far.slice(0, 12)).slice(0, 10));
 });
 
-test("a store without the index is written and searched while one of its hosts builds it", async () => {
+test("a store without the index is written and searched while it is built, which outlasts the hosts", async () => {
   const { options, admin } = await storeOf(numbers(2100));
   const [warned, slow] = [w.warnings(), await connect(options.url)];
   await admin.query(`DROP INDEX ${INDEX}`);
   // A build cannot end while an older snapshot is open.
   await slow.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
-  const hosts = [tenant(opened(options)), tenant(opened(options))];
+  const memories = [opened(options), opened(options)];
+  const hosts = memories.map((memory) => tenant(memory));
   await Promise.all(hosts.map((host) => search(host, 1)));
   await until(admin, "SELECT 1 FROM pg_stat_progress_create_index WHERE datname = current_database()");
   await Promise.all(hosts.map((host, i) => add(host, [9000 + i])));
   expect([(await search(hosts[1], 9000))[0], (await admin.query(BUILT)).rowCount]).toEqual([9000, 0]);
+  await Promise.all(memories.map((memory) => memory.close()));
   await slow.query("COMMIT");
   await until(admin, BUILT);
-  expect([(await search(hosts[0], 9001))[0], warned]).toEqual([9001, []]);
+  expect([(await search(tenant(opened(options)), 9001))[0], warned]).toEqual([9001, []]);
 });
 
 test("a build that was cut short is done again, though not on a pool's only connection", async () => {

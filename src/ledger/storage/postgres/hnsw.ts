@@ -66,7 +66,7 @@ export async function ensureHnsw(clients: Clients, vectors: Vectors): Promise<vo
     const fix = `As the tables' owner, run: DROP INDEX IF EXISTS ${qualified}; and then: ${create("CONCURRENTLY")}`;
     warn(`Search by meaning compares every vector, because its index was not built (${why}). ${fix}`);
   };
-  if (isLarge && clients.hasOneConnection) return tell("the build would hold the pool's only connection");
+  if (clients.hasOneConnection) return tell("the build would hold the pool's only connection");
   clients.session((ask) => build(ask, vectors)).catch((error: Error) => tell(messageOf(error.cause ?? error)));
 }
 

@@ -9,7 +9,7 @@ import { toStored } from "../shared-content.js";
 import { SqlReader } from "../sql-reader.js";
 import * as sql from "../sql.js";
 import { oneAtATime } from "../turns.js";
-import { Sketches } from "../vectors/sketches.js";
+import { Sketches } from "./sketch/sketches.js";
 import { moveHead, setHead, writeRows } from "./commit.js";
 import { DIALECT, EARLIER_DIALECT } from "./dialect.js";
 import { Handle } from "./handle.js";

@@ -2,8 +2,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { chunks, hex } from "../../../bytes.js";
 import { under, type Dialect, type Query, type RankedSql, type Statement } from "../sql.js";
-import { unit } from "../vectors/quantiser.js";
-import type { VectorSource } from "../vectors/sketches.js";
+import { unit } from "./sketch/quantiser.js";
+import type { VectorSource } from "./sketch/sketches.js";
 
 const PAGE = 500;
 const OF_SIZE = "typeof(v.vector) = 'blob' AND length(v.vector) = ?";
@@ -81,7 +81,7 @@ export function vectorsIn(query: Query): VectorSource {
         vector: unpacked(stored),
       }));
     },
-    async count(_tenant, ids) {
+    async count(ids) {
       const select = "SELECT count(*) FROM json_each(?) j CROSS JOIN memlineage_vectors v ON v.id = j.value";
       return Number((await query(select, [JSON.stringify(ids)]))[0]![0]);
     },

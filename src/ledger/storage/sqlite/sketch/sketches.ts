@@ -1,8 +1,8 @@
 // Keeps each tenant's sketch in step with the database, which other processes write too.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import type { ItemQuery } from "../port.js";
-import { encodeNamespace, under, type Query } from "../sql.js";
+import type { ItemQuery } from "../../port.js";
+import { encodeNamespace, under, type Query } from "../../sql.js";
 import { Sketch, type Shortlist, type VectorRow } from "./sketch.js";
 
 /** Up to this many items, comparing with each is as quick. */
@@ -13,12 +13,12 @@ const PAGE = 500;
 /** A process that searches once should not pay for the whole sketch. Searches are exact until it is complete. */
 const PAGES_PER_SEARCH = 40;
 
-/** A back end's stored vectors. Within a tenant, a vector that is committed later has a higher id. */
+/** The stored vectors. Within a tenant, a vector that is committed later has a higher id. */
 export interface VectorSource {
   /** In the order of their ids. */
   after(tenant: string, dims: number, id: number, limit: number): Promise<VectorRow[]>;
   /** How many of these are still there. */
-  count(tenant: string, ids: readonly number[]): Promise<number>;
+  count(ids: readonly number[]): Promise<number>;
   /** All of them, in order. */
   ids(tenant: string): Promise<number[]>;
 }
@@ -49,7 +49,7 @@ export class Sketches {
     // Deleted vectors matter when they may have become half of the sketch, and when they set the bar.
     if (kept.sketch.count <= 2 * kept.swept) {
       const found = find();
-      if ((await this.source.count(tenant, found.leaders)) === found.leaders.length) return found;
+      if ((await this.source.count(found.leaders)) === found.leaders.length) return found;
     }
     const { lastId } = kept.sketch;
     kept.sketch.keepOnly(await this.source.ids(tenant), lastId);

@@ -15,8 +15,6 @@ export interface VectorRow {
 export interface Shortlist {
   /** The items that may be among the nearest. */
   readonly items: number[];
-  /** The ids of their vectors that may be. */
-  readonly ids: number[];
   /** The ids of the vectors that set the bar for them. */
   readonly leaders: number[];
 }
@@ -69,7 +67,7 @@ export class Sketch {
     const { table, spread } = this.#quantiser.tableFor(unit(query));
     const [codes, fields, bytes] = [this.#codes, this.#fields, this.#quantiser.bytes];
     const leaders: { id: number; item: number; estimate: number }[] = [];
-    const close: { id: number; item: number; atBest: number }[] = [];
+    const close: { item: number; atBest: number }[] = [];
     let bar = -Infinity;
     for (let row = 0; row < this.count; row++) {
       const at = FIELDS * row;
@@ -78,7 +76,7 @@ export class Sketch {
       const atBest = estimate + MARGIN * spread * fields[at + ERROR]!;
       if (atBest < bar) continue;
       const item = fields[at + ITEM]!;
-      close.push({ id: fields[at + ID]!, item, atBest });
+      close.push({ item, atBest });
       // An item with several vectors leads once.
       if (estimate <= bar || leaders.some((leader) => leader.item === item)) continue;
       leaders.splice(leaders.findLastIndex((leader) => leader.estimate > estimate) + 1, 0, {
@@ -91,7 +89,7 @@ export class Sketch {
     }
     const kept = close.filter(({ atBest }) => atBest >= bar);
     const items = [...new Set(kept.map(({ item }) => item))];
-    return { items, ids: kept.map(({ id }) => id), leaders: leaders.map(({ id }) => id) };
+    return { items, leaders: leaders.map(({ id }) => id) };
   }
 
   #codeAt(row: number): Uint8Array {
