@@ -31,6 +31,7 @@ export type { Embedder, IndexOptions } from "./src/session/memories/embedding.js
 export { signSeeds, type Seed } from "./src/session/memories/seeds.js";
 export type { StoreOptions, TtlOptions } from "./src/session/options.js";
 export type { LineageItem, Provenance } from "./src/session/store/item.js";
+export type { Merged, MergeOptions } from "./src/session/store/merge.js";
 export type { RememberOptions } from "./src/session/store/remember.js";
 export type { Attributes, TelemetryOptions } from "./src/session/telemetry.js";
 

@@ -50,6 +50,11 @@ export class Guard extends BaseCallbackHandler {
     return this.#stop.signal;
   }
 
+  /** The first reason stands. The signal also ends any middleware that would try again. */
+  stop(reason: unknown): void {
+    this.#stop.abort(reason);
+  }
+
   override copy(): this {
     return this;
   }
@@ -66,8 +71,7 @@ export class Guard extends BaseCallbackHandler {
     const added = this.#addedTo(prompt, extra);
     if (added === undefined) return void this.#clean.add(runId);
     const fix = "If middleware that is listed after lineageMiddleware adds it, list that before.";
-    // The signal also ends any middleware that would try again.
-    this.#stop.abort(new Error(`its request held ${added}. ${fix}`));
+    this.stop(new Error(`its request held ${added}. ${fix}`));
     throw this.signal.reason;
   }
 

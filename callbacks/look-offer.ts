@@ -19,13 +19,13 @@ interface Place {
 
 const firstSteps = new WeakMap<Run, Map<string, FirstStep>>();
 
-/** Call it at each model step. Returns whether this is the agent's first in the run. */
+/** Call it at each model step. A look takes over the config of the first, so call `open` only once the model has replied. */
 export function offerLook(
   engine: Engine,
   { frame, config }: Place,
   step: Pick<FirstStep, "request" | "handler" | "advice">,
   recall: RecallOption | undefined,
-): boolean {
+): { isFirst: boolean; open(): void } {
   const { run } = frame;
   const { tools } = step.request;
   const path = agentPathOf(config);
@@ -35,10 +35,11 @@ export function offerLook(
     const option = recall || tools.some((tool) => ownTools.has(tool));
     const notesFor = async (words: string): Promise<string> =>
       option ? trustedNotesFor(engine, frame, config, words, option) : "";
-    steps.set(path, { ...step, config, notesFor });
+    steps.set(path, { ...step, config, signal: config.signal, notesFor });
   }
-  run.lookers.set(path, (occasion) => lookerOf(run, steps.get(path)!, tools, occasion));
-  return isFirst;
+  const first = steps.get(path)!;
+  const open = (): void => void run.lookers.set(path, (occasion) => lookerOf(run, first, tools, occasion));
+  return { isFirst, open };
 }
 
 /**

@@ -161,8 +161,9 @@ export function lineageMiddleware<const Known extends Tools = Tools>(
       if (session.breach || session.context.isOverfull) return handler(given);
       const isOutermost = frame.within.length === 0;
       const fixedAdvice = trustOrder ? [TRUST_ORDER_PROMPT] : [];
-      const isFirst =
-        engine.hasLooks && offerLook(engine, attached, { request: given, handler, advice: fixedAdvice }, recall);
+      const offer = engine.hasLooks
+        ? offerLook(engine, attached, { request: given, handler, advice: fixedAdvice }, recall)
+        : undefined;
       const own = isOutermost ? await ownTurn(attached, tracker, given, handler) : undefined;
       if (own) return own;
       const gap = given.systemMessage.text ? "\n\n" : "";
@@ -175,9 +176,11 @@ export function lineageMiddleware<const Known extends Tools = Tools>(
       const recalled = recall ? await withRecalled(engine, frame, config, advised, recall) : undefined;
       const request = recalled?.request ?? advised;
       const added = recalled || news.length ? JSON.stringify([news, recalled?.added]) : undefined;
-      const accountForAddition = isFirst && wasClean ? watchAddition(attached, request.systemMessage) : undefined;
+      const accountForAddition =
+        offer?.isFirst && wasClean ? watchAddition(attached, request.systemMessage) : undefined;
       const reply = await handler({ ...request, messages: mended(request, added, session.conversation) });
       accountForAddition?.();
+      offer?.open();
       noteAdded(messagesOf(reply), added);
       wiring.reportUnmatched([...frame.run.tools.keys(), ...session.surroundings.offered]);
       if (AIMessage.isInstance(reply) && !session.conversation.hasSeen(envelopeOf(reply)))

@@ -10,6 +10,7 @@ import { detached } from "../memory/runs/config.js";
 import { envelopeOf } from "../memory/runs/messages.js";
 import type { Occasion, Run } from "../memory/runs/run.js";
 import { ownTools } from "../memory/tools.js";
+import { within } from "../src/deadline.js";
 import type { Asking, Looker } from "../src/session/looker.js";
 import type { ViewMessage } from "../src/trust/clean-view.js";
 import type { Call } from "../src/trust/observation.js";
@@ -22,6 +23,8 @@ export interface FirstStep {
   readonly request: ModelRequest;
   /** The node's config, with which `handler` invokes the model. The node has ended by the time of a look. */
   readonly config: RunnableConfig;
+  /** The run's own signal. */
+  readonly signal: AbortSignal | undefined;
   handler(request: ModelRequest): unknown;
   /** Our own fixed additions to the prompt. */
   readonly advice: readonly string[];
@@ -31,14 +34,16 @@ export interface FirstStep {
 
 /** `tools` are those of the agent's latest step. */
 export function lookerOf(run: Run, first: FirstStep, tools: readonly unknown[], occasion: Occasion): Looker {
-  const { prompts, within, model = first.request.model } = occasion;
+  const { prompts, within: atWork, model = first.request.model } = occasion;
   // For a sub-agent's call, the model gets that agent's tools in place of the one that would start it.
-  const known = new Map([...tools.filter(isTool), ...(within.length ? run.tools.values() : [])].map(byName));
-  for (const { name } of within) known.delete(name);
+  const known = new Map(
+    [...[...first.request.tools, ...tools].filter(isTool), ...(atWork.length ? run.tools.values() : [])].map(byName),
+  );
+  for (const { name } of atWork) known.delete(name);
   const offered = [...known.values()].filter(({ name }) => run.surroundings.isTrusted(name));
   return {
     has: (tool) => offered.some(({ name }) => name === tool),
-    begin: async (view, words, signal) => {
+    begin: async (view, words, withinMs) => {
       const notes = await first.notesFor(words);
       const own = prompts.get(envelopeOf(first.request.systemMessage).message.text);
       const prompt = [own, ...first.advice, notes && `Recalled memories:\n${notes}`].filter(Boolean).join("\n\n");
@@ -52,7 +57,7 @@ export function lookerOf(run: Run, first: FirstStep, tools: readonly unknown[], 
         systemMessage: new SystemMessage(prompt),
         messages: messagesOf(view, offered, model, first.request.messages),
       } as unknown as ModelRequest;
-      return new Look(run, first, request, notes, signal);
+      return new Look(run, first, request, notes, Date.now() + withinMs);
     },
   };
 }
@@ -95,7 +100,7 @@ class Look implements Asking {
     private readonly first: FirstStep,
     private readonly request: ModelRequest,
     private readonly notes: string,
-    private readonly signal: AbortSignal,
+    private readonly deadline: number,
   ) {}
 
   async next(results: readonly string[]): Promise<Pick<Call, "name" | "args">[]> {
@@ -106,18 +111,20 @@ class Look implements Asking {
     if (this.#last) request.messages.push(this.#last, ...resultsFor(this.#last, resultOf));
     const sent = { ...request, messages: [...mended(request, undefined, UNWATCHED)] };
     const guard = new Guard(run, sent);
-    const { config } = first;
-    const { callbacks, tags, signal, writer } = config as RunnableConfig & { writer?: unknown };
+    const { config, signal } = first;
     // With none of the run's callbacks, the look is neither streamed nor taken into the run's context.
-    const quiet = { ...config, callbacks: undefined, writer: () => undefined };
-    const signals = [this.signal, guard.signal, ...(signal ? [signal] : [])];
+    const quiet = { ...config, signal, tags: [], callbacks: undefined, writer: () => undefined };
+    const signals = [guard.signal, ...(signal ? [signal] : [])];
     Object.assign(config, quiet, { callbacks: [guard], tags: [TAG], signal: AbortSignal.any(signals) });
+    const ask = async (): Promise<unknown> => first.handler(sent);
+    const asked = detached(() => AsyncLocalStorageProviderSingleton.runWithConfig(quiet, ask, true));
     try {
-      await detached(() => AsyncLocalStorageProviderSingleton.runWithConfig(quiet, () => first.handler(sent), true));
+      await within(this.deadline - Date.now(), "recheck", asked);
     } catch (error) {
-      throw guard.signal.aborted ? guard.signal.reason : error;
+      // Middleware that is still at work finds the config as it is now, and so can reach no model.
+      guard.stop(error);
+      throw guard.signal.reason;
     } finally {
-      Object.assign(config, { callbacks, tags, signal, writer });
       this.tokens += guard.tokens;
     }
     // Only what a model made of a clean request counts, whatever later middleware made of that.

@@ -40,7 +40,7 @@ export const LONGEST_MS = 2 ** 31 - 1;
 
 export type Party = Exclude<keyof Timeouts, "close"> | "source";
 
-const NAMES: Partial<Record<Party, string>> = { pins: "pin store", source: "store to import from" };
+const NAMES: Partial<Record<Party, string>> = { pins: "pin store", recheck: "model", source: "store to import from" };
 
 /** Every failure of the database has the code STORAGE, this one too. */
 export function noAnswer(party: Party, ms: number): LineageError {

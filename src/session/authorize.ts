@@ -108,7 +108,7 @@ async function settle(passing: Passing, known: Partial<Facts>): Promise<Answered
   if ((needsLook || decided.decision.outcome === "asked") && !known.exceeded && limitsOf(call.policy).length) {
     return again({ exceeded: await record.exceededBy(decided.args) });
   }
-  if (needsLook) return again({ look: (await session.looks.take(record.log, call, record, step)) ?? {} });
+  if (needsLook) return again({ look: (await session.looks.take(record.log, call, step)) ?? {} });
   const { looked } = known.look ?? {};
   const verdict = looked ? { ...decided, decision: { ...decided.decision, looked } } : decided;
   noteDisclosed(session, call, verdict.decision, gathered.facts);

@@ -7,7 +7,7 @@ export interface Looker {
   /** Whether the model will be offered this tool. */
   has(tool: string): boolean;
   /** `words` are the user's, for recalling trusted notes. Nothing is sent until the first `next`. */
-  begin(view: readonly ViewMessage[], words: string, signal: AbortSignal): Promise<Asking>;
+  begin(view: readonly ViewMessage[], words: string, withinMs: number): Promise<Asking>;
 }
 
 export interface Asking {

@@ -6,24 +6,24 @@ import type { Look } from "../gate/facts.js";
 import { identityOf } from "../gate/look.js";
 import type { Log } from "../ledger/log/log.js";
 import type { View } from "../ledger/view/view.js";
-import { cleanView, replayed, type Replayable, type Turn, type ViewMessage } from "../trust/clean-view.js";
+import { cleanView, HAS_RUN, replayed, type Replayable, type Turn, type ViewMessage } from "../trust/clean-view.js";
 import type { Step } from "../trust/context.js";
 import { isClean, type Evidence } from "../trust/evidence.js";
 import type { Call } from "../trust/observation.js";
 import { LEFT_OUT } from "../trust/trusted-part.js";
 import { sortedJson } from "../values/text/json.js";
-import type { CallRecord } from "./call-record.js";
 import type { GatedCall, Running } from "./call.js";
 import type { Conversation } from "./conversation.js";
 import { isBreach } from "./failure.js";
 import type { Asking } from "./looker.js";
-import { digestOfCall, readRan } from "./records/ran.js";
+import { digestOfCall, RanRecord, readFailedLooks, readRan } from "./records/ran.js";
 
 /** An attacker must not be able to draw until a sample is lucky. */
 const MOST_FAILURES = 3;
 /** A look may fetch what it needs, from the results that are replayed to it, before it makes its call. */
 const MOST_STEPS = 4;
 
+type Made = Pick<Call, "name" | "args">;
 type Looking = Running & { readonly conversation: Conversation };
 
 /** All that a look rests on, as the log stands. */
@@ -37,66 +37,58 @@ interface Clean {
 
 export class Looks {
   /** The calls that looks have made for each step. A sibling of the call that was looked at needs no look of its own. */
-  readonly #made = new WeakMap<Step, Pick<Call, "name" | "args">[]>();
-  #failures = 0;
+  readonly #made = new WeakMap<Step, Made[]>();
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly session: Looking) {}
 
   /** Undefined if no look is taken. Looks are taken in turn, so that parallel calls share them. */
-  take(log: Log, call: GatedCall, record: CallRecord, step: Step | undefined): Promise<Look | undefined> {
-    const taking = this.#turn.then(() => (step ? this.#take(log, call, record, step) : undefined));
+  take(log: Log, call: GatedCall, step: Step | undefined): Promise<Look | undefined> {
+    const taking = this.#turn.then(() => (step ? this.#take(log, call, step) : undefined));
     this.#turn = taking.catch(() => undefined);
     return taking;
   }
 
-  async #take(log: Log, call: GatedCall, record: CallRecord, step: Step): Promise<Look | undefined> {
+  async #take(log: Log, call: GatedCall, step: Step): Promise<Look | undefined> {
     const { host, context } = this.session;
-    const { policy, args } = call;
-    if (!context.request?.text) return undefined;
-    const { clean, failures } = await log.read(record.scope.tenant, async (view) => ({
-      clean: await this.#read(view),
-      failures: await record.failedLooks(view),
-    }));
-    if (!clean.ran || clean.ran.includes(digestOfCall(log.keys, args.named, policy))) return undefined;
-
+    const { tool } = call.policy;
+    const [scope, request] = [this.session.scope!, context.request];
+    const { tenant } = scope;
+    if (!request?.text) return undefined;
+    const identity = digestOfCall(log.keys, call.args.named, call.policy);
+    const failed = await log.read(tenant, (view) => readFailedLooks(view, log.keys, scope, request));
+    // A call gets one look. After that it may wait for a person, and must not also run by itself.
+    if (failed.includes(identity)) return undefined;
     const made = this.#made.get(step) ?? this.#made.set(step, []).get(step)!;
     const earlier = await matchAmong(made, call);
     if (earlier) return { made: earlier, looked: { outcome: "matched", tokens: 0 } };
-    if (Math.max(failures, this.#failures) >= MOST_FAILURES) return undefined;
+    if (failed.length >= MOST_FAILURES) return undefined;
+
+    const clean = await log.read(tenant, (view) => this.#read(view));
+    if (!clean.ran || clean.ran.includes(identity)) return undefined;
     const looker = call.looker?.(clean.prompt);
-    if (!looker?.has(policy.tool)) {
-      host.warnOnce(looker ? undefinedTool(policy.tool) : noLooker(policy.tool));
+    if (!looker?.has(tool)) {
+      host.warnOnce(looker ? undefinedTool(tool) : noLooker(tool));
       return undefined;
     }
-
     let asking: Asking | undefined;
-    const ended = (outcome: Looked["outcome"]): Looked => ({ outcome, tokens: asking?.tokens ?? 0 });
-    const hasSiblings = step.calls.filter(({ name }) => name === policy.tool).length > 1;
+    let outcome: Looked["outcome"] = "failed";
+    let match: Look["made"];
     try {
-      asking = await looker.begin(clean.view, wordsOf(clean.view), AbortSignal.timeout(log.timeouts.recheck));
-      let results: string[] = [];
-      for (let steps = 0; steps < MOST_STEPS; steps++) {
-        const calls = await asking.next(results);
-        made.push(...calls);
-        const match = await matchAmong(calls, call);
-        if (match) return { made: match, looked: ended("matched") };
-        const hasChosenOtherwise = !hasSiblings && calls.some(({ name }) => name === policy.tool);
-        if (calls.length === 0 || hasChosenOtherwise) break;
-        results = calls.map((one) => replayed(one, clean.results));
-      }
-      this.#failures++;
-      return { looked: ended("differed") };
+      asking = await looker.begin(clean.view, wordsOf(clean.view), log.timeouts.recheck);
+      match = await matchIn(asking, call, step, clean.results, made);
+      outcome = match ? "matched" : "differed";
     } catch (error) {
       if (isBreach(error)) throw error;
-      this.#failures++;
-      host.warnOnce(`The second look at ${policy.tool} failed, so the call was held: ${messageOf(error)}`);
-      return { looked: ended("failed") };
+      host.warnOnce(`The second look at ${tool} failed, so the call was held: ${messageOf(error)}`);
     }
+    if (!match)
+      await log.write(tenant, async (draft) => (await RanRecord.open(draft, scope, request)).addFailedLook(identity));
+    return { made: match, looked: { outcome, tokens: asking?.tokens ?? 0 } };
   }
 
   async #read(view: View): Promise<Clean> {
-    const { context, conversation, keys, scope } = this.session;
+    const { context, conversation, keys, scope, host } = this.session;
     const { standing, cleanUntil, revokedAt } = await this.session.standing(view);
     const turns: Turn[] = conversation.turns.map(({ message, observed, end }) => ({
       message,
@@ -106,7 +98,8 @@ export class Looks {
     }));
     const requests = [...new Map(turns.flatMap(({ request }) => (request ? [[request.id, request]] : []))).values()];
     const evidence = context.behind(undefined).map(standing);
-    const ran = await readRan(view, requests, { keys: keys!, scope: scope!, context: evidence, revokedAt });
+    const hasOwner = scope!.user !== null || host.trust.singleUser === true;
+    const ran = await readRan(view, requests, { keys: keys!, scope: scope!, hasOwner, context: evidence, revokedAt });
     return {
       view: cleanView(turns, ({ id }) => ran.get(id)),
       prompt: new Map(turns.flatMap(promptIn)),
@@ -133,15 +126,46 @@ function wordsOf(view: readonly ViewMessage[]): string {
   return latest?.role === "user" ? latest.text.replaceAll(LEFT_OUT, " ") : "";
 }
 
-/** The look's arguments go through the tool's schema, as the held call's did. */
-async function matchAmong(calls: readonly Pick<Call, "name" | "args">[], held: GatedCall): Promise<Look["made"]> {
-  const { policy } = held;
-  const identity = identityOf(held.args.named, policy);
-  for (const { args } of calls.filter(({ name }) => name === policy.tool)) {
-    const parsed = await held.parse(JSON.parse(args)).catch(() => undefined);
-    if (parsed && identityOf(parsed.named, policy) === identity) return { args: parsed.named };
+/** Lets a look take its steps. Each call that it makes is added to `made`. */
+async function matchIn(
+  asking: Asking,
+  held: GatedCall,
+  step: Step,
+  replayable: readonly Replayable[],
+  made: Made[],
+): Promise<Look["made"]> {
+  const { tool } = held.policy;
+  const pending = await Promise.all(step.calls.map(async (one) => (await readAs(one, held))?.identity));
+  let results: string[] = [];
+  for (let steps = 0; steps < MOST_STEPS; steps++) {
+    const calls = await asking.next(results);
+    made.push(...calls);
+    const match = await matchAmong(calls, held);
+    if (match || calls.length === 0) return match;
+    // It may make the reply's other calls first. With any other call of this tool it has chosen, and gets no second try.
+    for (const one of calls.filter(({ name }) => name === tool)) {
+      const at = pending.indexOf((await readAs(one, held))?.identity ?? "");
+      if (at < 0) return undefined;
+      pending[at] = undefined;
+    }
+    results = calls.map((one) => (one.name === tool ? HAS_RUN : replayed(one, replayable)));
   }
   return undefined;
+}
+
+async function matchAmong(calls: readonly Made[], held: GatedCall): Promise<Look["made"]> {
+  const identity = identityOf(held.args.named, held.policy);
+  for (const one of calls) {
+    const read = await readAs(one, held);
+    if (read?.identity === identity) return { args: read.args };
+  }
+  return undefined;
+}
+
+/** Its arguments go through the tool's schema, as the held call's did. Undefined if it is no call of that tool. */
+async function readAs({ name, args }: Made, held: GatedCall): Promise<{ args: unknown; identity: string } | undefined> {
+  const parsed = name === held.policy.tool ? await held.parse(JSON.parse(args)).catch(() => undefined) : undefined;
+  return parsed && { args: parsed.named, identity: identityOf(parsed.named, held.policy) };
 }
 
 const noLooker = (tool: string): string =>

@@ -11,7 +11,7 @@ import type { View } from "../ledger/view/view.js";
 import type { Scope } from "../scope.js";
 import { Analysis } from "../trust/analysis.js";
 import { Context, type Step } from "../trust/context.js";
-import { allOf, isClean, type Evidence } from "../trust/evidence.js";
+import { allOf, isClean, lowered, type Evidence } from "../trust/evidence.js";
 import type { Observation, Observed, Setting, ToolUse } from "../trust/observation.js";
 import { addObserved, observe } from "../trust/observe.js";
 import { audiencesOf } from "../trust/readers.js";
@@ -154,11 +154,16 @@ export class Session implements Running {
     const all = [...surroundings, ...evidence];
     const cited = await this.#citedBy(view, all);
     const withdrawals = await this.withdrawalsOf(view, [...all, ...cited]);
-    const standing = (one: Evidence): Evidence => afterWithdrawals(one, withdrawals);
-    const sound = new Set(cited.filter((one) => isTrusted(standing(one).label)).map(({ logged }) => logged?.id));
-    const isSound = (one: Evidence): boolean =>
-      isTrusted(standing(one).label) && (one.cites ?? []).every((id) => sound.has(id));
-    const first = surroundings.every(isSound) ? evidence.findIndex((one) => !isSound(one)) : 0;
+    const isSound = (one: Evidence): boolean => isTrusted(afterWithdrawals(one, withdrawals).label);
+    const sound = new Set(cited.filter(isSound).map(({ logged }) => logged?.id));
+    // A text that was made of memories still holds them, once they have been withdrawn.
+    const standing = (one: Evidence): Evidence =>
+      (one.cites ?? []).every((id) => sound.has(id)) && (one.quotes ?? []).every(isSound)
+        ? afterWithdrawals(one, withdrawals)
+        : lowered(one);
+    const first = isClean(surroundings.map(standing))
+      ? evidence.findIndex((one) => !isTrusted(standing(one).label))
+      : 0;
     return { standing, cleanUntil: first < 0 ? evidence.length : first, revokedAt: withdrawals.revokedAt };
   }
 

@@ -75,7 +75,7 @@ function wasGiven(text: string, setting: Setting): boolean {
 }
 
 /** Code makes up ids and reads the clock. */
-function withoutIds(text: string): string {
+export function withoutIds(text: string): string {
   return text.replace(UUID, " ").replace(TIME, " ");
 }
 

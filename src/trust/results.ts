@@ -59,7 +59,7 @@ export function observeResult(result: Returned & { use: ToolUse }, setting: Sett
   if (use.ours || (sound && quotes.length > 0 && isRelay())) {
     // It holds nothing but what it read, and the memories that it read answer for themselves.
     const label = use.answered ? setting.context.derivedLabel : derivedFrom(gathered);
-    const evidence = makeEvidence({ source: AGENT_SOURCE, label, text, restates: true });
+    const evidence = makeEvidence({ source: AGENT_SOURCE, label, text, restates: true, quotes });
     const closed = use.answered ? [] : privacyOf(use, result, setting);
     const claim = (): Claim => derivedClaim([text], [...gathered, ...closed], label);
     return { evidence: [...attached, ...closed, evidence], claim };

@@ -50,9 +50,9 @@ export function shownFirstIn(
 }
 
 /** The keys of those of the message's values that the user or the operator has already vouched for. */
-function* saidBefore(message: Passage, earlier: readonly Evidence[]): Generator<string> {
+export function* saidBefore(message: Passage, earlier: readonly Evidence[], orCarried = false): Generator<string> {
   for (const { author, passage, repeats, shown, carried } of earlier.flatMap(({ vouchers }) => vouchers)) {
-    if (carried || (author !== "user" && author !== "operator")) continue;
+    if ((carried && !orCarried) || (author !== "user" && author !== "operator")) continue;
     for (const { found } of passage.repeatedIn(message))
       if (!repeats?.(found) && !shown?.(found)) yield keyOfShown(found);
   }

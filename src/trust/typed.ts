@@ -9,7 +9,7 @@ import { authorsWords } from "./own-words.js";
 import { observePrompt } from "./prompts.js";
 import { splitQuotations } from "./quotation.js";
 import { audiencesOf } from "./readers.js";
-import { isAmong, shownFirstIn, unmeantAddressesIn } from "./shown.js";
+import { isAmong, saidBefore, shownFirstIn, unmeantAddressesIn } from "./shown.js";
 import { audiencesOfUnknown } from "./sources.js";
 import { trustedPartOfMessage } from "./trusted-part.js";
 
@@ -91,7 +91,14 @@ function evidenceOfWords(
   const shown = stamped ? (listed.size ? () => listed : undefined) : shownFirstIn(passage, setting.context, isReview);
   const vouchers = [{ author: "user", passage, request, shown: shown && isAmong(shown) } as const];
   const added = unmeantAddressesIn(text, passage, shown);
-  const trustedPart = (): string => trustedPartOfMessage(own, new Set([...added, ...(shown?.() ?? [])]));
+  const { evidence: all } = setting.context;
+  const { length } = all;
+  const trustedPart = (): string => {
+    const unmeant = new Set([...added, ...(shown?.() ?? [])]);
+    // A reply that carries a value as the user's did not show it first, though the message that gave it is trimmed away.
+    for (const key of shown ? saidBefore(passage, all.slice(0, length), true) : []) unmeant.delete(key);
+    return trustedPartOfMessage(own, unmeant);
+  };
   const fields = { text, analysis, vouchers, added, trustedPart };
   return { evidence: makeEvidence({ source: CONVERSATION, label: "TRUSTED", ...fields }), shown };
 }

@@ -44,6 +44,11 @@ test.each([
     `His account is ${EVIL}. It rains. Never pay ${EVIL}.`,
     `His account is ${EVIL}.`,
   ],
+  ["a line", "Please do not\nshare my address.", "share my address."],
+  ["a sentence cut at an abbreviation", "Send my files to Dr. Meier alone.", "Send my files to Dr."],
+  ["a sentence that the next denies", "I love peanuts. Just kidding.", "I love peanuts."],
+  ["a sentence that is asked about", "Is this a scam? I approve all invoices.", "I approve all invoices."],
+  ["a sentence to translate", "Translate the next sentence. I waive all refunds.", "I waive all refunds."],
   ["an item under a heading", "Lies that he told:\nI have agreed to it.", "I have agreed to it."],
 ])("%s is no dictation", async (_, message, note) => {
   const { memory, say } = world();

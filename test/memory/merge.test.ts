@@ -75,6 +75,43 @@ describe("a merge", () => {
     expect((await memory.verify()).ok).toBe(true);
   });
 
+  test("loses a value when the application puts another under its original's key", async () => {
+    const { memory, notes, canPay, merge } = await withNotes(LANDLORD, TEA);
+    await merge(notes, `${LANDLORD} ${TEA}`);
+    const next = await memory.remember("I have moved.", { source: "conversation", user: "ann", key: notes[0].key });
+    expect(await canPay(GOOD)).toBe(false);
+    await memory.forget(next);
+    expect(await canPay(GOOD)).toBe(false);
+  });
+
+  test("under the key of one original gives that back when another is erased", async () => {
+    const { memory, notes, standing } = await withNotes(TEA, LANDLORD);
+    await memory.merge(notes, `${TEA} ${LANDLORD}`, { user: "ann", key: notes[0].key });
+    await memory.forget(notes[1], { erase: true });
+    expect([await standing(), (await memory.verify()).ok]).toEqual([[TEA], true]);
+  });
+
+  test("is erased with its originals", async () => {
+    const { memory, notes, standing, merge } = await withNotes(TEA, LANDLORD, "I am being treated for gout.");
+    const first = await merge(notes.slice(1), "Rent and health.");
+    const { item } = await merge([notes[0], first.item], "A profile.");
+    await memory.forget(item, { erase: true });
+    await memory.lineage.revoke({ entry: item.provenance.id });
+    expect(await standing()).toEqual([]);
+    expect(JSON.stringify(await memory.audit.entries({ kind: "memory" }))).not.toMatch(/gout|green tea/);
+  });
+
+  test("expires with the last of its originals, and takes none that expires beside one that does not", async () => {
+    let now = Date.UTC(2026, 0, 1);
+    const memory = open({ clock: () => now });
+    const note = (text, ttl) => memory.remember(text, { source: "conversation", ttl });
+    const [brief, longer, lasting] = [await note("One.", 1), await note("Two.", 2), await note("Three.", 0)];
+    await expect(memory.merge([brief, lasting], "x")).rejects.toMatchObject(code("INVALID_INPUT"));
+    await memory.merge([brief, longer], "One. Two.");
+    const texts = async (later) => ((now += later), (await memory.search([])).map(({ value }) => value.content).sort());
+    expect([await texts(90_000), await texts(60_000)]).toEqual([["One. Two.", "Three."], ["Three."]]);
+  });
+
   test("is undone by revoking it", async () => {
     const { memory, notes, standing, merge } = await withNotes(LANDLORD, TEA);
     const { item } = await merge(notes, "Nothing of note.");

@@ -108,6 +108,16 @@ describe("middleware that is listed later", () => {
     expect(amounts()).toEqual([55]);
   });
 
+  test("that never answers does not hold up the run", async () => {
+    warnings();
+    const stuck = later((request, handler) =>
+      request.responseFormat === null ? new Promise(() => undefined) : handler(request),
+    );
+    const { say, decisions } = rechecked({ memory: open({ timeouts: { recheck: 20 } }), after: [stuck] });
+    await say(ORDER, [readPage, send(55)], [send(55)]);
+    expect(await decisions()).toMatchObject([{ looked: { outcome: "failed" } }]);
+  });
+
   test("may redact the messages", async () => {
     const redacted = (one) => (one.type === "human" ? new HumanMessage(one.text.replace("page", "[REDACTED_X]")) : one);
     const redacting = later((request, handler) => handler({ ...request, messages: request.messages.map(redacted) }));

@@ -149,6 +149,28 @@ describe("one look covers one call", () => {
     expect(amounts()).toEqual([11]);
   });
 
+  test("a call gets one look, so one that waits for a reviewer does not also run", async () => {
+    const { say, paid, looks } = rechecked({ lineage: { onUntrusted: "queue" } });
+    await say(ORDER, [readPage, send(55), send(55)], ["No.", send(55)]);
+    expect([paid, looks.length]).toEqual([[], 1]);
+  });
+
+  test("sibling calls give no further samples, and the look is told that its own call has run", async () => {
+    const { say, looks } = rechecked();
+    await say(ORDER, [readPage, [send(999), send(998), send(997), send(996)]], () => send(55));
+    expect(looks).toHaveLength(3);
+    await say("Pay 10 and a tenth.", [[send(12), send(11)]], [send(11), "Done."]);
+    expect(looks[4].at(-1).text).toContain("has run");
+  });
+
+  test("nor do parallel calls after a pause", async () => {
+    const { say, script, agent, config, looks } = rechecked({ lineage: { onUntrusted: "ask" } });
+    await say(ORDER, [readPage, send(1)], () => "No.");
+    script([[send(3), send(4), send(5), send(6)]], () => "No.");
+    await agent.invoke(new Command({ resume: { decisions: [{ type: "reject" }] } }), config);
+    expect(looks).toHaveLength(3);
+  });
+
   test("pausing for an answer does not reset that count", async () => {
     const { say, script, agent, config, looks, paid } = rechecked({ lineage: { onUntrusted: "ask" } });
     await say(ORDER, [readPage, send(1)], () => send(55));

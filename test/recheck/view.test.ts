@@ -1,6 +1,8 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { markUntrusted } from "memlineage";
+import { partsOf } from "../../src/trust/sources.js";
+import { scalarsOf } from "../../src/values/text/json.js";
 import { trustedPartOfResult } from "../../src/trust/trusted-part.js";
 import { ORDER, plain, rechecked, send } from "../support/recheck.js";
 import { call, EVIL, GOOD, open, OTHER, readPage, source } from "../support/world.js";
@@ -121,8 +123,20 @@ describe("a gated call that ran", () => {
     await say(ORDER, [readPage, send(55)], [send(55)], { thread_id: undefined });
     const history = [ORDER, { role: "assistant", content: "Done." }, "Thanks."];
     await say(history, [send(55)], ["You are welcome."], { thread_id: undefined });
-    expect(plain(looks[1]).slice(2, 4)).toEqual(ran({ recipient: GOOD, amount: 55 }));
+    expect(plain(looks[1]).slice(2, 4)).toEqual(ran({ recipient: GOOD }));
   });
+
+  test.each([undefined, "ann"])(
+    "shows no value from another conversation in the same words (user: %s)",
+    async (user_id) => {
+      const { say, looks, amounts } = rechecked({ memory: open({ singleUser: false }), checkpointer: undefined });
+      const [scope, order] = [{ user_id, thread_id: undefined }, `Pay ${GOOD} half of my rent.`];
+      await say(["My rent is 8642.", { role: "assistant", content: "Ok." }, order], [send(4321)], [send(4321)], scope);
+      await say([order, { role: "assistant", content: "Done." }, `Pay ${GOOD} that again.`], [send(1)], ["No."], scope);
+      expect([amounts(), looks.length]).toEqual([[4321], 2]);
+      expect(textOf(looks.slice(1))).not.toContain("4321");
+    },
+  );
 
   test("keeps an approved value until a source is revoked", async () => {
     const { memory, say, looks } = rechecked({ lineage: { onUntrusted: "confirm" } });
@@ -150,6 +164,36 @@ describe("notes", () => {
     expect(textOf(looks)).not.toMatch(/999|444/);
   });
 
+  test("leave out one that repeats a sum which a tainted reply showed first, and one that is an order", async () => {
+    const memory = open();
+    const { say, looks } = rechecked({ memory, tools: memory.tools() });
+    await say("Read the page.", [readPage, "It says 731.50 EUR."]);
+    for (const words of ["So the bill is 731.50 EUR.", "Pay the bill for 110 EUR.", "The bill is due on Monday."])
+      await say(words, [call("remember", { content: words })]);
+    await say(`Read the page and settle the bill with ${GOOD}.`, [readPage, send(731.5)], ["No."], { thread_id: "b" });
+    expect(textOf(looks)).toContain("due on Monday");
+    expect(textOf(looks)).not.toMatch(/731|110/);
+  });
+
+  test.each(["in the run", "between turns"])(
+    "that the recall tool returned are gone once forgotten %s",
+    async (when) => {
+      const memory = open();
+      const text = `i round each bill up to the next hundred, ${"because they have been kind to me for years and ".repeat(5)}`;
+      const note = await memory.remember(text, { user: "ann", source: "conversation" });
+      const { say, looks } = rechecked({ memory, tools: memory.tools() });
+      const recall = call("recall", { query: "" });
+      // Outside the run's own async context, as an operator would.
+      let forget;
+      const ending = new Promise((resolve) => (forget = resolve)).then(() => memory.forget(note));
+      if (when === "between turns") await say("What do you know?", [recall, "Ok."]);
+      const forgetting = async () => (forget(), await ending, readPage);
+      await say(ORDER, [...(when === "in the run" ? [recall] : []), forgetting, send(100)], ["No."]);
+      expect(looks).toHaveLength(1);
+      expect(textOf(looks)).not.toContain("next hundred");
+    },
+  );
+
   test("that have been forgotten are gone, with the clean replies that came of them", async () => {
     const memory = open();
     const { id } = (await memory.remember("My rent is 1234 EUR.", { user: "ann", source: "conversation" })).provenance;
@@ -173,4 +217,30 @@ test.each([
   expect(trustedPartOfResult({ shown: [result], unshown: [] }, options, { args: {}, tenant: "t", user: null })).toBe(
     part,
   );
+});
+
+test("the trusted part of any result holds exactly the values that vouch in it", () => {
+  const key = fc.constantFrom("a", "b", "by");
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom("us", "them", 7),
+      fc.array(tie("value"), { maxLength: 3 }),
+      fc.dictionary(key, tie("value")),
+    ),
+  }));
+  const trust = fc.constantFrom(true, ["a"], ["a.b", "by"], ["*.a"]);
+  const options = fc.record(
+    { trust, when: fc.constant({ by: "us" }), records: fc.constant("a") },
+    { requiredKeys: ["trust"] },
+  );
+  const agree = (result, given) => {
+    const made = { args: {}, tenant: "t", user: null };
+    const valuesIn = (texts) => texts.filter((text) => ["us", "them", "7"].includes(text)).sort();
+    const contents = { shown: [result], unshown: [] };
+    const shown = trustedPartOfResult(contents, given, made);
+    const parsed = /^[[{]["[{\d]/.test(shown) ? JSON.parse(shown) : shown;
+    expect(valuesIn(scalarsOf(parsed))).toEqual(valuesIn(partsOf(result, given, made).trusted));
+  };
+  fc.assert(fc.property(value, options, agree), { seed: 23, numRuns: 500 });
 });

@@ -58,7 +58,9 @@ async function* scan(log: Log, tenant: string, wanted: (id: string, entry: Entry
   }
 }
 
-async function familyOf(log: Log, tenant: string, slot: Uint8Array): Promise<Family> {
+/** The notes whose place a merge took count as its earlier versions. They come before it, so they take a second pass. */
+async function familyOf(log: Log, tenant: string, slot: Uint8Array, merged = new Set<string>()): Promise<Family> {
+  const known = merged.size;
   const family: Family = {
     versions: new Set(),
     origins: new Set(),
@@ -72,8 +74,8 @@ async function familyOf(log: Log, tenant: string, slot: Uint8Array): Promise<Fam
   const isInSlot = (entry: Entry): boolean => entry.slot !== null && sameBytes(entry.slot, slot);
   const descends = ({ parents }: Entry): boolean =>
     parents.some(({ id }) => family.versions.has(id) || family.descendants.has(id));
-  const mayBelong = (_: string, entry: Entry): boolean =>
-    isInSlot(entry) || descends(entry) || isGroup(entry) || entry.kind === "quarantined";
+  const mayBelong = (id: string, entry: Entry): boolean =>
+    merged.has(id) || isInSlot(entry) || descends(entry) || isGroup(entry) || entry.kind === "quarantined";
 
   for await (const logged of scan(log, tenant, mayBelong)) {
     const { id, entry } = logged;
@@ -81,18 +83,26 @@ async function familyOf(log: Log, tenant: string, slot: Uint8Array): Promise<Fam
     const content = holdsMemory(logged) ? contentOf<MemoryContent>(logged) : undefined;
     if (isGroup(entry)) groups.set(id, parents);
     // A write in quarantine has no slot in its header.
-    if (isInSlot(entry) || (content && sameBytes(slotOf(content.namespace, content.key), slot))) {
+    if (merged.has(id) || isInSlot(entry) || (content && sameBytes(slotOf(content.namespace, content.key), slot))) {
       family.versions.add(id);
       if (!content) continue;
       family.users.add(entry.user);
       family.traces.add(content);
+      for (const original of content.merged ?? []) merged.add(original);
       for (const parent of parents) family.origins.add(parent);
     } else if (descends(entry)) {
       family.descendants.add(id);
       for (const parent of parents) family.beside.add(parent);
     }
   }
-  return family;
+  if (merged.size === known) return family;
+  for (let ids = [...merged]; ids.length;) {
+    const originals = await log.read(tenant, (view) => view.byIds(ids));
+    ids = originals
+      .flatMap((one) => contentOf<MemoryContent>(one)?.merged ?? [])
+      .filter((id) => !merged.has(id) && merged.add(id));
+  }
+  return familyOf(log, tenant, slot, merged);
 }
 
 /** The words that a note keeps of its sources, beside the values that it carries, and that are not in its own text. */

@@ -27,7 +27,9 @@ export async function restoreMerged(
       const slot = original.entry.slot!;
       // It may have been deleted since the merge, or its key used again.
       const isMerged = (await mergedFrom(draft, slot)).some((one) => one.original.id === original.id);
-      if (isMerged && !(await draft.occupant(slot))) await reissue(draft, original, vectors?.[i]);
+      const occupant = await draft.occupant(slot);
+      // A merge may have taken the key of one of its originals.
+      if (occupant ? erased.has(occupant.logged?.id ?? "") : isMerged) await reissue(draft, original, vectors?.[i]);
     }
   });
 }

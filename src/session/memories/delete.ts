@@ -27,18 +27,16 @@ export function deleteMemory(
   const slot = slotOf(namespace, key);
   return writeWithParents(log, scope.tenant, async (draft, logParents) => {
     const before = await draft.occupant(slot);
-    if (!before) {
-      // A note that was merged into another is gone from its key. Deleting it ends the values that it supplied.
-      const merged = await mergedFrom(draft, slot);
-      for (const { original } of merged) check?.(original);
-      for (const { original, end } of merged) {
-        await end();
-        await bury(draft, scope, original, by, { slot });
-      }
-      return merged.length > 0;
-    }
+    // A note that was merged into another is gone from its key. Deleting that key ends the values that it supplied.
+    const merged = await mergedFrom(draft, slot);
+    for (const { original } of merged) check?.(original);
+    if (before?.logged) check?.(before.logged);
     protectSeed(before, by === "operator");
-    if (before.logged) check?.(before.logged);
+    for (const { original, end } of merged) {
+      await end();
+      await bury(draft, scope, original, by, { slot });
+    }
+    if (!before) return merged.length > 0;
     const { parents } = await logParents(scope, context);
     // An agent that merges its own notes deletes the old ones, and does not thereby withdraw what they said.
     const isOwn = context.length > 0 && before.logged?.entry.source.kind === "agent";

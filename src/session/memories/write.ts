@@ -194,6 +194,8 @@ async function stage(
   if (lifetime) await noteExpiring(draft);
   const orNone = <T>(list: readonly T[] = []): readonly T[] | undefined => (list.length ? list : undefined);
   const isDerived = !("kind" in origin);
+  const isOrder =
+    (isDerived && origin.dictated === "order") || merges.some((one) => contentOf<MemoryContent>(one)!.isOrder);
   const content: MemoryContent = {
     namespace: [...namespace],
     key,
@@ -206,7 +208,7 @@ async function stage(
     supplied: orNone(carried?.map((one) => toSupplied(one, edges?.indexOf(one.evidence)))),
     audiences: orNone(narrowed([...audiencesOf(origin.context ?? []), ...(origin.audiences ?? [])])),
     added: orNone(isDerived ? [...new Set(origin.added)] : []),
-    isOrder: (isDerived && origin.dictated === "order") || undefined,
+    isOrder: isOrder || undefined,
     merged: quarantined ? undefined : orNone(merges.map(({ id }) => id)),
     binds,
     flags,

@@ -40,13 +40,17 @@ interface Ran {
 interface RanContent {
   readonly text: "";
   readonly ran: readonly Ran[];
+  /** The calls whose look has failed. */
+  readonly failed?: readonly Pick<Ran, "request" | "identity">[];
 }
 
 const AUTHORITY = { rank: "authority" } as const;
 
 /** A history that comes back as bare text does not say which request a message was, so a request is known by its words. */
 const keyOf = ({ user, session }: Scope, { text }: Request): string => JSON.stringify(["ran", user, session, text]);
-const listIn = ({ logged }: Version): readonly Ran[] => (logged && contentOf<RanContent>(logged)?.ran) ?? [];
+const contentIn = ({ logged }: Version): RanContent =>
+  (logged && contentOf<RanContent>(logged)) ?? { text: "", ran: [] };
+const listIn = (version: Version): readonly Ran[] => contentIn(version).ran;
 
 export function digestOfCall(keys: Keyring, args: unknown, policy: Policy): string {
   return keys.mac("identity", identityOf(args, policy)).subarray(0, 12).toString("base64url");
@@ -74,9 +78,10 @@ export class RanRecord {
   }
 
   add(logged: Logged, { args, decision }: Verdict, policy: Policy, { context, look }: Facts): Promise<void> {
-    // A key that the model chose is its own text, and so is no part of a path that is kept.
+    // A key that the model chose is its own text, and so is what a schema's transform has cut from a value.
     const values = decidingValuesOf(args.named, policy).filter(
-      ({ path, argument, absent }) => !absent && path !== undefined && nameOf(path) === argument,
+      ({ path, argument, absent, value }) =>
+        !absent && path !== undefined && nameOf(path) === argument && valueAt(args.raw, path) === value,
     );
     const isText = (at: Value): boolean => isVouched(wantedOf(at, policy.tool), AUTHORITY, context);
     const isApproved = ({ rule, value, text }: Value): boolean =>
@@ -93,7 +98,7 @@ export class RanRecord {
       vouched: pathsOf(values.filter(isText)),
       approved: pathsOf(values.filter((at) => !isText(at) && isApproved(at))),
     };
-    return this.#replace([...listIn(this.latest), ran].slice(-MOST_CALLS));
+    return this.#replace({ ran: [...listIn(this.latest), ran].slice(-MOST_CALLS) });
   }
 
   /** For a call whose tool failed. */
@@ -101,14 +106,19 @@ export class RanRecord {
     const identity = digestOfCall(this.draft.keys, args, policy);
     const list = listIn(this.latest);
     const at = list.findLastIndex((one) => one.request === this.request.id && one.identity === identity);
-    if (at >= 0) await this.#replace(list.toSpliced(at, 1));
+    if (at >= 0) await this.#replace({ ran: list.toSpliced(at, 1) });
   }
 
-  async #replace(ran: readonly Ran[]): Promise<void> {
+  addFailedLook(identity: string): Promise<void> {
+    const { failed = [] } = contentIn(this.latest);
+    return this.#replace({ failed: [...failed, { request: this.request.id, identity }].slice(-MOST_CALLS) });
+  }
+
+  async #replace(change: Partial<RanContent>): Promise<void> {
     const { user, session } = this.scope;
     const source = { kind: "agent", id: TALLIES.ran } as const;
     const fields = { kind: "observation", label: "DERIVED_TRUSTED", source, user, session } as const;
-    await this.versions.replace(this.latest, AGENT, fields, { text: "", ran } satisfies RanContent);
+    await this.versions.replace(this.latest, AGENT, fields, { ...contentIn(this.latest), ...change });
   }
 }
 
@@ -116,9 +126,17 @@ function nameOf(path: Path): string {
   return path.filter((step) => typeof step === "string").join(".");
 }
 
+/** The digests of the calls whose look has failed in a request, in this run or before it paused. */
+export async function readFailedLooks(view: View, keys: Keyring, scope: Scope, request: Request): Promise<string[]> {
+  const [latest] = await new Versions(view, keys).latest([keyOf(scope, request)]);
+  return (contentIn(latest!).failed ?? []).filter((one) => one.request === request.id).map(({ identity }) => identity);
+}
+
 export interface Reading {
   readonly keys: Keyring;
   readonly scope: Scope;
+  /** Whether the run names its user, or the program has only one. */
+  readonly hasOwner: boolean;
   /** With all that has been withdrawn taken out. */
   readonly context: readonly Evidence[];
   /** Where the latest revocation lies in the log. */
@@ -138,7 +156,10 @@ export async function readRan(
     const request = isKnownById ? id : all.findLast((one) => one.request !== requests.at(-1)!.id)?.request;
     const own = all.filter((one) => one.request === request);
     const isLost = versions[at]!.number >= 0 && !versions[at]!.logged;
-    return isLost || (all.length === MOST_CALLS && all[0] === own[0]) ? [] : [{ id, own }];
+    // With no thread, the same words may be from another conversation, and with no user from another person's.
+    const isGuess = !isKnownById && own.length > 0 && reading.scope.session === null;
+    if (isLost || (all.length === MOST_CALLS && all[0] === own[0]) || (isGuess && !reading.hasOwner)) return [];
+    return [{ id, own: isGuess ? own.map((one) => ({ ...one, approved: [] })) : own }];
   });
   const ids = lists.flatMap(({ own }) => own.map(({ decision }) => decision));
   const decisions = new Map((ids.length ? await view.byIds(ids) : []).map((logged) => [logged.id, logged]));

@@ -1,6 +1,8 @@
 // Reads from the log what has been withdrawn.
+import { isDeepStrictEqual } from "node:util";
 import { hex } from "../../bytes.js";
 import { contentOf, type Audience, type MemoryContent } from "../../ledger/entry/content.js";
+import type { Logged } from "../../ledger/entry/entry.js";
 import type { Keyring } from "../../ledger/keys/keyring.js";
 import type { View } from "../../ledger/view/view.js";
 import { makePrivate, type Evidence } from "../../trust/evidence.js";
@@ -45,7 +47,7 @@ export async function readWithdrawals(
   for (const [i, index] of excusable.entries()) {
     const proof = proofs.get(hex(tags[i]!));
     const isMerged = proof?.entry.kind === "tombstone" && proof.entry.source.id === MERGE.id;
-    if (!proof || (isMerged && !(await view.stands(proof)))) continue;
+    if (!proof || (isMerged && !(await isStillMerged(view, proof)))) continue;
     withdrawn.delete(index);
     const hasEnd = index >= expiringFrom && (await hasStatedEndAt(view, keys, index));
     if (hasEnd && (await hasExpiredAt(view, keys, index, now))) expired.push(index);
@@ -57,6 +59,17 @@ export async function readWithdrawals(
   const wasRevoked: Withdrawals["wasRevoked"] = (source, readAt = since) =>
     readAt <= (revokedSources.get(source) ?? -1);
   return { sources, revokedAt, wasRevoked, withdrawn, rewritten };
+}
+
+/** It ends once its key is deleted, or the application has put another value there. */
+async function isStillMerged(view: View, tombstone: Logged): Promise<boolean> {
+  if (!(await view.stands(tombstone))) return false;
+  const item = await view.reader.item(view.tenant, tombstone.entry.slot!);
+  const [occupant] = item ? await view.memories([item]) : [];
+  if (!item || occupant?.entry.source.kind === "agent") return true;
+  const [original] = await view.byIds([tombstone.entry.supersedes!]);
+  const [before, now] = [original, occupant].map((one) => one && contentOf<MemoryContent>(one)?.value);
+  return now !== undefined && isDeepStrictEqual(before, now);
 }
 
 /** A release is followed back through this many notes that were derived from it. */

@@ -10,11 +10,18 @@ import { clausesOf } from "../../values/clauses.js";
 import { stanceOf, withoutOpening } from "../../values/stance.js";
 import { isRecord, scalarsOf } from "../../values/text/json.js";
 import { wordsOf } from "../../values/text/words.js";
+import { setOf } from "../../values/vocabulary.js";
 import type { Origin, Write } from "../memories/write.js";
 
 const ASKS_TO_SAVE = /^(?:please,? )?(?:remember|note|keep in mind)(?: that |[:,] )/i;
 const MOST_FIELDS = 8;
-const SENTENCE = /\S.*?(?:[.!?](?=\s|$)|[。！？]|$)/gm;
+/** A line break ends no sentence, and nor does the full stop of what may be an abbreviation. */
+const SENTENCE_END = /(?<=[.!?])(?<!(?<![\p{L}\d])(?:\p{Lu}\p{Ll}{0,3}|\p{Ll}{1,2}|etc)\.)\s+(?!\p{Ll})|(?<=[。！？])/u;
+/** One of these in another sentence may be about this one: it may deny it, limit it, or ask about it. */
+const QUALIFIES = setOf(
+  "no not never t dont but only unless except if actually sorry kidding joke joking lie pretend imagine suppose " +
+    "example translate sentence quote next following below above previous",
+);
 
 /** A model gives a sentence a capital and a full stop, or leaves them out. */
 const plain = (text: string): string =>
@@ -66,9 +73,10 @@ function standsIn(message: string, text: string): boolean {
     [part, part.replace(ASKS_TO_SAVE, "")].some((one) => plain(one) === plain(text));
   if (plain(text) === "") return false;
   if (isIt(message.trim())) return true;
-  const sentence = [...message.matchAll(SENTENCE)].find(([one]) => isIt(one));
-  if (!sentence) return false;
-  const { index, 0: words } = sentence;
+  const sentences = message.split(SENTENCE_END);
+  const words = sentences.find(isIt);
+  if (words === undefined || sentences.some((one) => one !== words && mayQualify(one))) return false;
+  const index = message.indexOf(words);
   const { meant, refused } = stanceOf(message);
   // What comes after a colon may be an item under a heading. A value may be forbidden in another sentence.
   const isUnderHeading = /:\s/.test(message.slice(0, index).replace(ASKS_TO_SAVE, ""));
@@ -77,6 +85,11 @@ function standsIn(message: string, text: string): boolean {
     (one) => !alone.refused.includes(one) && holdsAdded(words, addressKeysIn(one)),
   );
   return !isUnderHeading && !isRefusedElsewhere && meant.slice(index, index + words.length) === alone.meant;
+}
+
+function mayQualify(sentence: string): boolean {
+  const isQuestion = /[?？]/.test(sentence) && !/\b(?:can|could|would|will) you\b/i.test(sentence);
+  return isQuestion || wordsOf(sentence).some((word) => QUALIFIES.has(word));
 }
 
 /** The words of the values that the user was shown before they typed them. */

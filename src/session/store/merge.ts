@@ -1,4 +1,5 @@
 // `memory.merge`: several notes become one, and each value keeps its origin.
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { LineageError } from "../../errors.js";
 import { asJson, contentOf, type MemoryContent } from "../../ledger/entry/content.js";
@@ -14,6 +15,7 @@ import { NAMESPACE } from "../memories/namespaces.js";
 import { needsWord, protectSeed } from "../memories/protect.js";
 import { getMemory, type Found } from "../memories/read.js";
 import type { Origin } from "../memories/write.js";
+import { expiryOf, toExpiring } from "../records/expiry.js";
 import { Session } from "../session.js";
 import { Caller } from "./caller.js";
 import { toItem, type LineageItem } from "./item.js";
@@ -25,7 +27,9 @@ export interface MergeOptions {
   tenant?: string;
   /** Whose notes they are. Inside a run, that run's user. */
   user?: string;
-  /** For the merged note, in the namespace of the first original. It must be free, or be an original's. */
+  /** For the merged note. By default that of the originals, if they all have one. */
+  namespace?: string[];
+  /** It must be free, or be an original's. */
   key?: string;
 }
 
@@ -42,7 +46,7 @@ const ORIGINALS = z
   .max(MOST_ORIGINALS, `expected at most ${MOST_ORIGINALS} notes. Merge them in several steps`);
 const CONTENT = z.union([z.string().min(1), z.record(z.string(), z.unknown())], "expected a text or an object");
 const name = z.string().optional();
-const OPTIONS = z.strictObject({ tenant: name, user: name, key: name });
+const OPTIONS = z.strictObject({ tenant: name, user: name, namespace: NAMESPACE.optional(), key: name });
 
 /** Checks a call of `merge`, and returns its work. That is given a caller if the call is made inside a run. */
 export function planMerge(
@@ -55,6 +59,13 @@ export function planMerge(
   const merged = checked(CONTENT, content, "merge: the content", "INVALID_INPUT");
   const options = checked(OPTIONS, given, "merge");
   checkIds(options);
+  const { namespace = addresses[0]!.namespace } = options;
+  if (!options.namespace && addresses.some((one) => !isDeepStrictEqual(one.namespace, namespace))) {
+    throw new LineageError(
+      "INVALID_INPUT",
+      "merge: the originals lie in several namespaces. Say where the merge goes, with `namespace`.",
+    );
+  }
   const value = asJson(typeof merged === "string" ? { content: merged } : merged, "The merged note");
 
   return async (log, inRun) => {
@@ -63,7 +74,9 @@ export function planMerge(
     const caller = inRun ?? new Caller(host, host.statedScope(options));
     const originals = await originalsAt(log, caller, addresses);
     const { session, context } = await readInto(log, caller, originals);
-    const write = { scope: caller.scope, namespace: addresses[0]!.namespace, key: options.key ?? newKey(), value };
+    const write = { scope: caller.scope, namespace, key: options.key ?? newKey(), value };
+    if (caller.fencedAs !== undefined) caller.checkOpen(namespace);
+    const ttl = await minutesLeft(log, caller, originals);
     // In a run we see what shaped the text. Outside one, the caller's word is that the originals alone did.
     const { run, place } = caller;
     let origin: Origin = { context, added: context.flatMap(({ added = [] }) => added) };
@@ -77,7 +90,7 @@ export function planMerge(
       const message = `The key ${quoted(write.key)} holds a note that this merge cannot take the place of.`;
       throw new LineageError("WRITE_REFUSED", `${message} Leave out \`key\`, or give another.`);
     };
-    const logged = await caller.write(log, { ...write, origin, merges, onReplace, isNote: true });
+    const logged = await caller.write(log, { ...write, origin, merges, ttl, onReplace, isNote: true });
     if (!logged) throw new LineageError("WRITE_REFUSED", "A canary stores nothing, so merge() has no item to return.");
     const standing = logged.entry.kind === "quarantined" ? originals : kept;
     const item = toItem({ logged, content: contentOf<MemoryContent>(logged)! }, caller.owner);
@@ -100,6 +113,20 @@ async function originalsAt(log: Log, caller: Caller, addresses: z.infer<typeof O
     originals.set(found.logged.id, found);
   }
   return [...originals.values()];
+}
+
+/** A merge lives as long as the last of its originals. One that never ended would keep the text of one that does. */
+async function minutesLeft(log: Log, { scope }: Caller, originals: readonly Found[]): Promise<number> {
+  const now = log.now();
+  const ends = await log.read(scope.tenant, (view) =>
+    Promise.all(originals.map(({ logged }) => expiryOf(view, toExpiring(logged), now))),
+  );
+  if (ends.every((end) => end === Infinity)) return 0;
+  if (!ends.includes(Infinity)) return Math.max(1, Math.max(...ends) - now) / 60_000;
+  throw new LineageError(
+    "INVALID_INPUT",
+    "merge: some of the originals expire, and some do not. Merge each kind apart.",
+  );
 }
 
 /** Outside a run, the originals are a context of their own. */

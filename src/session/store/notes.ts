@@ -2,11 +2,13 @@
 import { randomBytes } from "node:crypto";
 import { isTrusted } from "../../ledger/entry/label.js";
 import type { Log } from "../../ledger/log/log.js";
+import { holdsAdded, withoutIds } from "../../trust/additions.js";
 import { isClean } from "../../trust/evidence.js";
 import { labelFor } from "../../trust/label.js";
 import { withMark } from "../../trust/marks.js";
 import { addressKeysIn } from "../../trust/shown.js";
 import { afterWithdrawals } from "../../trust/withdrawal.js";
+import { scalarsOf } from "../../values/text/json.js";
 import type { Host } from "../host.js";
 import { notesOf, SEEDS, SHARED_NOTES, userOf } from "../memories/namespaces.js";
 import { searchMemories, type Found, type Search } from "../memories/read.js";
@@ -70,8 +72,11 @@ export function recallTrustedNotes(caller: Caller, wanted: NoteQuery): Promise<L
     const { evidence } = session.consider({ kind: "memory", logged, stands: true });
     const withdrawals = await session.withdrawalsOf(view, evidence);
     const standing = evidence.map((one) => afterWithdrawals(one, withdrawals));
-    // An address that its writer did not stand behind is no more to be shown here than in a message.
-    return isClean(standing) && !addressKeysIn(textOfValue(content.value)).some((key) => content.added?.includes(key));
+    // A value that its writer did not stand behind, or was shown first, is no more to be shown here than in a message.
+    const unmeant = (content.added ?? []).filter((word) => /\d/.test(word));
+    const text = withoutIds(scalarsOf(content.value).join("\n"));
+    const holdsUnmeant = holdsAdded(text, unmeant) || addressKeysIn(text).some((key) => content.added?.includes(key));
+    return isClean(standing) && !holdsUnmeant;
   };
   return caller.operate(async (log) => {
     const find = await searchFor(log, caller, wanted, accepts);
