@@ -26,11 +26,11 @@ describe.each(["middleware", "handler"])("a version 1 thread, with the %s", (via
   });
 });
 
-describe("a version 2 thread", () => {
-  const saved = JSON.parse(readFileSync("test/golden/v2/threads.json", "utf8"));
+describe.each([2, 3])("a version %d thread", (version) => {
+  const saved = JSON.parse(readFileSync(`test/golden/v${version}/threads.json`, "utf8"));
   async function goOn(thread, request, replies, gate = {}) {
     const path = w.folder();
-    cpSync("test/golden/v2/store", path, { recursive: true });
+    cpSync(`test/golden/v${version}/store`, path, { recursive: true });
     const { run, recipients } = w.world({ gate, memory: w.open({ path, sources: { payees: ["iban"] } }) });
     const messages = [...mapStoredMessagesToChatMessages(thread), new HumanMessage(request)];
     await run({ messages }, replies, { tenant_id: "acme", user_id: "ann" });

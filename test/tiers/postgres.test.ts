@@ -54,6 +54,29 @@ test("vacuumFull says so when the role may not rewrite the tables", async () => 
   expect(await keysIn(memory)).toEqual([]);
 });
 
+test("a role that does not own a store of format 2 writes and searches it as it is, until the owner upgrades it", async () => {
+  const { path, url } = await onServer();
+  const [admin, role] = [await connect(url), new URL(url).pathname.slice(1)];
+  await opened({ path, url }).put(["n"], "old", { text: "green tea" });
+  await admin.query(`UPDATE memlineage_meta SET format = 2; UPDATE memlineage_items SET terms = 'stale';
+    CREATE ROLE ${role}; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO ${role}`);
+  w.onCleanup(() => admin.query(`DROP OWNED BY ${role}; DROP ROLE ${role}`));
+  const pool = new pg.Pool({ connectionString: url, options: `-c role=${role}` });
+  w.onCleanup(() => pool.end());
+  const state = async (memory) => [
+    (await memory.search(["n"], { query: "tea", mode: "text" })).map(({ key }) => key).sort(),
+    (await memory.verify()).problems,
+    (await admin.query("SELECT format FROM memlineage_meta")).rows[0].format,
+  ];
+  const guest = opened({ path, pool });
+  await guest.put(["n"], "new", { text: "black tea" });
+  expect(await state(guest)).toEqual([["new", "old"], [], "2"]);
+  const owner = opened({ path, url });
+  await owner.verify();
+  await guest.put(["n"], "later", { text: "white tea" });
+  expect(await state(owner)).toEqual([["later", "new", "old"], [], "3"]);
+});
+
 test("a commit that gets its connection only after close has given up is not sent", async () => {
   const { path, url } = await onServer();
   const real = new pg.Pool({ connectionString: url, max: 1 });
