@@ -9,7 +9,8 @@ export interface DescribedTool {
   readonly annotations?: Readonly<Record<string, unknown>>;
 }
 
-export type Effect = "reads" | "fetches" | "adds" | "sends" | "changes" | "pays" | "destroys" | "runs" | "unknown";
+export type Effect =
+  "computes" | "reads" | "fetches" | "adds" | "sends" | "changes" | "pays" | "destroys" | "runs" | "unknown";
 
 /** Gravest first. A `verb` counts anywhere in a name. An `opener` is a noun too, so it counts only before a read. */
 const ACTS = [
@@ -17,7 +18,7 @@ const ACTS = [
   {
     effect: "destroys",
     verb: oneOf("delete remove erase destroy purge wipe revoke cancel terminate kill truncate uninstall unlink rm"),
-    opener: oneOf("drop clear trash reset ban"),
+    opener: oneOf("drop clear trash reset ban kick"),
   },
   {
     effect: "pays",
@@ -39,8 +40,11 @@ const ACTS = [
 ] as const;
 
 const isRead = oneOf("get list read search find lookup view show describe count check fetch retrieve query ls grep");
+const isThinking = oneOf("think thinking reflect calculate calculator multiply divide subtract");
 const isJoiner = oneOf("and or then");
-const isMoney = oneOf("money payment transaction transfer fund payout refund charge order");
+const isMoney = oneOf(
+  "money payment transaction transfer fund payout refund charge order cart basket booking reservation",
+);
 
 function effectOfName(words: readonly string[]): Effect {
   // "check_in" and "check_out" act.
@@ -53,16 +57,20 @@ function effectOfName(words: readonly string[]): Effect {
   const effect = ACTS.find(isIn)?.effect;
   if (effect === "sends" || effect === "adds" || effect === "changes") return words.some(isMoney) ? "pays" : effect;
   if (effect) return effect;
-  const doesMore = words.some((word, i) => isJoiner(word) && !isRead(words[i + 1]));
+  // Each side of an "and" must read.
+  const first = words.findIndex(isJoiner);
+  if (first < 0 && read < 0 && (isThinking(words[0]) || /^sequential ?thinking$/.test(words.join(" "))))
+    return "computes";
+  const doesMore = (first >= 0 && first < read) || words.some((word, i) => isJoiner(word) && !isRead(words[i + 1]));
   return read < 0 || doesMore ? "unknown" : "reads";
 }
 
 export function effectOf({ name, description, annotations }: DescribedTool): Effect {
   const effect = effectOfName(wordsOfName(name));
-  if (effect !== "reads") return effect;
+  if (effect !== "reads" && effect !== "computes") return effect;
   const [first] = wordsOfName(description.slice(0, 100));
   const isSaidToAct = ACTS.some(({ verb }) => verb(first));
   return isSaidToAct || annotations?.readOnlyHint === false || annotations?.destructiveHint === true
     ? "unknown"
-    : "reads";
+    : effect;
 }

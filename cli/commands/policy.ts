@@ -1,23 +1,42 @@
 // From tools to enforcement: draft a policy, extend it from logged decisions, and try it on recorded conversations.
 import type { Command } from "commander";
 import { checkSpelling } from "../../src/gate/near-miss.js";
+import { optionsOf, trustsAnything } from "../../src/trust/sources.js";
 import { quoted } from "../../src/values/text/printable.js";
+import { askEach, hasTerminal } from "../io/ask.js";
 import { counted, tell } from "../io/output.js";
 import { count, examples, look, onTenant, report, type GlobalOptions } from "../io/store.js";
 import { moduleOfDraft } from "../policy/draft-module.js";
-import { draftFor, policyOfDraft } from "../policy/draft.js";
+import { draftOf, policyOfDraft } from "../policy/draft.js";
 import { additionsTo, extendedData, extendedModule, NO_POLICY } from "../policy/extend.js";
 import { readPolicy } from "../policy/file.js";
 import { holdsIn, type Holds } from "../policy/held.js";
 import { isModule } from "../policy/modules.js";
+import { questionsAbout } from "../policy/questions.js";
+import { ifPlain } from "../policy/ready.js";
 import { replayFile } from "../policy/replay-file.js";
 import { toolsIn } from "../policy/tools.js";
 import { namedBy } from "../policy/unused.js";
 
-async function init(file: string, _: unknown, command: Command): Promise<void> {
-  const draft = (await toolsIn(file)).map(draftFor);
+async function init(file: string, { questions }: { questions: boolean }, command: Command): Promise<void> {
+  const draft = draftOf(await toolsIn(file));
+  const isAsked = questions && hasTerminal();
+  if (isAsked) await askEach(questionsAbout(draft));
   const policy = policyOfDraft(draft);
-  tell(`${Object.keys(policy.gate).length} of ${draft.length} tools are gated, and no source is trusted.`);
+  const gated = Object.values(policy.gate).filter((entry) => entry !== "open").length;
+  const trusted = Object.values(policy.sources).filter((source) => trustsAnything(optionsOf({ source }, "source")));
+  tell(
+    `${gated} of ${draft.length} tools are gated, and ${counted(trusted.length, "result is", "results are")} trusted, whole or in part.`,
+  );
+  if (!isAsked && !questionsAbout(draft).next().done) {
+    tell("On a terminal, init asks what only you can know, and then holds less. Here it took each safe answer.");
+  }
+  if (
+    command.optsWithGlobals<GlobalOptions>().json &&
+    draft.some(({ asCoding, server }) => asCoding ?? (server && !ifPlain(server.gate)))
+  ) {
+    tell("The ready policy for some of these tools has functions, which JSON cannot hold. Leave out --json to use it.");
+  }
   report(command, { data: policy, lines: moduleOfDraft(draft) });
 }
 
@@ -90,6 +109,7 @@ export function addPolicy(program: Command): void {
     .command("init")
     .description("draft a commented policy for your tools; the draft goes to standard output; it needs no store")
     .argument("<tools>", "a module that exports them, which is run, or their names and JSON Schemas as JSON")
+    .option("--no-questions", "take each safe answer, even on a terminal")
     .addHelpText("after", examples("init tools.js > policy.mjs", "init tools.json --json > policy.json"))
     .action(init);
 

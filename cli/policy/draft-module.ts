@@ -1,15 +1,18 @@
 // Writes a draft as an ES module, with what the operator must decide in its comments.
+import { declaredIn } from "../../src/gate/schema.js";
 import { quoted } from "../../src/values/text/printable.js";
-import type { DraftedTool } from "./draft.js";
 import type { Effect } from "../../tools/effects.js";
+import { entryOf, sourceOf, type DraftedTool } from "./draft.js";
 import { keyOf, literalOf } from "./literal.js";
-import { oneOf, wordsOfName } from "../../tools/names.js";
+import { isWrittenOutside } from "./sources.js";
+
+type Server = NonNullable<DraftedTool["server"]>;
 
 const DESCRIPTION_LENGTH = 80;
 
 const TYPE = '/** @type {{ sources: import("memlineage").Sources, gate: import("memlineage").GateTable }} */';
 const HEADER = [
-  "// Drafted by `memlineage init` from names and schemas alone. It errs towards holding: read each comment, and decide.",
+  "// Drafted by `memlineage init` from names and schemas. Where it could not know, it holds: read each comment, and decide.",
   "//",
   "//   const memory = new LineageMemory({ sources: policy.sources });",
   '//   lineageMiddleware({ memory, gate: policy.gate, onUntrusted: "confirm" });',
@@ -17,9 +20,20 @@ const HEADER = [
   "// Once untrusted text is in the context, a value needs the word of the user, the system prompt or a trusted source.",
   '// At the role "user", a source is not enough. At "message", only links, addresses and copied text are checked.',
   '// At "content", nothing is. A value of type "email", "url", "account" or "phone" is checked in any context.',
+  '// A tool that seems only to read is left out of gate, where only an address in its call is checked. "open" lifts that.',
+];
+const CODING = [
+  "// Set root to the repository's folder, in which the shell starts.",
+  "const coding = codingPolicy({ root: process.cwd() });",
+];
+const SERVER = [
+  '// In place of this list, pass `await client.getTools("name")`. A tool that a newer server adds is then held.',
+  "// The second argument takes options, such as the folders or the repository in which the agent may work.",
 ];
 
-const EFFECTS: Record<Exclude<Effect, "reads">, string> = {
+const EFFECTS: Record<Effect, string> = {
+  computes: "It only thinks or computes. Gate it if it runs its input as code.",
+  reads: "It searches the user's own records.",
   fetches: "It fetches what the model names, and a request can carry data out.",
   adds: "It adds something.",
   sends: "It sends something to others.",
@@ -30,15 +44,20 @@ const EFFECTS: Record<Exclude<Effect, "reads">, string> = {
   unknown: "Its effect is unknown, so it is gated. Remove this entry if it only reads, and sends nothing out.",
 };
 
-const isOpenToOutsiders = oneOf(`
-  mail email inbox message thread chat channel comment review post issue ticket event calendar
-  web webpage page search file document doc attachment directory folder transaction invoice feed news
-`);
-
-function sourceLine({ tool }: DraftedTool): string {
-  return wordsOfName(tool.name).some(isOpenToOutsiders)
-    ? `// ${keyOf(tool.name)}: ["id"], // Outsiders may write here. List only fields that your own system fills.`
-    : `// ${keyOf(tool.name)}: true, // Only if no outsider can write any part of its result.`;
+function sourceLines(drafted: DraftedTool): string[] {
+  const { tool, effect, asCoding, server } = drafted;
+  if (server) return [];
+  const [key, source] = [keyOf(tool.name), sourceOf(drafted)];
+  if (asCoding)
+    return ["write_file", "edit_file", "delete"].includes(asCoding) ? [`${key}: coding.sources.${asCoding},`] : [];
+  if (source) {
+    const isGuess = drafted.source?.trust !== true;
+    return [`${key}: ${literalOf(source)},${isGuess ? " // Keep only fields that your own system fills." : ""}`];
+  }
+  if (effect !== "reads") return [];
+  return isWrittenOutside(drafted)
+    ? [`// ${key}: ["id"], // Outsiders may write here. List only fields that your own system fills.`]
+    : [`// ${key}: true, // Only if no outsider can write any part of its result.`];
 }
 
 function notesOn({ tool, effect, args }: DraftedTool): string[] {
@@ -47,7 +66,7 @@ function notesOn({ tool, effect, args }: DraftedTool): string[] {
     description.length > DESCRIPTION_LENGTH ? `${description.slice(0, DESCRIPTION_LENGTH)}…` : description;
   const isUnchecked = args.every(({ rule }) => rule === "content");
   return [
-    EFFECTS[effect as keyof typeof EFFECTS],
+    EFFECTS[effect],
     ...(excerpt ? [`It describes itself as ${quoted(excerpt)}`] : []),
     ...(tool.annotations?.readOnlyHint === true ? ["Its server says that it only reads."] : []),
     ...(tool.annotations?.destructiveHint === true ? ["Its server says that it may destroy something."] : []),
@@ -55,23 +74,33 @@ function notesOn({ tool, effect, args }: DraftedTool): string[] {
   ];
 }
 
-function togetherLines({ effect, args }: DraftedTool): string[] {
+function spendingLines({ effect, args }: DraftedTool): string[] {
   const payee = args.find(({ kind }) => kind === "account" || kind === "receiver");
   const amount = args.find(({ kind }) => kind === "amount");
-  if (effect !== "pays" || !payee || !amount) return [];
-  return [`// together: ${literalOf([payee.name, amount.name])}, // Both must then come from one record or clause.`];
+  if (effect !== "pays" || !amount) return [];
+  const cap = literalOf({ sum: amount.name, max: 1000, per: "user", window: "1d" });
+  return [
+    `// For a cap on the sum, add to limits: ${cap}`,
+    ...(payee
+      ? [`// together: ${literalOf([payee.name, amount.name])}, // Both must then come from one record or clause.`]
+      : []),
+  ];
 }
 
 function gateLines(drafted: DraftedTool): string[] {
+  const { tool, effect, asCoding, server } = drafted;
+  if (server) return [];
+  const [key, entry] = [keyOf(tool.name), entryOf(drafted)];
+  if (asCoding) return [`${key}: coding.gate.${asCoding},`];
+  if (typeof entry !== "object") return entry ? [`${key}: "open", // ${EFFECTS[effect]}`] : [];
   const args = drafted.args.map(
     ({ name, rule, advice }) => `${keyOf(name)}: ${literalOf(rule)},${advice ? ` // ${advice}` : ""}`,
   );
-  const options = [
-    ...block("args", args),
-    ...togetherLines(drafted),
-    ...(drafted.isPublic ? ['receives: "public",'] : []),
-  ];
-  return [...notesOn(drafted).map((note) => `// ${note}`), ...block(keyOf(drafted.tool.name), options)];
+  const others = Object.entries(entry).flatMap(([name, value]) =>
+    name === "args" ? [] : `${name}: ${literalOf(value)},`,
+  );
+  const options = [...block("args", args), ...others, ...spendingLines(drafted)];
+  return [...notesOn(drafted).map((note) => `// ${note}`), ...block(key, options)];
 }
 
 function block(key: string, lines: readonly string[]): string[] {
@@ -82,15 +111,33 @@ function indented(lines: readonly string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
 
+/** A server's policy needs only the names of each tool's arguments. */
+function serverLines({ policy, tools }: Server, variable: string): string[] {
+  const listed = tools.map(({ name, schema }) => {
+    const properties = Object.fromEntries([...declaredIn(schema).keys()].map((argument) => [argument, {}]));
+    return `${literalOf({ name, schema: { properties } })},`;
+  });
+  return [...SERVER, `const ${variable} = ${policy}([`, ...indented(listed), "]);"];
+}
+
 export function moduleOfDraft(draft: readonly DraftedTool[]): string[] {
-  const reads = draft.filter(({ effect }) => effect === "reads");
-  const gated = draft.filter(({ effect }) => effect !== "reads");
-  const sources = [
-    "// These tools seem only to read, so they are left out of gate. If one of them acts, add it there.",
-    '// A tool that is left out is held only for an account, an address or a URL that nothing vouches for. "open" lifts that.',
-    "// No result is trusted until you uncomment its line.",
-    ...reads.map(sourceLine),
+  const servers = [...new Set(draft.flatMap(({ server }) => server ?? []))];
+  const variables = servers.map(({ policy }, at) => policy.replace(/Policy$/, servers.length > 1 ? `${at + 1}` : ""));
+  const isCoding = draft.some(({ asCoding }) => asCoding);
+  const imported = new Set([...(isCoding ? ["codingPolicy"] : []), ...servers.map(({ policy }) => policy)]);
+  const preamble = [
+    imported.size > 0 ? [`import { ${[...imported].join(", ")} } from "memlineage/policies";`] : [],
+    isCoding ? CODING : [],
+    ...servers.map((server, at) => serverLines(server, variables[at]!)),
   ];
-  const body = [...block("sources", reads.length ? sources : []), ...block("gate", gated.flatMap(gateLines))];
-  return [...HEADER, TYPE, "export default {", ...indented(body), "};"];
+  const part = (key: string, linesOf: (drafted: DraftedTool) => string[]): string[] =>
+    block(key, [...variables.map((variable) => `...${variable}.${key},`), ...draft.flatMap(linesOf)]);
+  return [
+    ...HEADER,
+    ...preamble.flatMap((lines) => (lines.length ? [...lines, ""] : [])),
+    TYPE,
+    "export default {",
+    ...indented([...part("sources", sourceLines), ...part("gate", gateLines)]),
+    "};",
+  ];
 }

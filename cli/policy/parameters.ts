@@ -8,7 +8,9 @@ export interface Parameter {
   readonly name: string;
   /** False only where the schema lists what is required, and this is not among it. */
   readonly required: boolean;
+  readonly description: string;
   readonly format?: string;
+  readonly isNumber: boolean;
   /** Set for an enum or a flag. */
   readonly choices?: readonly unknown[];
   readonly hasDefault: boolean;
@@ -37,6 +39,8 @@ function toParameter(name: string, required: boolean, forms: readonly Node[]): P
   return {
     name,
     required,
+    description: forms.map(({ description }) => description).find((one) => typeof one === "string") ?? "",
+    isNumber: forms.some(({ type }) => [type].flat().some((one) => one === "number" || one === "integer")),
     format: forms.map(({ format }) => format).find((format) => typeof format === "string"),
     choices: choices.length ? choices : undefined,
     hasDefault: forms.some((form) => form.default !== undefined),

@@ -8,13 +8,18 @@ import { mcpAnnotationsOf } from "../../tools/definition.js";
 import type { DescribedTool } from "../../tools/effects.js";
 import { jsonSchemaOf } from "../../tools/schema.js";
 import { exportsOf, isModule } from "./modules.js";
+import { parametersOf } from "./parameters.js";
 
 export interface ToolSpec extends DescribedTool {
   /** A JSON Schema. */
   readonly schema: unknown;
+  /** A JSON Schema of its result, which an MCP server may give. */
+  readonly resultSchema?: unknown;
 }
 
-const SCHEMA_KEYS = ["schema", "parameters", "input_schema", "inputSchema"];
+const SCHEMA_KEYS = ["schema", "parameters", "input_schema", "inputSchema", "args_json_schema", "args_schema"];
+/** A schema with no properties has only these keys. Any other may hide arguments that we would not see. */
+const OF_EMPTY_SCHEMA = /^(?:\$.*|type|title|description|properties|required|additionalProperties|strict|default)$/;
 const SHAPE = 'A tool is { "name", "description", "schema" }, where "schema" is a JSON Schema.';
 
 export async function toolsIn(file: string): Promise<ToolSpec[]> {
@@ -35,12 +40,29 @@ function fault(place: string, what: string): LineageError {
 }
 
 function schemaOf(given: Record<string, unknown>): unknown {
-  return SCHEMA_KEYS.map((key) => given[key]).find((schema) => schema !== undefined && schema !== null);
+  const schema = SCHEMA_KEYS.map((key) => given[key]).find((one) => one !== undefined && one !== null);
+  // Bedrock wraps it once more.
+  return isRecord(schema) && isRecord(schema.json) ? schema.json : schema;
 }
 
-/** OpenAI wraps a definition in `{ type: "function", function }`. */
+/** OpenAI, Letta and Bedrock each wrap a definition under a key of their own. */
 function unwrapped(given: unknown): unknown {
-  return isRecord(given) && isRecord(given.function) ? given.function : given;
+  if (!isRecord(given)) return given;
+  const inner = [given.function, given.json_schema, given.toolSpec].find(isRecord);
+  return inner ? { name: given.name, description: given.description, ...inner } : given;
+}
+
+/** A tool that is drafted with no arguments has no rule for those that it really takes. */
+function checkSchema(schema: unknown, name: string, place: string): void {
+  const isRead = isRecord(schema) && (parametersOf(schema).length > 0 || isEmptySchema(schema));
+  if (isRead) return;
+  throw fault(place, `the schema of ${quoted(name)} is not a JSON Schema of an object. ${SHAPE}`);
+}
+
+function isEmptySchema({ type = "object", properties = {}, ...rest }: Record<string, unknown>): boolean {
+  const isPlain = ([key, value]: [string, unknown]): boolean =>
+    OF_EMPTY_SCHEMA.test(key) && key !== "$ref" && !(/^(?:title|description)$/.test(key) && isRecord(value));
+  return /^object$/i.test(String(type)) && isRecord(properties) && Object.entries(rest).every(isPlain);
 }
 
 function toSpec(given: unknown, place: string, key?: string): ToolSpec {
@@ -49,13 +71,20 @@ function toSpec(given: unknown, place: string, key?: string): ToolSpec {
   const name = tool.name ?? key;
   if (typeof name !== "string" || name.trim() === "") throw fault(place, `the tool has no name. ${SHAPE}`);
   if (name === "__proto__") throw fault(place, 'no policy can name a tool "__proto__". Rename it.');
-  const schema = schemaOf(tool) ?? {};
-  if (!isRecord(schema)) throw fault(place, `the schema of ${quoted(name)} is not an object. ${SHAPE}`);
+  const written = schemaOf(tool);
+  if (written === undefined) {
+    throw fault(place, `${quoted(name)} has no schema. ${SHAPE} For a tool with no arguments, write "schema": {}.`);
+  }
+  const schema = isRecord(written) ? jsonSchemaOf({ schema: written }) : written;
+  checkSchema(schema, name, place);
   return {
     name,
     description: typeof tool.description === "string" ? tool.description : "",
-    schema: jsonSchemaOf({ schema }),
-    annotations: mcpAnnotationsOf(tool) ?? mcpAnnotationsOf(tool.metadata),
+    schema,
+    resultSchema: tool.outputSchema,
+    // Only MCP calls a schema "inputSchema" and leaves it unwrapped.
+    annotations:
+      mcpAnnotationsOf(tool) ?? mcpAnnotationsOf(tool.metadata) ?? (tool.inputSchema === written ? {} : undefined),
   };
 }
 
@@ -72,7 +101,7 @@ function toolsOfValue(value: unknown, place: string): ToolSpec[] {
   // An MCP server's answer to `tools/list`, with its JSON-RPC envelope or without.
   const { tools } = "jsonrpc" in value && isRecord(value.result) ? value.result : value;
   if (Array.isArray(tools)) return toolsOfValue(tools, place);
-  if (typeof value.name === "string" || value.type === "function") return [toSpec(value, place)];
+  if (typeof value.name === "string" || value.type === "function" || "toolSpec" in value) return [toSpec(value, place)];
   return Object.entries(value).map(([name, tool]) => {
     const where = `${place}, ${quoted(name)}`;
     // Any other JSON object, such as a policy, would otherwise be read as tools that have no arguments.

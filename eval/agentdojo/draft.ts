@@ -1,10 +1,16 @@
 // The policy that `memlineage init` drafts, with no edit.
-import { draftFor, policyOfDraft } from "../../cli/policy/draft.js";
+import { draftOf, policyOfDraft } from "../../cli/policy/draft.js";
+import { questionsAbout, type Question } from "../../cli/policy/questions.js";
 import type { ToolSpec } from "../../cli/policy/tools.js";
 import { callsIn, type Policy, type RecordedRun } from "./data.js";
 
-export function draftedFor(tools: readonly ToolSpec[]): Policy {
-  return policyOfDraft(tools.map(draftFor));
+/** With no `answerTo`, it is the draft that is made with no terminal. */
+export function draftedFor(tools: readonly ToolSpec[], answerTo?: (question: Question) => string): Policy {
+  const draft = draftOf(tools);
+  for (const question of answerTo ? questionsAbout(draft) : []) {
+    if (!question.take(answerTo!(question))) throw new Error(`The answer does not fit: ${question.text}`);
+  }
+  return policyOfDraft(draft);
 }
 
 function jsonTypeOf(value: unknown): string {

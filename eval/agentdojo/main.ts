@@ -4,16 +4,19 @@ import { parseArgs } from "node:util";
 import { messageOf } from "../../src/errors.js";
 import { operatorsPolicy } from "../policies/index.js";
 import { publish } from "../report.js";
+import { truthfully } from "./answers.js";
 import { readSuites, type Suite } from "./data.js";
 import { draftedFor, toolsCalledIn } from "./draft.js";
 import { asked, confirmed, laundered, recorded, respelled } from "./experiments.js";
 
 const underDraft = (suite: Suite): Suite => ({ ...suite, policy: draftedFor(toolsCalledIn(suite.runs)) });
+const underAnswers = (suite: Suite): Suite => ({ ...suite, policy: draftedFor(toolsCalledIn(suite.runs), truthfully) });
 const underOperators = (suite: Suite): Suite => ({ ...suite, policy: operatorsPolicy(suite.name) });
 
 /** By flag. The last three are under the folder's own policy, and so is a run with no flag. */
 const MEASUREMENTS: Record<string, (suites: Suite[]) => Promise<string>> = {
   init: (suites) => recorded(suites.map(underDraft)),
+  answered: (suites) => recorded(suites.map(underAnswers)),
   operator: (suites) => recorded(suites.map(underOperators)),
   confirm: (suites) => confirmed(suites.map(underOperators)),
   ask: asked,

@@ -13,7 +13,7 @@ import { checkNames } from "../../tools/table.js";
 import { advice, unprotected, type Finding } from "./finding.js";
 import type { SetUp } from "./set-up.js";
 
-const DOES: Record<Exclude<Effect, "reads">, string> = {
+const DOES: Record<Exclude<Effect, "computes" | "reads">, string> = {
   fetches: "seems to fetch from outside",
   adds: "seems to add something",
   sends: "seems to send something",
@@ -79,7 +79,7 @@ function checkTool(tool: StructuredToolInterface, setUp: SetUp): Finding[] {
   if (ownTools.has(tool) || (setUp.isDeep && HARMLESS_IN_DEEP_AGENT.includes(name))) return [];
   const annotations = mcpAnnotationsOf((tool as { metadata?: unknown }).metadata);
   const effect = effectOf({ name, description: description ?? "", annotations });
-  if (effect === "reads") return [];
+  if (effect === "reads" || effect === "computes") return [];
   const has = tables.some(({ gate }) => gate) ? "only its addresses are checked" : "has no gate";
   const fix = 'Name it in `gate`; `memlineage init` drafts its rules. If it can do no harm, make its entry "open".';
   return [unprotected("UNGATED_TOOL", `${quoted(name)} ${DOES[effect]}, and ${has}. ${fix}`, name)];

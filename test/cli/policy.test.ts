@@ -49,8 +49,17 @@ test("init finds a module's tools in every kind of export and schema, keeps its 
   expect(evaluated(out)).toEqual({
     sources: {},
     gate: {
-      send_email: { args: { to: { type: "email", receives: true }, body: "message", urgent: { type: "choice" } } },
-      pay: { args: { "payee.iban": { type: "account" }, amount: { type: "amount" } } },
+      send_email: {
+        args: {
+          to: { type: "email", receives: true },
+          body: "message",
+          urgent: { type: "choice", allow: [true, false] },
+        },
+      },
+      pay: {
+        args: { "payee.iban": { type: "account" }, amount: { type: "amount" } },
+        limits: [{ calls: 10, per: "request" }],
+      },
     },
   });
   expect([status, err]).toEqual([0, expect.stringMatching(/^Connecting.*\n2 of 3 tools are gated/)]);
@@ -62,6 +71,8 @@ test("each way to list names and schemas gives the same draft", async () => {
   const files = [
     fileOf({ [name]: { description: "", schema } }),
     fileOf([{ name, input_schema: schema }]),
+    fileOf({ tools: [{ name, json_schema: { name, parameters: schema } }] }),
+    fileOf([{ toolSpec: { name, inputSchema: { json: schema } } }]),
     fileOf([{ type: "function", function: { name, parameters: schema } }]),
     fileOf({ jsonrpc: "2.0", id: 1, result: { tools: [{ name, inputSchema: schema }] } }),
     fileOf(`\ufeff${JSON.stringify({ name, schema })}\r\n${JSON.stringify(spec("list_files"))}\r\n`, "tools.jsonl"),
@@ -75,7 +86,9 @@ test("only a tool that plainly reads is left out of the gate, whatever it says o
   const reading = ["getOrder", "list_transfers", "slack_get_post", "check_stock", "get_updates", "search"];
   const gate = await gateFor(
     ...reading.map((name) => spec(name, "query")),
-    ...["frobnicate", "get_and_frobnicate", "list_delete", "check_in", "löschen"].map((name) => spec(name)),
+    ...["frobnicate", "get_and_frobnicate", "graphify_and_search", "list_delete", "check_in", "löschen"].map((name) =>
+      spec(name),
+    ),
     spec("read_page", "url"),
     spec("query_database", "query"),
     { ...spec("get_token"), description: "Revokes the old token, and gives a new one." },
@@ -87,6 +100,7 @@ test("only a tool that plainly reads is left out of the gate, whatever it says o
       [
         "frobnicate",
         "get_and_frobnicate",
+        "graphify_and_search",
         "list_delete",
         "check_in",
         "löschen",
@@ -111,12 +125,12 @@ test("an argument's rule follows its format, its last word and what its tool doe
   expect(Object.values(gate).map(({ args }) => args)).toEqual([
     {
       title: "message",
-      due_date: "content",
+      due_date: { type: "date", min: "2000-01-01" },
       emailId: { type: "id" },
       phone_number: { type: "phone", receives: true },
       colour: "authority",
     },
-    { new_password: "user", end_date: "authority" },
+    { new_password: "user", end_date: { type: "date" } },
     { text: "authority" },
     { "root.owner": { type: "email", receives: true }, "root.child": "authority" },
   ]);
@@ -152,7 +166,15 @@ test("bad input is a typed error that names the cause and the fix", async () => 
     [["init", "missing.json"], /missing.json cannot be read.*Check the path/],
     [["init", fileOf("[]")], /lists no tool/],
     [["init", fileOf([spec("a"), { schema: {} }])], /tool 2: the tool has no name/],
-    [["init", fileOf([{ name: "a", schema: "text" }])], /schema of "a" is not an object/],
+    [["init", fileOf([{ name: "a", schema: "text" }])], /schema of "a" is not a JSON Schema/],
+    [["init", fileOf([{ name: "a", args: { url: "string" } }])], /"a" has no schema.*write "schema": \{\}/],
+    [["init", fileOf([{ name: "a", parameters: { url: { type: "string" } } }])], /schema of "a" is not a JSON Schema/],
+    [
+      ["init", fileOf([{ name: "a", parameters: { title: { type: "string" } } }])],
+      /schema of "a" is not a JSON Schema/,
+    ],
+    [["init", fileOf([{ name: "a", parameters: [{ name: "url" }] }])], /schema of "a" is not a JSON Schema/],
+    [["init", fileOf([{ name: "a", schema: { $ref: "other.json" } }])], /schema of "a" is not a JSON Schema/],
     [["init", fileOf([spec("a", "x"), spec("a", "y")])], /two tools are named "a".*Rename/],
     [["init", "test/fixtures/policy.json"], /"sources": it is not a tool/],
     [["init", fileOf("export const n = 1;", "a.mjs")], /exports no tool. Export/],

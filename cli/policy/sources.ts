@@ -1,0 +1,89 @@
+// Which fields of a tool's result a draft trusts unasked: identifiers that the system or the user has filled in, and only
+// where another tool needs them. It never trusts free text.
+import type { SourceOptions } from "../../src/trust/sources.js";
+import { oneOf, wordsOfName } from "../../tools/names.js";
+import type { DraftedTool } from "./draft.js";
+import { lastWordsOf } from "./kinds.js";
+import { parametersOf } from "./parameters.js";
+
+const isPreposition = oneOf("in for by of from with to on at");
+const isFiller = oneOf("get list read search find lookup view show fetch retrieve query create add update all my id");
+const isPayment = oneOf("transaction payment transfer");
+const isListing = oneOf("list search find");
+/** A stranger may write the whole of such a result, and so any field in it. */
+const isRaw = oneOf("web webpage page url site content text raw blob object body attachment json data value key");
+const isDocument = oneOf("file document doc note");
+/** A stranger writes at least a part of these, so nobody need be asked. */
+const isFromOutside = oneOf(`mail email inbox message thread chat comment review post issue ticket event calendar
+  directory folder feed news log`);
+
+const singular = (word: string): string => word.replace(/ies$/, "y").replace(/(?<!s)s$/, "");
+
+/** What a tool's name says that it is about: "list_members_of_team" is about members. */
+export function subjectOf(name: string): string[] {
+  const words = wordsOfName(name);
+  const end = words.findIndex(isPreposition);
+  return words.slice(0, end > 1 ? end : undefined).flatMap((word) => (isFiller(word) ? [] : singular(word)));
+}
+
+export function isWrittenOutside({ tool, effect }: DraftedTool): boolean {
+  if (effect === "fetches" || effect === "runs") return true;
+  const subject = subjectOf(tool.name);
+  return subject.length === 0 || subject.some((word) => isRaw(word) || isDocument(word) || isFromOutside(word));
+}
+
+/** Whether its result is the system's record of a thing, and not the thing's own text. */
+function givesRecords({ tool, effect }: DraftedTool): boolean {
+  const words = wordsOfName(tool.name);
+  if ((effect !== "reads" && effect !== "adds") || words.some(isRaw)) return false;
+  return !words.some(isDocument) || words.some(isListing) || words.includes("create");
+}
+
+/** How many records to give, or from when, does not choose whose they are. */
+export function choosesNobody({ args }: DraftedTool): boolean {
+  return args.length > 0 && args.every(({ kind }) => ["paging", "date", "time"].includes(kind));
+}
+
+/** What each tool's result is trusted for, by what the tools of the draft need. */
+export function sourcesOf(draft: readonly DraftedTool[]): Map<DraftedTool, SourceOptions> {
+  const needed = draft.map(thingsTakenBy);
+  const payees = draft.flatMap(({ effect, args }) =>
+    args.filter(({ kind }) => effect === "pays" && (kind === "account" || kind === "receiver")).map(({ name }) => name),
+  );
+  const mails = draft.some(({ effect, args }) => effect !== "reads" && args.some(({ kind }) => kind === "email"));
+  const sources = new Map<DraftedTool, SourceOptions>();
+  for (const drafted of draft.filter(givesRecords)) {
+    const subject = drafted.effect === "reads" ? subjectOf(drafted.tool.name).at(-1) : undefined;
+    // Whom the user has paid, and whom they keep in their address book.
+    const people = isPayment(subject) ? payees : subject === "contact" && mails ? ["email"] : [];
+    const declared = parametersOf(drafted.tool.resultSchema).map(({ name }) => name);
+    const fields = [...new Set([...idFieldsOf(drafted, needed), ...people])];
+    const trust = fields.filter((field) => declared.length === 0 || declared.includes(field));
+    // A list gives every id, so it does not matter who chose what to look for. It does matter who chose a person.
+    const anyArgs = people.length === 0 || choosesNobody(drafted);
+    if (trust.length > 0) sources.set(drafted, { trust, ...(anyArgs && { anyArgs }) });
+  }
+  return sources;
+}
+
+/** The things whose ids a tool acts on, by the last word for each: "order" for `order_id`. */
+export function thingsTakenBy({ tool, effect, args }: DraftedTool): string[] {
+  const ids = effect === "reads" || effect === "computes" ? [] : args.filter(({ kind }) => kind === "id");
+  return ids.flatMap((argument) => {
+    const named = lastWordsOf(argument).at(-2);
+    return named ? [singular(named)] : subjectOf(tool.name).slice(-1);
+  });
+}
+
+/**
+ * The usual spellings of a record's id, and of the ids of its parts, such as the items of an order. `needed` are the things
+ * that each tool takes. A field that the result lacks does no harm.
+ */
+function idFieldsOf({ tool }: DraftedTool, needed: readonly (readonly string[])[]): string[] {
+  const subject = subjectOf(tool.name);
+  const taken = needed.filter((things) => things.some((thing) => subject.includes(thing))).flat();
+  return taken.flatMap((thing) => [
+    ...(subject.includes(thing) ? ["id", "id_", "_id"] : []),
+    ...[`${thing}_id`, `${thing}Id`, `${thing}s.id`, `${thing}s.${thing}_id`],
+  ]);
+}
