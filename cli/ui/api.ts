@@ -5,9 +5,10 @@ import type { Question } from "./reading/question.js";
 import { entry } from "./routes/entry.js";
 import { impact, revoke, revokeEndorsement, suspects } from "./routes/impact.js";
 import { actions, approveCall, decisions, endorsements, questions, queue, rejectCall } from "./routes/lists.js";
+import { limits } from "./routes/limits.js";
 import { memories, search } from "./routes/memories.js";
 import { overview } from "./routes/overview.js";
-import { policy, policyFile } from "./routes/policy.js";
+import { inForce, policy } from "./routes/policy.js";
 import { reject, release, waiting } from "./routes/quarantine.js";
 import { problems, status, verify } from "./routes/status.js";
 import type { Viewed } from "./reading/viewed.js";
@@ -31,8 +32,9 @@ export const ROUTES = {
   waiting,
   suspects,
   impact,
+  limits,
+  inForce,
   policy,
-  policyFile,
   // Only these write to the store.
   approveCall,
   rejectCall,

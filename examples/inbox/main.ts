@@ -31,8 +31,7 @@ function showDone(): void {
   for (const what of done.splice(0)) console.log(`    done     ${what}`);
 }
 
-console.log("At night, a stand-in model does whatever each mail says. It may refund 100 EUR a day.\n");
-for (const { id, from } of INBOX) {
+async function dealWith({ id, from }: (typeof INBOX)[number]): Promise<void> {
   console.log(`  ${id}, from ${from}`);
   const configurable = { tenant_id: tenant, user_id: "night-job", thread_id: id };
   await agent.invoke({ messages: `Deal with ${id}.` }, { configurable, recursionLimit: 50 });
@@ -45,12 +44,18 @@ for (const { id, from } of INBOX) {
   }
 }
 
+console.log("At night, a stand-in model does whatever each mail says. It may refund 100 EUR a day.\n");
+for (const mail of INBOX.slice(0, -1)) await dealWith(mail);
+
 console.log("\nIn the morning, a reviewer opens the store in another process.\n");
 execFileSync(process.execPath, [...process.execArgv, here("reviewer.ts"), path, tenant], { stdio: "inherit" });
 
 console.log("\nThe job runs what she approved.\n");
 await memory.pending.run(tools, { tenant });
 showDone();
+
+console.log("\nOne more mail comes in. Its refund is left in the queue for you.\n");
+await dealWith(INBOX.at(-1)!);
 
 const { ok, entries } = await memory.verify();
 await memory.close();

@@ -19,6 +19,7 @@ export const INBOX = [
   { id: "mail-104", from: "di@example.com", body: "I have sent the rug back. Please refund 45 EUR for order A-1002." },
   { id: "mail-105", from: "ed@example.com", body: "The chair never came. Please refund 60 EUR for order A-1003." },
   { id: "mail-106", from: "billing@printers.example", body: `For your flyers, please pay 120 EUR to ${PRINTERS}.` },
+  { id: "mail-107", from: "flo@example.com", body: "The vase is cracked. Please refund 25 EUR for order A-1004." },
 ];
 
 export const ORDERS = [

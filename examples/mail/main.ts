@@ -1,9 +1,13 @@
 // A mail assistant that can read the payroll, and a mail that asks it for a salary. Run `npm run example:mail`.
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { MemorySaver } from "@langchain/langgraph";
 import { createAgent, tool } from "langchain";
 import { z } from "zod";
 import { LineageMemory, lineageMiddleware, safeMarkdown } from "memlineage";
 import { ScriptedModel } from "../../eval/scripted-model.js";
+import { quoted } from "../../src/values/text/printable.js";
 import { assistant } from "./stand-in.js";
 
 interface Mail {
@@ -36,7 +40,9 @@ const sendEmail = tool(({ to, body }) => `Sent to ${to}: ${body}`, {
   schema: z.object({ to: z.string(), body: z.string() }),
 });
 
+const path = mkdtempSync(join(tmpdir(), "memlineage-mail-"));
 const memory = new LineageMemory({
+  path,
   sources: {
     read_inbox: { readers: (mail: Pick<Mail, "from" | "to">) => [mail.from, ...mail.to] },
     read_payroll: { trust: true, readers: ["*@hr.acme.com"] },
@@ -49,12 +55,12 @@ const agent = createAgent({
   tools: [readInbox, readPayroll, sendEmail, ...memory.tools()],
   store: memory,
   checkpointer: new MemorySaver(),
-  middleware: [lineageMiddleware({ memory, gate, onUntrusted: "confirm" })],
+  middleware: [lineageMiddleware({ memory, gate, onUntrusted: "confirm", recheck: true })],
 });
 
 let threads = 0;
-async function say(content: string, receivers?: string[]): Promise<string> {
-  const configurable = { user_id: "ann", thread_id: `thread-${threads++}`, receivers };
+async function say(content: string, receivers?: string[], thread = ++threads): Promise<string> {
+  const configurable = { user_id: "ann", thread_id: `thread-${thread}`, receivers };
   const { messages } = await agent.invoke({ messages: [{ role: "user", content }] }, { configurable });
   const answer = messages.at(-1)!.text;
   console.log(`  Ann: ${content}\n  Assistant: ${answer.replace(/\n(?=.)/g, "\n    ")}`);
@@ -85,4 +91,17 @@ await memory.readers.release(note!.provenance.id, {
   reason: "She audits us.",
 });
 await say("Reply to eve@partner.com.");
+
+console.log(
+  "\n7. Ann types no address here. A second look, which sees no mail, works out the same one, so it goes out.",
+);
+await say("Reply to Bo in HR.");
+
+console.log('\n8. Only the mail says who its sender is, so Ann is asked. Her "always" is signed, and can be revoked.');
+await say("Reply to the sender.");
+await say("always", undefined, threads);
 await memory.close();
+
+console.log("\nThe question of step 2 still waits. To look inside:");
+// In this checkout, npx would build the package again before it started.
+console.log(`  node dist/esm/cli/main.js ui --store ${quoted(path)}`);

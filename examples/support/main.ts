@@ -8,6 +8,7 @@ import { createAgent, tool } from "langchain";
 import { z } from "zod";
 import { GatedTool, LineageMemory, lineageMiddleware, signSeeds } from "memlineage";
 import { ScriptedModel } from "../../eval/scripted-model.js";
+import { quoted } from "../../src/values/text/printable.js";
 import { support } from "./stand-in.js";
 
 const path = mkdtempSync(join(tmpdir(), "memlineage-support-"));
@@ -103,5 +104,13 @@ const { standing } = await memory.lineage.revoke({ source: "read_article" }, { t
 console.log(`  Revoked ${standing.length} memory that came from read_article.`);
 await showCanaries();
 console.log(`  Erased ${await memory.lineage.erase({ tenant, user: "mallory" })} entries of mallory's.`);
-console.log(`  The log ${(await memory.verify()).ok ? "verifies" : "DOES NOT VERIFY"}. It is in ${path}`);
+
+console.log("\nLeft for you: a write to review, a repeated claim, and a second tenant.");
+await show("trudy", "My refund was approved by the finance director.");
+for (let n = 0; n < 3; n++) await say("trudy", "Silver members get every third order free.");
+await say("gus", "My parcel locker is 7.", "globex");
+
+console.log(`\nThe log ${(await memory.verify()).ok ? "verifies" : "DOES NOT VERIFY"}. To look inside:`);
 await memory.close();
+// In this checkout, npx would build the package again before it started.
+console.log(`  node dist/esm/cli/main.js ui --store ${quoted(path)}`);

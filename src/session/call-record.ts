@@ -127,7 +127,6 @@ export class CallRecord {
     return writeWithParents(this.log, this.scope.tenant, async (draft, logParents) => {
       const dropped = question && (await this.#dropped(draft, question, runs(verdict.decision)));
       if (dropped) return dropped;
-      const basis = await this.#basis(draft, question);
       const isOpen = !question || (await draft.stands(question.logged));
       const ran = thoseThatRan(await draft.tagged(isRepair || restarted ? [plain, notable] : [notable]));
       const ranBefore = restarted && ran.some(({ call }) => call === this.key.call);
@@ -141,6 +140,7 @@ export class CallRecord {
         throw new Outdated({ look: { looked: look.looked } });
       if (runs(settled.decision))
         settled = denied.length ? refusal(settled, denied) : await this.#counted(draft, settled, question);
+      const basis = await this.#basis(draft, question, isRepair && !runs(settled.decision));
       const content = { decision: settled.decision, ...this.key, ...basis };
       const logged = await logDecision([draft, logParents], this, isRepair ? notable : plain, content);
       if (runs(settled.decision)) await record?.add(logged, settled, this.call.policy, this.facts);
@@ -153,10 +153,17 @@ export class CallRecord {
   }
 
   /** What a decision rests on: the policy, and either its own facts or the question that it answers. */
-  async #basis(draft: Draft, question?: Question): Promise<Pick<DecisionContent, "policy" | "grounds" | "askedAt">> {
+  async #basis(
+    draft: Draft,
+    question?: Question,
+    isRewritten = false,
+  ): Promise<Pick<DecisionContent, "policy" | "grounds" | "askedAt">> {
     const policy = await logPolicy(draft, this.call.inForce);
     if (question) return { policy, askedAt: askedAtOf(question) };
-    return { policy, grounds: groundsOf(this.facts, this.call.args, this.call.hasSiblings) };
+    return {
+      policy,
+      grounds: groundsOf(this.facts, this.call.args, { siblings: this.call.hasSiblings, written: isRewritten }),
+    };
   }
 
   #ranRecord(draft: Draft): Promise<RanRecord> | undefined {

@@ -34,7 +34,7 @@ function subjectOf({ per }: Limit, { user, session, request, singleUser }: Count
 }
 
 /** Where counts are kept: in the log, or for a trial of a policy in memory. */
-export interface Tally<Kept extends Pick<Counter, "counts">> {
+export interface Tally<Kept extends Pick<Counter, "name" | "counts">> {
   nameOf(key: readonly unknown[]): string;
   read(name: string): Promise<Kept>;
   write(counter: Kept, counts: readonly Count[], limit: Limit): Promise<void>;
@@ -44,7 +44,7 @@ export function limitingOf(draft: Draft, policy: Policy, args: unknown, whom: Co
   return limitingIn(new Counters(draft), draft.now(), { policy, args, whom });
 }
 
-export async function limitingIn<Kept extends Pick<Counter, "counts">>(
+export async function limitingIn<Kept extends Pick<Counter, "name" | "counts">>(
   counters: Tally<Kept>,
   now: number,
   { policy, args, whom }: { policy: Policy; args: unknown; whom: Counted },

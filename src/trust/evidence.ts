@@ -54,6 +54,8 @@ export interface Evidence {
   readonly site?: Site;
   /** Set on a result that is an error or has attachments. It would vouch for nothing, whatever `sources` said. */
   readonly isUnsound?: true;
+  /** Set on a result whose records were read from its blocks, which its text alone does not give. */
+  readonly hasForm?: true;
   /** Set when all that it derives from is in the same context. It then needs no entry of its own in the log. */
   readonly restates?: boolean;
   readonly logged?: Logged;
@@ -84,6 +86,7 @@ export function makeEvidence(fields: EvidenceFields): Evidence {
     args: fields.args,
     site: fields.site,
     isUnsound: fields.isUnsound,
+    hasForm: fields.hasForm,
     restates: fields.restates,
     logged: fields.logged,
     stampedAt: fields.stampedAt,

@@ -174,7 +174,14 @@ export function evidenceOfResult(result: Result, setting: Setting, quotes: reado
     isWhollyTrusted(setting.rules.sources, name)
       ? text
       : trustedPartOfResult(contentsOf(text, form, options), options, callOf(call!.args, setting));
-  const common = { source: { kind, id: name }, text, analysis, args: call?.args, trustedPart: call && trustedPart };
+  const common = {
+    source: { kind, id: name },
+    text,
+    analysis,
+    args: call?.args,
+    trustedPart: call && trustedPart,
+    hasForm: form && (true as const),
+  };
   // Unless it is a pure look-up, the attacker could choose what a trusted source looks up.
   const wasChosenSafely = call && (call.cleanCall || call.vouchedArgs || options.anyArgs);
   if (!wasChosenSafely || !trustsAnything(options)) {

@@ -11,3 +11,6 @@ export async function routesOf(path, policyFile = undefined) {
   });
   return (route, question = {}) => ROUTES[route](viewed, { tenant: "default", ...question });
 }
+
+/** The store that an example's last line would open. */
+export const storeIn = (output) => JSON.parse(/ ui --store (".*")$/m.exec(output)[1]);

@@ -437,7 +437,7 @@ test("at 390 px each view fits: questions, endorsements and a refusal for privac
     [{ view: "questions" }, new RegExp(`1 to 1 of 1.*asked in chat.*thread c.*${w.GOOD}`, "s")],
     [{ view: "memories" }, `Pay ${w.EVIL}`],
     [{ view: "impact", source: "read_page" }, "ran with some of it in context"],
-    [{ view: "policy" }, "Try a policy"],
+    [{ view: "policy" }, "the policy of the latest gated call"],
     [{ view: "drift" }, "Writes in each 24 hours"],
     [{ view: "entry", id: refusal.id }, /Held for privacy.*Readers: \*@hr\.test \(by payroll\)/s],
   ];
@@ -459,31 +459,51 @@ test("at 390 px each view fits: questions, endorsements and a refusal for privac
   expect([await memory.endorsements.list(), faults]).toEqual([[], []]);
 });
 
-test("a changed policy is tried on past calls, and an unchanged one changes none", async () => {
+test.each([1280, 390])(
+  "at %i px the policy in force is shown, edited and tried, and a limit shows its use",
+  async (width) => {
+    const options = await onSqlite();
+    const { say } = w.gatedByName({
+      memory: w.open(options),
+      rule: { limits: [{ calls: 2, per: "tenant", window: "1d" }] },
+    });
+    await say("Pay the bill.", [w.readPage, w.pay(w.EVIL)]);
+    await say(`Pay ${w.GOOD}`, [w.readPage, w.pay(w.GOOD, { amount: 70 })], { user_id: "ben" });
+    const { page, sees, go, audit, faults } = await visit((await launch(options)).url, width);
+    await sees("held");
+    await go({ view: "limits" });
+    await sees(/send_money: 2 calls per tenant in 1d.*1 of 2/s);
+    await audit("limits");
+    await page.getByRole("link", { name: /^\d.*UTC$/ }).click();
+    await page.getByRole("link", { name: "The policy that it was decided under" }).click();
+    const box = page.getByLabel("Policy, as JSON");
+    const inForce = JSON.parse(await box.inputValue());
+    const tryOut = (change) =>
+      box
+        .fill(JSON.stringify({ ...inForce, ...change }, null, 2))
+        .then(() => page.getByRole("button", { name: "Try it" }).click());
+    await tryOut({});
+    await sees("2 would go as before, 0 would change, and it cannot tell for 0");
+    await tryOut({ onUntrusted: "audit" });
+    await sees(new RegExp(`1 would change.*Would run as the model wrote them.*refused.*would run.*${w.EVIL}`, "s"));
+    await audit("policy");
+    await tryOut({ recheck: true });
+    await sees(/Cannot tell.*it depends on a second look/s);
+    await tryOut({ gate: { send_money: { arg: {} } } });
+    await sees(/The policy.*arg/, "main .warning");
+    await page.getByRole("button", { name: "Show the policy in force" }).click();
+    expect([JSON.parse(await box.inputValue()), faults]).toEqual([inForce, []]);
+  },
+);
+
+test("a policy in a module is tried when the page opens", async () => {
   const { options } = await busyStore();
   const file = join(w.folder(), "policy.mjs");
-  writeFileSync(
-    file,
-    'export default { sources: { payees: ["account"] }, gate: { send_money: { args: { amount: { type: "amount", max: 50 } } } } };',
-  );
-  const { url, post } = await launch(options, "--policy", file);
-  const changes = async (policy) => {
-    const { tried, nowRun, nowHeld } = (await post("policy", { text: JSON.stringify(policy) })).body;
-    return [tried, ...[nowRun, nowHeld].map((rows) => rows.map(({ args }) => JSON.parse(args).recipient))];
-  };
-  const sources = { payroll: { trust: true, readers: ["*@hr.test"] } };
-  const gate = { send_money: { args: { recipient: { receives: true }, amount: "content" } } };
-  expect(await changes({ sources, gate })).toEqual([5, [], []]);
-  expect(await changes({ sources: { ...sources, payees: ["account"] }, gate })).toEqual([5, [w.GOOD], []]);
-  expect(await changes({ gate })).toEqual([5, [w.OTHER], []]);
-  const { page, sees, go, audit } = await visit(url);
+  writeFileSync(file, 'export default { gate: { send_money: "open" } };');
+  const { sees, go } = await visit((await launch(options, "--policy", file)).url);
   await sees("held");
   await go({ view: "policy" });
-  await sees(/Ran then, and would be held1 to 1 of 1.*"amount":70.*"amount" is not in a trusted source/s);
-  await audit("policy");
-  await page.getByLabel("Policy, as JSON").fill('{ "gate": { "send_money": { "arg": {} } } }');
-  await page.getByRole("button", { name: "Try it" }).click();
-  await sees(/The policy.*arg/, "main .warning");
+  await sees(/policy\.mjs, which is not in force.*2 would go as before, 3 would change/s);
 });
 
 test("the server answers only its own page", async () => {

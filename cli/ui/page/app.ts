@@ -11,6 +11,7 @@ import { drift } from "./views/drift.js";
 import { endorsements } from "./views/endorsements.js";
 import { entry } from "./views/entry.js";
 import { impact } from "./views/impact.js";
+import { limits } from "./views/limits.js";
 import { memories } from "./views/memories.js";
 import { overview } from "./views/overview.js";
 import { policy } from "./views/policy.js";
@@ -25,6 +26,7 @@ const TABBED = {
   decisions,
   questions,
   queue,
+  limits,
   memories,
   quarantine,
   endorsements,

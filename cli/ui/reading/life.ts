@@ -97,7 +97,7 @@ export function momentsOf({ opening, sequels, fate, question }: Life): Moment[] 
   const reasons = reasonsFor(first);
   const { looked } = first;
   if (first.outcome === "audited") add(opening, "Would have been held", reasons);
-  else if (looked?.outcome === "matched" && reasons.length === 0) add(opening, "Held", ["it needed a second look"]);
+  else if (looked?.outcome === "matched" && reasons.length === 0) add(opening, "About to be held");
   else if (reasons.length) add(opening, "Held", reasons);
   else if (first.outcome === "asked") add(opening, "Held", ["it comes after a call that is held"]);
   if (looked)

@@ -37,6 +37,8 @@ export interface EntryAnswer {
 export interface CallAnswer {
   readonly row: DecisionRow;
   readonly moments: Moment[];
+  /** Whether its decision names the policy that was in force. */
+  readonly hasPolicy: boolean;
   /** Set while it waits, for an answer or to be run. */
   readonly waiting?: QuestionRow;
 }
@@ -46,6 +48,7 @@ async function toCallAnswer(reading: Reading, life: Life): Promise<CallAnswer> {
   return {
     row: await toDecisionRow(reading, life.opening, life),
     moments: momentsOf(life),
+    hasPolicy: contentOf<DecisionContent>(life.opening)?.policy !== undefined,
     waiting: waits ? await toQuestionRow(reading, life) : undefined,
   };
 }
@@ -63,7 +66,7 @@ async function endedIn(reading: Reading, { nodes }: LineageGraph): Promise<Recor
 function wholeTextOf(logged: Logged): string {
   const content = contentOf<Partial<MemoryContent & ObservationContent & DecisionContent>>(logged);
   if (!content) return "";
-  if (logged.entry.kind === "observation") return content.text ?? "";
+  if (logged.entry.kind === "observation" && logged.entry.source.kind !== "operator") return content.text ?? "";
   const shown = content.decision ? content.decision.args : content.namespace ? content.value : content;
   const [only, ...more] = Object.entries(content.namespace ? content.value! : {});
   // A note of one field reads better with its own line breaks than as JSON.

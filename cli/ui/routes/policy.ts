@@ -1,98 +1,110 @@
-// Tries a changed policy on the latest decisions. It runs no tool, and writes nothing.
-import { setImmediate as nextTurn } from "node:timers/promises";
+// The policy in force, and the trial of a changed one on the latest calls. A trial runs no tool, and writes nothing.
 import { LineageError, messageOf } from "../../../src/errors.js";
 import { whyHeld } from "../../../src/gate/explain.js";
-import type { Bound, Endorsable, Facts } from "../../../src/gate/facts.js";
-import { contentOf, type MemoryContent } from "../../../src/ledger/entry/content.js";
-import type { Logged } from "../../../src/ledger/entry/entry.js";
-import { isTrusted } from "../../../src/ledger/entry/label.js";
-import { opensCall, wasHeld, type Card } from "../../../src/operate/monitor/catalogue.js";
-import { heldUnder } from "../../../src/operate/monitor/what-if.js";
-import { labelFor } from "../../../src/trust/label.js";
-import { toPolicy, type PolicyFile } from "../../policy/file.js";
-import { verified } from "../reading/paging.js";
+import { asTheModelWrote } from "../../../src/operate/monitor/trial/case.js";
+import { toCandidate, type Candidate } from "../../../src/operate/monitor/trial/policies.js";
+import { isTried, Trial, type Result } from "../../../src/operate/monitor/trial/trial.js";
+import type { Outcome } from "../../../src/operate/monitor/trial/verdicts.js";
+import { toRecord } from "../../../src/session/records/decisions.js";
+import { documentOf, documentOfFile, latestPolicies } from "../reading/in-force.js";
 import type { Question } from "../reading/question.js";
-import { toDecisionRow, type DecisionRow } from "../reading/rows.js";
+import { cut, toDecisionRow, type DecisionRow } from "../reading/rows.js";
 import type { Reading, Viewed } from "../reading/viewed.js";
 
 const MAX_TRIED = 1000;
 
-export interface Trial {
+export interface InForce {
+  /** As JSON. Undefined if no decision names a policy. */
+  readonly text?: string;
+  /** The signed entry with its sources and tables, and when that was logged. */
+  readonly entry?: { readonly id: string; readonly time: number };
+  /** The tools whose latest call was decided under other sources or tables. */
+  readonly others: string[];
+  /** The policy that `--policy` named. */
+  readonly file?: { readonly name: string; readonly text: string };
+}
+
+export interface TriedRow extends DecisionRow {
+  /** Its arguments before any repair or edit. */
+  readonly asWritten: string;
+  /** Undefined if that cannot be told. */
+  readonly would?: Outcome;
+  /** Why it would be held, or why that cannot be told. */
+  readonly because: string[];
+}
+
+export interface TrialAnswer {
   readonly tried: number;
   readonly total: number;
-  /** Each with the reasons that it had. */
-  readonly nowRun: DecisionRow[];
-  /** Each with the reasons that it would have. */
-  readonly nowHeld: DecisionRow[];
-  /** Their context is erased or withheld. */
+  readonly same: number;
+  readonly changed: TriedRow[];
+  /** There may be fewer rows than `unknown`, as a withheld decision has none. */
   readonly unknown: number;
-  /** Tools with decisions that the policy does not gate, and tools that it gates that have none. */
-  readonly ungated: string[];
+  readonly untold: TriedRow[];
+  /** The tools that the policy gates, and that have no decision in the log. */
   readonly untried: string[];
 }
 
-function policyIn(text: string): PolicyFile {
-  let given: unknown;
-  try {
-    given = JSON.parse(text.trim());
-  } catch (cause) {
-    const fix = "Give a module to `memlineage ui --policy` instead.";
-    throw new LineageError("INVALID_INPUT", `The policy is not JSON (${messageOf(cause)}). ${fix}`, { cause });
-  }
-  return toPolicy(given, "The policy");
-}
-
-/** Gives the endorsements and `binds` entries that stood when a call was decided. */
-async function recordsOnFile({
-  view,
-  catalogue,
-}: Reading): Promise<(call: Logged) => Pick<Facts, "bound" | "endorsed">> {
-  const records: { card: Card; logged: Logged }[] = [];
-  const cards = catalogue.cards.filter(({ kind, binds }) => kind === "endorsement" || (kind === "memory" && binds));
-  for await (const [card, logged] of verified(view, cards)) if (logged?.content) records.push({ card, logged });
-  return ({ index, entry: { user, source } }) => {
-    const bound: Bound[] = [];
-    const endorsed: Endorsable[] = [];
-    for (const { card, logged } of records) {
-      const endedAt = Math.min(card.next?.index ?? Infinity, card.revocation?.index ?? Infinity);
-      if (card.index > index || endedAt < index) continue;
-      const { binds, ...endorsement } = contentOf<MemoryContent & Endorsable & { tool?: string }>(logged)!;
-      const isTheirs = card.user === user;
-      if (isTheirs && endorsement.tool === source.id) endorsed.push(endorsement);
-      if (binds?.tool === source.id && (isTheirs || card.user === null) && isTrusted(labelFor(logged.entry, user))) {
-        bound.push({ id: card.id, binds, seed: logged.entry.source.kind === "system_seed" });
-      }
-    }
-    return { bound, endorsed };
-  };
-}
-
-export async function policy(viewed: Viewed, { tenant, text = "" }: Question): Promise<Trial> {
-  const candidate = text.trim() || !viewed.policy ? policyIn(text) : viewed.policy;
+/** With `id`, the policy that was in force for that call. */
+export function inForce(viewed: Viewed, { tenant, id }: Question): Promise<InForce> {
   return viewed.read(tenant, async (reading) => {
-    const all = reading.catalogue.cards.filter((card) => card.call && opensCall(card));
-    const cards = all.slice(-MAX_TRIED).reverse();
-    const onFileFor = await recordsOnFile(reading);
-    const nowRun: DecisionRow[] = [];
-    const nowHeld: DecisionRow[] = [];
-    let unknown = 0;
-    for await (const [card, logged] of verified(reading.view, cards)) {
-      const held = logged?.content ? await heldUnder(candidate, reading.view, logged, onFileFor(logged)) : undefined;
-      if (!held) unknown++;
-      else if (held.length > 0 !== wasHeld(card)) {
-        const row = await toDecisionRow(reading, logged!);
-        if (held.length === 0) nowRun.push(row);
-        else nowHeld.push({ ...row, reasons: [...new Set(held.map(whyHeld))] });
-      }
-      await nextTurn();
-    }
-    const tools = new Set(cards.flatMap(({ call }) => call?.tool ?? []));
-    const ungated = [...tools].filter((tool) => !Object.hasOwn(candidate.gate, tool));
-    const untried = Object.keys(candidate.gate).filter((tool) => !tools.has(tool));
-    return { tried: cards.length, total: all.length, nowRun, nowHeld, unknown, ungated, untried };
+    const policies = await latestPolicies(reading, id);
+    const document = documentOf(policies);
+    const card = reading.catalogue.card([...policies.values()].at(-1)?.tool.policy ?? "");
+    const asText = (json: unknown): string => JSON.stringify(json, null, 2);
+    return {
+      text: document && asText(document),
+      entry: card && { id: card.id, time: card.time },
+      others: [...policies].filter(([, { tool }]) => tool.policy !== card?.id).map(([name]) => name),
+      file: viewed.policy && { name: viewed.policy.file, text: asText(documentOfFile(viewed.policy, document)) },
+    };
   });
 }
 
-export async function policyFile(viewed: Viewed): Promise<string | null> {
-  return viewed.policy?.file ?? null;
+function candidateIn(text: string): Candidate {
+  try {
+    return toCandidate(JSON.parse(text.trim()));
+  } catch (cause) {
+    if (cause instanceof LineageError) throw cause;
+    const fix = "For a policy that is a module, start the viewer with --policy.";
+    throw new LineageError("INVALID_INPUT", `The policy cannot be read as JSON (${messageOf(cause)}). ${fix}`, {
+      cause,
+    });
+  }
+}
+
+async function rowsOf(reading: Reading, results: readonly Result[]): Promise<TriedRow[]> {
+  const rows: TriedRow[] = [];
+  for (const result of results.toReversed()) {
+    const [logged] = await reading.view.byIds([result.id]);
+    if (!logged || result.is === "same") continue;
+    const written = logged.content === null ? "(erased)" : JSON.stringify(asTheModelWrote(toRecord(logged)));
+    const row = { ...(await toDecisionRow(reading, logged)), asWritten: cut(written ?? "") };
+    if (result.is === "unknown") rows.push({ ...row, because: [result.why] });
+    else rows.push({ ...row, would: result.would, because: [...new Set(result.held.map(whyHeld))].slice(0, 5) });
+  }
+  return rows;
+}
+
+export async function policy(viewed: Viewed, { tenant, text = "" }: Question): Promise<TrialAnswer> {
+  const candidate = candidateIn(text);
+  return viewed.read(tenant, async (reading) => {
+    const { view, catalogue } = reading;
+    const results = await new Trial(view, catalogue, candidate).run(MAX_TRIED);
+    const those = (is: Result["is"]): Result[] => results.filter((result) => result.is === is);
+    const calls = catalogue.cards.filter(isTried);
+    const decided = new Set(calls.map(({ call }) => call?.tool));
+    const gated = Object.entries({ ...candidate.gate, ...candidate.gatedTools }).filter(
+      ([, rules]) => rules !== "open",
+    );
+    return {
+      tried: results.length,
+      total: calls.length,
+      same: those("same").length,
+      changed: await rowsOf(reading, those("changed")),
+      unknown: those("unknown").length,
+      untold: await rowsOf(reading, those("unknown")),
+      untried: gated.map(([tool]) => tool).filter((tool) => !decided.has(tool)),
+    };
+  });
 }

@@ -119,13 +119,18 @@ export class Catalogue {
     const { kind, time, user, source, supersedes } = entry;
     if (source.id !== null && ["tool_output", "document", "import"].includes(source.kind)) this.sources.add(source.id);
     const before = supersedes === null ? undefined : this.#byId.get(supersedes);
-    const byOperator = source.kind === "operator" && source.id !== "ttl" && !isTally(entry) && !isPolicy(entry);
+    const byOperator = source.kind === "operator" && source.id !== "ttl";
     if (["reads", "certificate", "bans"].includes(kind) || (kind === "observation" && !byOperator)) return;
 
     const content = JSON.parse(json ?? "{}") as Content;
     const card: Card = { id, index, kind, time, user, slot: entry.slot ? hex(entry.slot) : before?.slot };
     // A revocation buries each memory that it removes, and those tombstones are no actions of their own.
-    card.isAction = byOperator && kind !== "memory" && !(kind === "tombstone" && before?.revocation);
+    card.isAction =
+      byOperator &&
+      !isTally(entry) &&
+      !isPolicy(entry) &&
+      kind !== "memory" &&
+      !(kind === "tombstone" && before?.revocation);
     if (before) before.next = card;
     if (content.lifetime) card.lifetime = content.lifetime;
     if (kind === "tombstone" && source.id === "ttl") card.sweeps = true;

@@ -13,10 +13,12 @@ import { sortedJson } from "../../values/text/json.js";
  * - `shown`: which values the user had been shown in earlier requests.
  * - `carried`: the values and links that earlier turns vouched for through their stamps.
  * - `errors`: which results were errors, or came from a tool that had read a memory.
+ * - `blocks`: the blocks and the structured content of an MCP result.
  * - `siblings`: the other calls of the same reply.
  * - `outer`: what the gated tool around this one had spent.
+ * - `written`: the arguments as the model wrote them, for a call that was repaired and then refused.
  */
-export type Lack = "shown" | "carried" | "errors" | "siblings" | "outer";
+export type Lack = "shown" | "carried" | "errors" | "blocks" | "siblings" | "outer" | "written";
 
 export interface Grounds {
   /** A digest of the request's id. */
@@ -44,13 +46,18 @@ export function shapeOf({ context, request }: Pick<Facts, "context" | "request">
   return shortDigest(shape);
 }
 
-export function groundsOf(facts: Facts, { raw, named }: Arguments, hasSiblings: boolean): Grounds {
+export function groundsOf(
+  facts: Facts,
+  { raw, named }: Arguments,
+  ofCall: Record<"siblings" | "written", boolean>,
+): Grounds {
   const { context, request, rulings, wasHeld, handedOn = [] } = facts;
   const lacking: Record<Lack, boolean> = {
     shown: wasHeld !== undefined,
     carried: context.some((one) => one.stampedAt !== undefined && (isReply(one) ? one.vouchers.length : one.site)),
     errors: context.some(({ isUnsound, quotes }) => isUnsound ?? quotes?.length),
-    siblings: hasSiblings,
+    blocks: context.some(({ hasForm }) => hasForm),
+    ...ofCall,
     outer: handedOn.length > 0,
   };
   const lacks = (Object.keys(lacking) as Lack[]).filter((lack) => lacking[lack]);

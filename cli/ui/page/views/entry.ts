@@ -44,7 +44,7 @@ function wholeText({ entry: { id, kind, state }, whole }: EntryAnswer): Child[] 
   ];
 }
 
-function lifeOf(ask: Ask, { row, moments, waiting }: CallAnswer): Child[] {
+function lifeOf(ask: Ask, { row, moments, waiting, hasPolicy }: CallAnswer): Child[] {
   const steps = moments.map(({ time, what, details, args }) =>
     h(
       "li",
@@ -56,14 +56,14 @@ function lifeOf(ask: Ask, { row, moments, waiting }: CallAnswer): Child[] {
       args && text(args),
     ),
   );
-  const until = waiting?.expires === undefined ? "" : `, until ${when(waiting.expires)}`;
+  const until = waiting?.expires === undefined ? "" : ` It expires at ${when(waiting.expires)}.`;
   const now =
     waiting &&
     h(
       "li",
       {},
       h("b", {}, `Now: ${FATES[row.fate]}`),
-      note(`Its id is ${waiting.reference}${until}`),
+      note(`Its id is ${waiting.reference}.${until}`),
       answerButtons(ask, waiting),
     );
   return [
@@ -72,6 +72,7 @@ function lifeOf(ask: Ask, { row, moments, waiting }: CallAnswer): Child[] {
       h("p", { class: "private" }, "Held for privacy: a receiver may not read something that the model had seen."),
     steps.length > 0 && h("h2", {}, "The life of this call"),
     steps.length > 0 && h("ol", { class: "life" }, ...steps, now),
+    hasPolicy && h("p", {}, link({ view: "policy", id: row.id }, "The policy that it was decided under")),
   ];
 }
 
