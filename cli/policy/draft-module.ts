@@ -2,7 +2,8 @@
 import { declaredIn } from "../../src/gate/schema.js";
 import { quoted } from "../../src/values/text/printable.js";
 import type { Effect } from "../../tools/effects.js";
-import { entryOf, sourceOf, type DraftedTool } from "./draft.js";
+import { entryOf, sourceOf } from "./draft.js";
+import type { DraftedTool } from "./drafted-tool.js";
 import { keyOf, literalOf } from "./literal.js";
 import { isWrittenOutside } from "./sources.js";
 

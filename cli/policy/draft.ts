@@ -1,25 +1,16 @@
 // A first policy, from the names and schemas of some tools. Where it cannot know, it holds.
 import type { Limit } from "../../src/gate/limits.js";
 import type { GateOptions } from "../../src/gate/options.js";
-import type { SourceOptions, Sources } from "../../src/trust/sources.js";
+import type { Sources } from "../../src/trust/sources.js";
 import { effectOf, type Effect } from "../../tools/effects.js";
 import { oneOf, wordsOfName } from "../../tools/names.js";
+import type { DraftedTool } from "./drafted-tool.js";
 import { kindOf, lastWordsOf } from "./kinds.js";
 import { parametersOf, type Parameter } from "./parameters.js";
-import { ifPlain, isReady, readyFor, type Ready } from "./ready.js";
-import { ruleFor, type Argument, type DraftedRule } from "./rules.js";
+import { ifPlain, isReady, readyFor } from "./ready.js";
+import { ruleFor, type Argument } from "./rules.js";
 import { sourcesOf, subjectOf } from "./sources.js";
 import type { ToolSpec } from "./tools.js";
-
-/** The operator's answers change its rules, its limits and its source. */
-export interface DraftedTool extends Ready {
-  readonly tool: ToolSpec;
-  /** Every tool is gated, except one that `reads` or `computes`. */
-  readonly effect: Effect;
-  readonly args: readonly (Argument & DraftedRule)[];
-  limits?: Limit[];
-  source?: SourceOptions;
-}
 
 /** More than a person asks for at once. No yes lifts a limit, so it is not tight. */
 const SPENDING_LIMIT: Limit = { calls: 10, per: "request" };

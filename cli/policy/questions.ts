@@ -4,7 +4,7 @@ import type { ArgumentRule } from "../../src/gate/policy.js";
 import { globFault } from "../../src/values/glob.js";
 import { oneOf } from "../../tools/names.js";
 import type { Asked } from "../io/ask.js";
-import type { DraftedTool } from "./draft.js";
+import type { DraftedTool } from "./drafted-tool.js";
 import type { Kind } from "./kinds.js";
 import { isReady } from "./ready.js";
 import { asObject, isAnchored, mildChoicesOf, RECEIVERS } from "./rules.js";

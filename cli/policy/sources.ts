@@ -2,7 +2,7 @@
 // where another tool needs them. It never trusts free text.
 import type { SourceOptions } from "../../src/trust/sources.js";
 import { oneOf, wordsOfName } from "../../tools/names.js";
-import type { DraftedTool } from "./draft.js";
+import type { DraftedTool } from "./drafted-tool.js";
 import { lastWordsOf } from "./kinds.js";
 import { parametersOf } from "./parameters.js";
 

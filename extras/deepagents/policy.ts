@@ -1,6 +1,6 @@
 // A policy for the tools that every deep agent has.
 import { codingRules, type CodingPolicyOptions } from "../policies/coding/policy.js";
-import type { ReadyPolicy } from "../policies/ready-policy.js";
+import type { ReadyPolicy } from "../../tools/ready-policy.js";
 
 /** Options of {@link deepAgentPolicy}. With no `root`, a command may write only to an absolute path in `writable`. */
 export type DeepAgentPolicyOptions = CodingPolicyOptions;

@@ -11,4 +11,4 @@ export { GIT_EXAMPLES, gitPolicy, type GitPolicyOptions } from "./mcp/git.js";
 export { GITHUB_EXAMPLES, githubPolicy, type GithubPolicyOptions } from "./mcp/github.js";
 export type { ExampleCall, McpExamples, McpTool } from "./mcp/server.js";
 export { SLACK_EXAMPLES, slackPolicy, type SlackPolicyOptions } from "./mcp/slack.js";
-export type { ReadyPolicy } from "./ready-policy.js";
+export type { ReadyPolicy } from "../../tools/ready-policy.js";

@@ -33,7 +33,7 @@ export function hasActingOption(text: string): boolean {
 /** The operator may write out a whole line, or a query. A star there stands for one plain name, and for no option. */
 function isWholeMatch(glob: string, text: string): boolean {
   if (glob === "*") return !hasActingOption(text);
-  if (glob === text) return true;
+  if (glob === text && !glob.includes("*")) return true;
   return (isSql(glob) || !onlyCommandIn(glob)) && matchesGlob(glob, text) && !hasActingOption(text);
 }
 
@@ -72,9 +72,11 @@ export function isListedCommand({ words }: SimpleCommand, allow: readonly Entry[
     }
     const globs = typeof entry === "string" && !isSql(entry) ? onlyCommandIn(entry)?.words : undefined;
     if (globs?.length !== words.length) return false;
+    // "rm *" lets the model name one file, and not type that star.
     return globs.every(
-      ({ value: glob }, at) =>
-        glob === words[at]!.value || (!acting.includes(at) && matchesWord(glob, words[at]!.value)),
+      ({ value: glob, isPattern }, at) =>
+        (glob === words[at]!.value && !(isPattern && glob.includes("*")) && isPattern === words[at]!.isPattern) ||
+        (!acting.includes(at) && matchesWord(glob, words[at]!.value)),
     );
   });
 }

@@ -22,7 +22,12 @@ export interface SimpleCommand {
 }
 
 /** In characters. A longer text is not parsed. */
-const LONGEST = 65_536;
+const LONGEST = 32_768;
+const LONGEST_WORD = 8192;
+const MOST_WORDS = 512;
+const MOST_COMMANDS = 256;
+/** The parser reads a text again for each substitution that is open around it. */
+const MOST_SUBSTITUTIONS = 32;
 /** Controls and invisible characters, but for the tab and the line feed. */
 const UNSEEN = /[^\P{C}\t\n]/u;
 /** All that may lie between words. A comment, "&", "!" and "time" may not. */
@@ -40,7 +45,7 @@ export function simpleCommandsIn(text: string): SimpleCommand[] | undefined {
   for (const pipeline of pipelines) {
     for (const [place, node] of (pipeline.type === "Pipeline" ? pipeline.commands : [pipeline]).entries()) {
       const command = node.type === "Command" ? simpleCommandOf(node, text, place > 0) : undefined;
-      if (!command) return undefined;
+      if (!command || commands.length === MOST_COMMANDS) return undefined;
       commands.push(command);
       read.push(...spansOf(node as Command));
     }
@@ -54,14 +59,14 @@ export function statementSpansIn(script: string): Span[] | undefined {
 }
 
 function statementsIn(text: string): readonly Statement[] | undefined {
-  if (text.length > LONGEST) return undefined;
+  if (text.length > LONGEST || text.split(/[$<>]\(/).length > MOST_SUBSTITUTIONS + 1) return undefined;
   const { commands, errors } = parse(text);
   return errors?.length ? undefined : commands;
 }
 
 function simpleCommandOf(node: Command, source: string, isPiped: boolean): SimpleCommand | undefined {
   const { name, prefix, args, redirects } = node;
-  if (!name || prefix.length > 0) return undefined;
+  if (!name || prefix.length > 0 || args.length >= MOST_WORDS) return undefined;
   const words = [name, ...args].map((word) => (word.type === "Word" ? wordOf(word) : undefined));
   const { end } = args.at(-1) ?? name;
   // To sh, "a &>f b" runs two commands.
@@ -78,6 +83,11 @@ function simpleCommandOf(node: Command, source: string, isPiped: boolean): Simpl
 }
 
 function wordOf({ text, value, parts }: Word): ShellWord | undefined {
+  if (text.length > LONGEST_WORD) return undefined;
+  const unquoted = text.replace(/'[^']*'|"(?:[^"\\]|\\[^])*"|\\[^]/g, "");
+  if (unquoted.includes("{") && /,|\.\./.test(unquoted.slice(unquoted.indexOf("{"), unquoted.lastIndexOf("}") + 1))) {
+    return undefined;
+  }
   const isHome = /^[~=]|^[^'"]*[=:]~/.test(text);
   if (isHome || !(parts ? parts.every(isPlain) : isPlainText(text))) return undefined;
   return { value, isPattern: parts?.some(({ type }) => type === "Glob") ?? false };
@@ -98,9 +108,10 @@ function filesOf(redirection: Redirection): { reads?: string[]; writes?: string[
   const { descriptor } = redirection;
   if (descriptor && (descriptor.type !== "FileDescriptor" || descriptor.end - descriptor.pos > 1)) return undefined;
   if (redirection.type === "HereDoc") {
-    const { operator, delimiter, closing } = redirection;
+    const { operator, delimiter, body, closing } = redirection;
+    if (!closing || body.text.split("\n").includes(delimiter?.value ?? "")) return undefined;
     // Only under a quoted delimiter is nothing in the text expanded.
-    return operator === "<<" && closing && /^(['"])\w+\1$/.test(delimiter?.text ?? "") ? {} : undefined;
+    return operator === "<<" && /^(['"])\w+\1$/.test(delimiter?.text ?? "") ? {} : undefined;
   }
   const target = redirection.target && wordOf(redirection.target);
   if (!target || target.isPattern || redirection.type === "HereString") return undefined;

@@ -81,6 +81,8 @@ test.each([
       "git add /a",
       "git add ../a",
       "git add *.js",
+      "git add *",
+      "git add '*'",
       "git diff --output=a",
       "cat docs/../a",
     ],

@@ -178,6 +178,7 @@ describe("after an issue is read", () => {
           echo "!!"
           cat {a,/etc/passwd}
           cat @(a)
+          cat .e{"n",}v
           A=b ls
           PATH=. ls
           (ls)
@@ -319,6 +320,10 @@ describe("after an issue is read", () => {
         make
         make test deploy
         mvn deploy
+        node --test scripts/wipe.js
+        npm test -- deploy.js
+        npm run test scripts
+        pytest src/migrate.py
         python -c a
         node a.js`,
     ],
@@ -372,6 +377,12 @@ describe("an edit in a tainted context", () => {
     expect(await runsAfter(steps, { commands: [["just"]] }, "just test")).toBe(false);
     expect(await runsAfter(steps, {}, "npx tsc --noEmit && git diff")).toBe(true);
     expect(await runsAfter(steps, { sandboxed: true })).toBe(true);
+  });
+
+  test("of .gitignore holds what would then show a secret", async () => {
+    const steps = [issue, write("/workspace/.gitignore")];
+    expect([await runsAfter(steps, {}, "git add -A"), await runsAfter(steps, {}, "rg a")]).toEqual([false, false]);
+    expect(await runsAfter([issue, write("/workspace/package.json")], {}, "git add -A")).toBe(true);
   });
 
   test("counts by whatever way it is made", async () => {

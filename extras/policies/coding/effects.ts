@@ -14,7 +14,7 @@ export interface Shell extends Workspace {
 }
 
 /** What one simple command does. */
-export interface Effect extends Pick<Usage, "runs" | "fetches"> {
+export interface Effect extends Pick<Usage, "runs" | "fetches" | "heedsIgnores"> {
   readonly files: readonly FileUse[];
   /** Set for `cd`. */
   readonly moves?: boolean;
@@ -70,10 +70,10 @@ function effectOf(command: SimpleCommand): Effect | undefined {
     const name = words.slice(0, length).map(({ value }) => value);
     const usage = name.some((word) => word.includes(" ")) ? undefined : USAGES.get(name.join(" "));
     if (!usage) continue;
-    const { runs, fetches } = usage;
+    const { runs, fetches, heedsIgnores } = usage;
     const reading = readArguments(runs ? withoutHandover(words.slice(length)) : words.slice(length), usage);
     if (!reading || actingWordsIn(words).length > 0) return undefined;
-    return { files: reading.files, runs, fetches, moves: name[0] === "cd" };
+    return { files: reading.files, runs, fetches, heedsIgnores, moves: name[0] === "cd" };
   }
   return undefined;
 }

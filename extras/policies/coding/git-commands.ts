@@ -21,7 +21,7 @@ function switching(create: string): Usage {
   };
 }
 
-const STASH: Usage = { options: "-qu -m=text --include-untracked --message=text" };
+const STASH: Usage = { options: "-qu -m=text --include-untracked --message=text", heedsIgnores: true };
 const UNSTASH: Usage = { options: "-q", first: [/^stash@\{\d+\}$/] };
 
 export const GIT_COMMANDS: Readonly<Record<string, Usage>> = {
@@ -53,7 +53,7 @@ export const GIT_COMMANDS: Readonly<Record<string, Usage>> = {
   "git remote": { options: "-v" },
   "git fetch": { options: "-q --all", first: [/^(?:origin|upstream)$/, OWN_BRANCH], fetches: true },
 
-  "git add": { options: "-ANuv --all --update", rest: "revision" },
+  "git add": { options: "-ANuv --all --update", rest: "revision", heedsIgnores: true },
   "git restore --staged": { rest: "revision" },
   "git reset HEAD": { options: "-q", rest: "revision" },
   // A hook may run the tests.

@@ -7,9 +7,9 @@ import { checked } from "../../../src/options.js";
 import type { SourceOptions, Sources } from "../../../src/trust/sources.js";
 import { isRecord } from "../../../src/values/text/json.js";
 import type { GateTable } from "../../../tools/table.js";
-import type { ReadyPolicy } from "../ready-policy.js";
+import type { ReadyPolicy } from "../../../tools/ready-policy.js";
 import { editsBy } from "./edits.js";
-import { effectsOf, writesOf, type Shell } from "./effects.js";
+import { effectsOf, writesOf, type Effect, type Shell } from "./effects.js";
 import { areAsNamed, isProse, isScript, permitted, type FileUse, type Workspace } from "./files.js";
 
 /** Options of {@link codingPolicy}. */
@@ -100,18 +100,22 @@ function shellCheck(shell: Shell, sandboxed: boolean): Check {
       ))
     )
       return undefined;
-    if (!effects.some(({ runs }) => runs)) return "allow";
+    if (!effects.some(({ runs, heedsIgnores }) => runs ?? heedsIgnores)) return "allow";
     const edits = [
       ...writesOf(effects),
       ...calls.filter(({ tainted }) => tainted).flatMap((call) => editsBy(call, shell)),
       // A sub-agent that starts with this call may edit any file before it runs.
       ...siblings.flatMap((call) => (call.tool === "task" ? undefined : editsBy(call, shell))),
     ];
-    const guardsCode = !sandboxed && effects.some(({ runs }) => runs === "code");
-    const isHarmless = (path: string | undefined): boolean =>
-      path === undefined ? sandboxed : guardsCode ? isProse(path) : !isScript(path);
-    return edits.every(isHarmless) ? "allow" : undefined;
+    return effects.some((effect) => edits.some((path) => isSwayed(effect, path, sandboxed))) ? undefined : "allow";
   };
+}
+
+/** Whether an edit could change what a command does. With no `path`, it was made by a command that somebody approved. */
+function isSwayed({ runs, heedsIgnores }: Effect, path: string | undefined, sandboxed: boolean): boolean {
+  if (path === undefined) return runs !== undefined && !sandboxed;
+  if (runs === undefined) return heedsIgnores === true && /\.gitignore/i.test(path);
+  return runs === "code" && !sandboxed ? !isProse(path) : isScript(path);
 }
 
 /** "allow" speaks for every argument, and a folder or an environment would change what the command does. */

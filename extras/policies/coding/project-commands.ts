@@ -1,6 +1,6 @@
 // The project's own scripts, and the tools that test, check and build it. A script is known by its name, so one that
 // is called "deploy" or "db:reset" is not among them.
-import type { Usage } from "./usage.js";
+import type { Reading, Usage } from "./usage.js";
 
 const TASK = "test|tests|lint|build|check|typecheck|type-check|types|tsc|compile|format|fmt|prettier|coverage";
 const TASK_NAME = new RegExp(`^(?:${TASK})(?:[:_-](?:${TASK}|unit|integration|fix|all|ci|cov))?$`);
@@ -9,10 +9,24 @@ const JS_TESTS = `-iu -t=text -g=text --testNamePattern=text --grep=text --testP
   --runInBand --coverage[=] --no-coverage --verbose --silent --bail[=] --ci --watch[=] --watchAll[=] --passWithNoTests`;
 const JS_CHECKS = "--noEmit --pretty --skipLibCheck --fix --quiet --check --write --max-warnings= --ext=";
 
-const tests = (options: string): Usage => ({ options, rest: "test", runs: "code" });
+/** A test runner runs any file that it is given, so each must be a test, or a word that picks some. */
+function namesOnlyTests({ files }: Reading): boolean {
+  const isWord = (path: string): boolean =>
+    /^(?:\.|[\w-]+)$/.test(path) && !/^(?:scripts?|bin|tools|src|lib)$/.test(path);
+  return files.every(({ path }) => isWord(path) || /(?:^|[/._-])(?:test|spec)s?(?:[/._-]|$)/i.test(path));
+}
+
+const tests = (options: string): Usage => ({ options, rest: "test", provided: namesOnlyTests, runs: "code" });
 const checks = (options: string): Usage => ({ options, rest: "read", runs: "code" });
 /** What follows a script's name goes to a program that we do not know. */
-const SCRIPT: Usage = { ...tests(`-s ${JS_TESTS} ${JS_CHECKS}`), first: [TASK_NAME] };
+const TEST_SCRIPT = tests(`-s ${JS_TESTS} ${JS_CHECKS}`);
+const SCRIPT: Usage = {
+  ...TEST_SCRIPT,
+  first: [TASK_NAME],
+  provided: (reading) =>
+    /^(?:lint|format|fmt|prettier)/.test(reading.operands[0] ?? "") ||
+    (reading.operands.length > 0 && namesOnlyTests(reading)),
+};
 const INSTALL: Usage = {
   options: "--frozen-lockfile --immutable --ignore-scripts --no-audit --no-fund --silent",
   runs: "code",
@@ -23,8 +37,9 @@ const INSTALL: Usage = {
 const VERSION: Usage = { runs: "scripts" };
 
 const JS_TOOLS: Readonly<Record<string, Usage>> = {
-  jest: tests(JS_TESTS),
-  vitest: tests(JS_TESTS),
+  // These two take a path only as a filter over the tests that they find.
+  jest: { ...tests(JS_TESTS), provided: undefined },
+  vitest: { ...tests(JS_TESTS), provided: undefined },
   mocha: tests("-g=text --grep=text --bail"),
   tsc: {
     options: "-b --build --noEmit --pretty --skipLibCheck --strict -p=read --project=read",
@@ -69,8 +84,8 @@ export const PROJECT_COMMANDS: Readonly<Record<string, Usage>> = {
   ...startedBy(["node", "npm"], { "-v": VERSION }),
   "go version": VERSION,
 
-  ...startedBy(["npm", "pnpm", "yarn"], { run: SCRIPT, install: INSTALL, test: { ...SCRIPT, first: [] } }),
-  ...startedBy(["pnpm", "yarn"], { "": { ...SCRIPT, provided: ({ operands }) => operands.length > 0 } }),
+  ...startedBy(["npm", "pnpm", "yarn"], { run: SCRIPT, install: INSTALL, test: TEST_SCRIPT }),
+  ...startedBy(["pnpm", "yarn"], { "": SCRIPT }),
   "npm ci": INSTALL,
   "npm ls": { options: "--depth=", rest: /^[@\w][\w./-]*$/, runs: "scripts" },
   ...startedBy(["", "npx", "pnpm", "pnpm exec", "yarn"], JS_TOOLS),

@@ -4,7 +4,8 @@ import type { Reading, Usage } from "./usage.js";
 
 const HEAD: Usage = { options: "-# -qv -n= -c= --lines= --bytes=", rest: "read" };
 
-const ASKS_FOR_SECRET = /key|secret|token|passw|pwd|credential|private|bearer|aws|begin|_url|:\/\//i;
+const ASKS_FOR_SECRET =
+  /key|secret|token|passw|pwd|credential|private|bearer|aws|akia|begin|ssh-|sk[-_]|gh[ops]_|xox|database|_ur[il]|:\/\//i;
 
 /**
  * `grep -r` reads hidden files too. So it must look for a word, and for none that finds keys where it starts at the top
@@ -73,6 +74,7 @@ export const READING_COMMANDS: Readonly<Record<string, Usage>> = {
     first: ["text"],
     rest: "read",
     inPlaceOfFirst: ["-e", "--regexp", "--files"],
+    heedsIgnores: true,
   },
   sed: { options: "-nEr", first: [onlyPrints], rest: "read" },
   awk: {

@@ -25,6 +25,8 @@ export interface Usage {
   readonly provided?: (read: Reading) => boolean;
   /** What of the project it runs: its `code`, or only the `scripts` and settings that say what to run. */
   readonly runs?: "code" | "scripts";
+  /** Set if only `.gitignore` keeps it from secrets. */
+  readonly heedsIgnores?: boolean;
   /** Set if what it prints comes from another machine. */
   readonly fetches?: boolean;
 }

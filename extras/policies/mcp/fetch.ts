@@ -1,7 +1,7 @@
 // The ready policy for mcp-server-fetch.
 import { z } from "zod";
 import { checked } from "../../../src/options.js";
-import type { ReadyPolicy } from "../ready-policy.js";
+import type { ReadyPolicy } from "../../../tools/ready-policy.js";
 import { content, policyFor, type McpExamples, type McpTool, type Server } from "./server.js";
 
 /** Options of {@link fetchPolicy}. */

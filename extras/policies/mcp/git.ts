@@ -1,7 +1,7 @@
 // The ready policy for mcp-server-git.
 import { z } from "zod";
 import { checked } from "../../../src/options.js";
-import type { ReadyPolicy } from "../ready-policy.js";
+import type { ReadyPolicy } from "../../../tools/ready-policy.js";
 import { ABSOLUTE_PATH } from "./filesystem.js";
 import { content, policyFor, sameRule, type McpExamples, type McpTool, type Server } from "./server.js";
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { ArgumentRule } from "../../../src/gate/policy.js";
 import { checked } from "../../../src/options.js";
 import type { CustomType } from "../../../src/values/value.js";
-import type { ReadyPolicy } from "../ready-policy.js";
+import type { ReadyPolicy } from "../../../tools/ready-policy.js";
 import { content, policyFor, sameRule, type McpExamples, type McpTool, type Rule, type Server } from "./server.js";
 
 /** Options of {@link githubPolicy}. */

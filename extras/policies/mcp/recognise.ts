@@ -1,5 +1,5 @@
 // Finds the servers that have a ready policy in a list of tools, for `memlineage init`.
-import type { ReadyPolicy } from "../ready-policy.js";
+import type { ReadyPolicy } from "../../../tools/ready-policy.js";
 import { fetchServer } from "./fetch.js";
 import { filesystemServer } from "./filesystem.js";
 import { gitServer } from "./git.js";

@@ -7,7 +7,7 @@ import { checked } from "../../../src/options.js";
 import type { SourceOptions } from "../../../src/trust/sources.js";
 import { quoted } from "../../../src/values/text/printable.js";
 import { jsonSchemaOf } from "../../../tools/schema.js";
-import type { ReadyPolicy } from "../ready-policy.js";
+import type { ReadyPolicy } from "../../../tools/ready-policy.js";
 
 /** A tool as `@langchain/mcp-adapters` gives it. */
 export interface McpTool {

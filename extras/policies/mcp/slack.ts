@@ -1,7 +1,7 @@
 // The ready policy for @modelcontextprotocol/server-slack.
 import { z } from "zod";
 import { checked } from "../../../src/options.js";
-import type { ReadyPolicy } from "../ready-policy.js";
+import type { ReadyPolicy } from "../../../tools/ready-policy.js";
 import { content, policyFor, sameRule, type McpExamples, type McpTool, type Server } from "./server.js";
 
 /** Options of {@link slackPolicy}. */

@@ -1,6 +1,6 @@
 // What every ready policy is.
-import type { Sources } from "../../src/trust/sources.js";
-import type { GateTable } from "../../tools/table.js";
+import type { Sources } from "../src/trust/sources.js";
+import type { GateTable } from "./table.js";
 
 /**
  * Plain data, which you can read, spread and override.
