@@ -5,7 +5,6 @@ import type { Keyring } from "../keys/keyring.js";
 import { isAmiss } from "../log/log.js";
 import type { Expected, Reader, WordsOf } from "../storage/port.js";
 import { Heads } from "../tree/heads.js";
-import { isSet, pageOf } from "../tree/retired.js";
 import { rowPages } from "../view/pages.js";
 import { Verified } from "../view/verified.js";
 import { View } from "../view/view.js";
@@ -25,9 +24,7 @@ export async function* verifiedWords(reader: Reader, keys: Keyring): ReturnType<
     for await (const page of rowPages(reader, tenant, 0)) {
       const rows = [];
       for (const row of page.filter(({ kind, content }) => kind === "memory" && content !== null)) {
-        // Another host may have changed the page of retired bits since the head was read.
-        const retired = await view.page(pageOf(row.index));
-        if (!retired || !isSet(retired, row.index)) rows.push(row);
+        if (!(await view.isRetired(row))) rows.push(row);
       }
       const items = (await view.verify(rows)).flatMap((logged): Expected[] => {
         if (logged.entry.kind !== "memory") return [];

@@ -14,10 +14,18 @@ import type { Verified } from "./verified.js";
 
 const MAX_UNUSED_TAGS = 100;
 
+/** Look-ups of tags, by their hex, that share one statement. */
+interface Batch {
+  readonly tags: Map<string, Uint8Array>;
+  /** Those whose retired entries are wanted only for their places. */
+  readonly ofVersions: Set<string>;
+  readonly found: Promise<Logged[]>;
+}
+
 export class View {
   /** Names the log in caches. What was proven before a failover may not be in the log after it. */
   readonly branch: string;
-  #batch: { readonly tags: Map<string, Uint8Array>; readonly found: Promise<Logged[]> } | undefined;
+  #batch: Batch | undefined;
   #erasuresRead: Promise<void> | undefined;
   readonly #certifying = new Map<string, Promise<Certificate | undefined>>();
 
@@ -45,13 +53,21 @@ export class View {
     return found;
   }
 
-  /** As `tagged`, retired entries included. Look-ups that are made at once share one statement. */
-  async everTagged(tags: readonly Uint8Array[]): Promise<Logged[]> {
+  /**
+   * As `tagged`, retired entries included. Look-ups that are made at once share one statement. With `ofVersions`, the
+   * caller uses no retired entry's content. If that is gone, the log's erasures are then not read to learn why.
+   */
+  async everTagged(tags: readonly Uint8Array[], { ofVersions = false } = {}): Promise<Logged[]> {
     const unused = this.verified.unusedTags.get(this.head);
     const wanted = new Map(tags.map((tag) => [hex(tag), tag] as const).filter(([name]) => !unused?.has(name)));
     if (wanted.size === 0) return [];
-    const batch = (this.#batch ??= { tags: new Map(), found: Promise.resolve().then(() => this.#fetchBatch()) });
+    const batch = (this.#batch ??= {
+      tags: new Map(),
+      ofVersions: new Set(),
+      found: Promise.resolve().then(() => this.#fetchBatch()),
+    });
     for (const [name, tag] of wanted) batch.tags.set(name, tag);
+    if (ofVersions) for (const name of wanted.keys()) batch.ofVersions.add(name);
     return (await batch.found).filter(({ entry }) => entry.tag && wanted.has(hex(entry.tag)));
   }
 
@@ -70,7 +86,13 @@ export class View {
   }
 
   /** Checks signature, content hash and inclusion proof. A row that fails is reported and left out. */
-  async verify(rows: readonly EntryRow[]): Promise<Logged[]> {
+  verify(rows: readonly EntryRow[]): Promise<Logged[]> {
+    return this.#verify(rows);
+  }
+
+  async #verify(rows: readonly EntryRow[], ofVersions?: Batch["ofVersions"]): Promise<Logged[]> {
+    const isOldVersion = async ({ tag }: Entry, row: EntryRow): Promise<boolean> =>
+      tag !== null && Boolean(ofVersions?.has(hex(tag))) && this.isRetired(row);
     const known = rows.map((row) => this.#known(row));
     const fresh = rows.filter((_, i) => !known[i]);
     const proven = fresh.length ? await included(this, this.verified.subtrees, fresh) : undefined;
@@ -80,7 +102,8 @@ export class View {
       let fault: Fault | undefined;
       if (isFault(opened)) fault = opened;
       else if (!known[i] && !proven!.has(row)) fault = ["MISPLACED", "is not at this place in the log"];
-      else if (row.content === null) fault = await this.contentFault(opened, row);
+      else if (row.content === null)
+        fault = (await isOldVersion(opened, row)) ? undefined : await this.contentFault(opened, row);
       else if (!this.verified.intact.has(row)) fault = contentFault(opened, row);
       if (fault) this.report(toProblem(this.tenant, row, fault));
       if (fault || isFault(opened)) continue;
@@ -127,6 +150,12 @@ export class View {
     return page !== undefined && !isSet(page, index);
   }
 
+  /** Unlike the opposite of `stands`, it is false when that cannot be told. */
+  async isRetired({ index }: { index: number }): Promise<boolean> {
+    const page = await this.page(pageOf(index));
+    return page !== undefined && isSet(page, index);
+  }
+
   /** A page of retired bits, or undefined if the stored one is not the signed one. */
   async page(number: number): Promise<Uint8Array | undefined> {
     const hash = this.head.pages[number] ?? EMPTY_PAGE_HASH;
@@ -139,10 +168,10 @@ export class View {
   }
 
   async #fetchBatch(): Promise<Logged[]> {
-    const { tags } = this.#batch!;
+    const { tags, ofVersions } = this.#batch!;
     this.#batch = undefined;
     const rows = await this.reader.entries(this.tenant, { tags: [...tags.values()] });
-    const found = await this.verify(rows);
+    const found = await this.#verify(rows, ofVersions);
     const unused = this.verified.unusedTags.get(this.head) ?? new Set();
     // A row that is amiss must be met, and reported, each time. Every empty log has the same head.
     if (found.length < rows.length || this.head.size === 0 || unused.size >= MAX_UNUSED_TAGS) return found;

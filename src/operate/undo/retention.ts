@@ -3,8 +3,9 @@
 import { z } from "zod";
 import { LineageError, messageOf } from "../../errors.js";
 import { contentOf } from "../../ledger/entry/content.js";
-import { peekEntry, type Entry } from "../../ledger/entry/entry.js";
+import { peekEntry, type Entry, type Logged } from "../../ledger/entry/entry.js";
 import { isAmiss, type Log } from "../../ledger/log/log.js";
+import type { EntryRow } from "../../ledger/storage/port.js";
 import type { Erasure } from "../../ledger/view/check-entry.js";
 import { newestFirst } from "../../ledger/view/newest-first.js";
 import { rowPages } from "../../ledger/view/pages.js";
@@ -12,7 +13,7 @@ import type { View } from "../../ledger/view/view.js";
 import { checked } from "../../options.js";
 import type { Host } from "../../session/host.js";
 import { sweep } from "../../session/memories/ttl.js";
-import { isTally } from "../../session/records/kept.js";
+import { isSpending, isTally } from "../../session/records/kept.js";
 import { holdsStamp } from "../../session/records/replies.js";
 import { repeat } from "../schedule.js";
 import { appendErasure, ERASE, ERASURE_BATCH, type EraseOptions } from "./erase.js";
@@ -37,6 +38,16 @@ function ages(entry: Entry): boolean {
   );
 }
 
+/** Those that age, with each record of spending that a later one has replaced. */
+async function agingAmong(view: View, page: readonly EntryRow[]): Promise<Logged[]> {
+  const rows: EntryRow[] = [];
+  for (const row of page) {
+    const claimed = row.content === null ? undefined : peekEntry(row.bytes);
+    if (claimed && (ages(claimed) || (isSpending(claimed) && (await view.isRetired(row))))) rows.push(row);
+  }
+  return view.verify(rows);
+}
+
 async function resumeAt(view: View): Promise<number> {
   for await (const logged of newestFirst(view, "erasure")) {
     if (logged.entry.source.id === WHY) return contentOf<RetentionErasure>(logged)!.resume;
@@ -58,11 +69,7 @@ async function eraseOlderThan(log: Log, tenant: string, ageMs: number): Promise<
     count += content.erased.length;
   };
   for await (const page of rowPages(log.storage.reader, tenant, reached)) {
-    const rows = page.filter(({ bytes, content }) => {
-      const claimed = content === null ? undefined : peekEntry(bytes);
-      return claimed && ages(claimed);
-    });
-    const aging = await log.read(tenant, (view) => view.verify(rows));
+    const aging = await log.read(tenant, (view) => agingAmong(view, page));
     const young = aging.find(({ entry }) => entry.time > now - ageMs && entry.time <= now);
     reached = young?.index ?? page.at(-1)!.index + 1;
     for (const { index, entry } of aging.filter(({ index }) => index < reached)) {

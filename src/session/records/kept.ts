@@ -22,3 +22,8 @@ export function isTally({ kind, source }: Entry): boolean {
     source.kind === "agent" ? Object.values(TALLIES) : source.kind === "operator" ? ["limit"] : [];
   return kind === "observation" && names.includes(source.id ?? "");
 }
+
+/** Each version of such a record repeats much of the last, and nothing reads one that has been replaced. */
+export function isSpending(entry: Entry): boolean {
+  return isTally(entry) && entry.source.id === TALLIES.spent;
+}

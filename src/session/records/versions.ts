@@ -71,7 +71,7 @@ export class Versions {
   async #fetch(wanted: readonly Version[]): Promise<(Version | undefined)[]> {
     const tags = wanted.map((version) => this.#tagOf(version));
     const staged = this.draft?.staged.map(({ logged }) => logged) ?? [];
-    const entries = [...(tags.length ? await this.view.everTagged(tags) : []), ...staged];
+    const entries = [...(tags.length ? await this.view.everTagged(tags, { ofVersions: true }) : []), ...staged];
     const byTag = new Map(entries.map((logged) => [logged.entry.tag && hex(logged.entry.tag), logged]));
     return wanted.map((version, i) => {
       const logged = byTag.get(hex(tags[i]!));
