@@ -171,14 +171,6 @@ export class CallRecord {
     return recordedIn && RanRecord.open(draft, this.scope, recordedIn);
   }
 
-  /** How many looks have failed in this request, in this run or before it paused. */
-  async failedLooks(view: View): Promise<number> {
-    const looks = (await view.everTagged([this.#tags.plain])).map(
-      (one) => contentOf<DecisionContent>(one)?.decision.looked,
-    );
-    return looks.filter((looked) => looked && looked.outcome !== "matched").length;
-  }
-
   /** An approval may come days after the check, and a repair or an edit gives arguments that it has not seen. */
   async #deniedNow({ decision, args }: Verdict, question: Question | undefined): Promise<Finding[]> {
     if (decision.outcome !== "approved" && decision.outcome !== "repaired") return [];
