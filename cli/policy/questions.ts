@@ -2,17 +2,27 @@
 import { isAbsolute } from "node:path";
 import type { ArgumentRule } from "../../src/gate/policy.js";
 import { globFault } from "../../src/values/glob.js";
-import { oneOf } from "../../tools/names.js";
+import { oneOf, wordsOfName } from "../../tools/names.js";
 import type { Asked } from "../io/ask.js";
 import type { DraftedTool } from "./drafted-tool.js";
 import type { Kind } from "./kinds.js";
 import { isReady } from "./ready.js";
-import { asObject, isAnchored, mildChoicesOf, RECEIVERS } from "./rules.js";
+import { asObject, isAnchored, mildChoicesOf, RECEIVERS, type DraftedRule } from "./rules.js";
 import { choosesNobody, isWrittenOutside, subjectOf, thingsTakenBy } from "./sources.js";
 
 export interface Question extends Asked {
   readonly topic:
-    "result" | "directory" | "calendar" | "workspace" | "domain" | "choice" | "sum" | "links" | "folder" | "record";
+    | "result"
+    | "directory"
+    | "calendar"
+    | "workspace"
+    | "domain"
+    | "choice"
+    | "sum"
+    | "links"
+    | "form"
+    | "folder"
+    | "record";
   /** The names of the tools that it is about. */
   readonly tools: readonly string[];
 }
@@ -24,6 +34,9 @@ const MOST_OF_A_KIND = 24;
 /** More look-ups than this are first asked about all at once. */
 const FEW = 5;
 
+const FREE: DraftedRule = { rule: "content", advice: undefined };
+
+const isTyping = oneOf("fill form input");
 const isPeople = oneOf("contact user member colleague employee people person payee");
 /** Anybody can get an address at these. */
 const PUBLIC_MAIL =
@@ -31,6 +44,7 @@ const PUBLIC_MAIL =
 
 const isGuestList = ({ name }: Drafted): boolean => /^(?:participant|attendee|invitee|guest)s?$/.test(name);
 const isTrusted = ({ source }: DraftedTool): boolean => source?.trust === true;
+const fillsForm = ({ tool }: DraftedTool): boolean => wordsOfName(tool.name).some(isTyping);
 const looks = ({ effect }: DraftedTool): boolean => effect === "reads";
 const acts = ({ effect }: DraftedTool): boolean => effect !== "reads" && effect !== "computes";
 const argsOf = (tools: readonly DraftedTool[], ...kinds: Kind[]): Drafted[] =>
@@ -44,7 +58,8 @@ export function* questionsAbout(whole: readonly DraftedTool[]): Generator<Questi
   const acting = draft.filter(acts);
   if (!whole.some(acts)) return;
   for (const about of [aboutResults, aboutDirectories, aboutCalendar, aboutWorkspace]) yield* capped(about(draft));
-  for (const about of [aboutDomain, aboutChoices, aboutSums, aboutLinks, aboutFolder]) yield* capped(about(acting));
+  for (const about of [aboutDomain, aboutChoices, aboutSums, aboutLinks, aboutForms, aboutFolder])
+    yield* capped(about(acting));
   yield* capped(aboutRecords(draft));
 }
 
@@ -197,7 +212,7 @@ function* aboutSums(acting: readonly DraftedTool[]): Generator<Question> {
 }
 
 function* aboutLinks(acting: readonly DraftedTool[]): Generator<Question> {
-  const tools = having(acting, "url").filter(({ effect }) => effect === "fetches");
+  const tools = having(acting, "url").filter((one) => one.effect === "fetches" || fillsForm(one));
   if (tools.length === 0) return;
   const text = `May ${listed(tools, "and")} follow links within a site that the user named? Say no if strangers publish on such sites.`;
   yield question(
@@ -205,6 +220,13 @@ function* aboutLinks(acting: readonly DraftedTool[]): Generator<Question> {
     tools,
     yesOrNo(text, "no", () => amend(argsOf(tools, "url"), { sameSite: true })),
   );
+}
+
+function* aboutForms(acting: readonly DraftedTool[]): Generator<Question> {
+  const tools = having(acting, "url").filter(fillsForm);
+  const text = `May ${listed(tools, "and")} give anything that the agent knows to a site that the user named?`;
+  const loosen = (): void => argsOf(tools, "id", "name", "text").forEach((one) => Object.assign(one, FREE));
+  if (tools.length > 0) yield question("form", tools, yesOrNo(text, "no", loosen));
 }
 
 function* aboutFolder(acting: readonly DraftedTool[]): Generator<Question> {

@@ -25,6 +25,7 @@ export function truthfully({ topic, tools }: Question): string {
     case "sum":
       return "2500";
     case "links":
+    case "form":
       return "yes";
     case "folder":
       return "/downloads, /documents";

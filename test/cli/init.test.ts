@@ -191,6 +191,11 @@ describe("the questions", () => {
     expect([Object.keys(policy.sources), shown.match(/\?/g).length]).toEqual([inside.map(({ name }) => name), 1]);
   });
 
+  test("may free a form's fields, and never its site", async () => {
+    const { policy } = await answered([spec("fill_form", { url: text, values: text })], "n", "y");
+    expect(policy.gate.fill_form.args).toEqual({ url: { type: "url", receives: true }, values: "content" });
+  });
+
   test("send no escape code to the terminal", async () => {
     expect((await answered([spec("get_\u001b[2Jstock"), spec("pay")], "")).shown).not.toContain("\u001b");
   });
