@@ -56,6 +56,7 @@ function lifeOf(ask: Ask, { row, moments, waiting, hasPolicy }: CallAnswer): Chi
       args && text(args),
     ),
   );
+  const held = row.fate === "audited" ? "Would have been held" : "Held";
   const until = waiting?.expires === undefined ? "" : ` It expires at ${when(waiting.expires)}.`;
   const now =
     waiting &&
@@ -69,7 +70,7 @@ function lifeOf(ask: Ask, { row, moments, waiting, hasPolicy }: CallAnswer): Chi
   return [
     row.fate !== "erased" && text(row.args),
     row.forPrivacy &&
-      h("p", { class: "private" }, "Held for privacy: a receiver may not read something that the model had seen."),
+      h("p", { class: "private" }, `${held} for privacy: a receiver may not read something that the model had seen.`),
     steps.length > 0 && h("h2", {}, "The life of this call"),
     steps.length > 0 && h("ol", { class: "life" }, ...steps, now),
     hasPolicy && h("p", {}, link({ view: "policy", id: row.id }, "The policy that it was decided under")),
