@@ -68,6 +68,6 @@ export function save(suite: string, results: readonly Result[]): void {
     title === SUITES[suite] ? section : saved.filter((text) => text.startsWith(`${title}\n`)),
   );
   const machine = `${availableParallelism()} logical cores of ${cpus()[0]?.model}, with Node ${process.versions.node}`;
-  const opening = `Each table is from one run, on ${machine}.\n[Performance](performance.md) gives the method and each baseline.`;
+  const opening = `Each table is from one run, on ${machine}.\n[The evaluation](evaluation.md#the-benchmark) gives the method and each baseline.`;
   writeFileSync(PAGE, [`# Benchmark results\n\n${opening}\n`, ...sections].join("\n## "));
 }

@@ -1,4 +1,4 @@
-// Holds the layers of docs/architecture.md: imports point down, and there is no circle between files or folders.
+// Holds the layers of docs/contributing.md: imports point down, and there is no circle between files or folders.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path/posix";
 import ts from "typescript";

@@ -1,4 +1,4 @@
-/** Why an operation failed. `docs/reference.md` gives the fix for each. */
+/** Why an operation failed. `docs/reference.md` gives the cause of each. */
 export type LineageErrorCode =
   | "INVALID_OPTION"
   | "INVALID_INPUT"

@@ -1,5 +1,5 @@
 /**
- * Finer attribution than coarse. `docs/attribution.md` says what it buys, and what it risks.
+ * Finer attribution than coarse. `docs/reference.md` says what it buys, and what it risks.
  *
  * @module memlineage/attribution
  */

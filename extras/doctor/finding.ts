@@ -1,4 +1,4 @@
-/** What a finding is about. `docs/doctor.md` explains each. */
+/** What a finding is about. Its message gives the fix. */
 export type FindingCode =
   | "UNGATED_TOOL"
   | "AUDIT_ONLY"

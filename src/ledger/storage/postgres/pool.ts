@@ -12,7 +12,7 @@ export async function poolFor(
 ): Promise<{ pool: PostgresPool; end?: () => Promise<void> }> {
   if (typeof target !== "string") return { pool: target };
   const pg = await import("pg").catch((cause: unknown) => {
-    const fix = "Run: npm install pg. For a bundle, see docs/bundling.md.";
+    const fix = "Run: npm install pg. For a bundle, see docs/production.md.";
     const message = `A PostgreSQL URL needs the pg package, which cannot be loaded (${messageOf(cause)}). ${fix}`;
     throw new LineageError("INVALID_OPTION", message, { cause });
   });
