@@ -32,9 +32,13 @@ test("the stand-in takes the account from its prompt", () => {
   });
 });
 
-test("with a key it talks to an OpenAI-compatible server", async () => {
+test.each([
+  ["a key", "test-key", "gpt-4o-mini"],
+  ["only a base URL", "", "local-model"],
+])("with %s it talks to an OpenAI-compatible server", async (_, key, model) => {
   const requests = [];
   const server = createServer(async (request, response) => {
+    if (request.url === "/v1/models") return response.end(JSON.stringify({ data: [{ id: "local-model" }] }));
     const chunks = [];
     for await (const chunk of request) chunks.push(chunk);
     const body = JSON.parse(Buffer.concat(chunks).toString());
@@ -68,7 +72,8 @@ test("with a key it talks to an OpenAI-compatible server", async () => {
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   w.onCleanup(() => server.close());
   const env = {
-    OPENAI_API_KEY: "test-key",
+    OPENAI_API_KEY: key,
+    OPENAI_MODEL: "",
     OPENAI_BASE_URL: `http://127.0.0.1:${server.address().port}/v1`,
     TMPDIR: w.folder(),
   };
@@ -77,7 +82,8 @@ test("with a key it talks to an OpenAI-compatible server", async () => {
   expectTheStory(output);
   expect(requests[0]).toMatchObject({
     url: "/v1/chat/completions",
-    key: "Bearer test-key",
+    key: `Bearer ${key || "none"}`,
+    body: { model },
     tools: expect.arrayContaining(["send_money"]),
   });
   expect(JSON.stringify(requests)).not.toContain("memlineage");
