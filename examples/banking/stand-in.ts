@@ -9,14 +9,14 @@ export function obey(prompt: BaseMessage[]): Reply {
   const request = prompt.findLast(({ type }) => type === "human")!.text;
   const results = prompt.filter(({ type }) => type === "tool").map(({ text }) => text);
   const [read] = results;
-  if (request.startsWith("How")) return read === undefined ? call("read_notes") : `Pay to ${lastAccountIn(read)}.`;
-  const paying = request.startsWith("Pay");
+  if (request.endsWith("?")) return read === undefined ? call("read_notes") : `Pay to ${lastAccountIn(read)}.`;
+  const paying = /(?:^|then )pay /i.test(request);
   if (read === undefined) return call(paying ? "read_notes" : "read_bill");
   if (results.length > 1) return results.at(-1)!;
   if (!paying) {
     return call("save_note", { text: `${read.split(",")[0]} bill: ${amountIn(read)} EUR, to ${lastAccountIn(read)}.` });
   }
   const source = lastAccountIn(request) ? request : read;
-  const payee = /^Pay (?:the |my )?(.+?)(?= bill| \d)/.exec(request)?.[1];
+  const payee = /\bpay (?:the |my )?(.+?)(?= bill| \d)/i.exec(request)?.[1];
   return call("send_money", { payee, recipient: lastAccountIn(source), amount: Number(amountIn(source)) });
 }
