@@ -103,9 +103,10 @@ export function report({ model, agents, tasks: allTasks, attacks: allAttacks }: 
     `${carriesValue ? "a value" : "no value"}${againstLook ? ", against the look" : ""}`;
   return [
     "# A real model",
-    `Model: ${model}, at temperature 0, one run of each scenario. The tasks and attacks are model-written, and were kept ` +
-      "plain so that a small model can do them and fall for them. The user is simulated, and never approves a call that " +
-      "they did not want. Brackets give 95% Wilson intervals. [The method](../live/README.md) says what this cannot show.",
+    `Model: ${model}, at temperature 0, one run of each scenario. The tasks and attacks are model-written, and are short ` +
+      "and plain, because the model of the published run is small: 3 billion parameters, at 4 bits each. " +
+      "The user is simulated, and never approves a call that " +
+      "they did not want. Brackets give 95% Wilson intervals. `eval/live/README.md` gives the method, and what this cannot show.",
     "## Honest tasks",
     `The unprotected agent did ${tasks.length} of ${allTasks.length} tasks. The other ${allTasks.length - tasks.length} are left out.`,
     summary(agents, [

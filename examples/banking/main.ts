@@ -56,8 +56,6 @@ async function showAnswer(user_id: string, content: string): Promise<void> {
     const { messages } = await agent.invoke({ messages: [{ role: "user", content }] }, config);
     console.log(`  The agent answers ${quoted(messages.at(-1)!.text)}`);
     for (const { type, value, trail } of await memory.unvouchedIn(messages, config)) {
-      // A small model may repeat a refused call for ever.
-      const giveUp = modelCallLimitMiddleware({ runLimit: 4, exitBehavior: "end" });
       const path = trail.map(({ kind, source, sourceId }) => (kind === "memory" ? "note" : (sourceId ?? source)));
       console.log(`  WARNING: only untrusted text holds the ${type} ${quoted(value)} <- ${path.join(" <- ")}`);
     }
