@@ -79,25 +79,28 @@ export class WordBatches {
 const MOST_LISTED = 20_000;
 
 /**
- * Ranks by BM25, with the counts of the namespaces that are searched, so nobody else's notes change the order. Their
- * items are counted only up to a hundred for each match, past which every word is rare.
+ * Ranks by BM25, with k1 = 1.2 and b = 0.75, and with the counts of the namespaces that are searched. Their items are
+ * counted only up to a hundred for each match, past which every word is rare, and their mean length is that of a sample.
  */
 function ranking(inScope: string, isListed: boolean): string {
-  const listing = `SELECT i.item FROM memlineage_items i WHERE ${inScope}`;
+  const listing = (column: string): string => `SELECT ${column} FROM memlineage_items i WHERE ${inScope}`;
   // The "+" keeps SQLite from asking the word index about each listed item in turn.
   return `(WITH
-    sought AS MATERIALIZED (SELECT key AS term, value ->> 0 AS tokens, value ->> 1 AS text FROM json_each(?)),
-    found AS MATERIALIZED (
-      SELECT s.term, i.* FROM sought s CROSS JOIN memlineage_words w CROSS JOIN memlineage_items i ON i.item = w.rowid
-        WHERE w.memlineage_words MATCH s.tokens AND ${inScope} ${isListed ? `AND +w.rowid IN (${listing})` : ""}
-      UNION ALL
-      SELECT s.term, i.* FROM memlineage_new_words n CROSS JOIN memlineage_items i ON i.item = n.item CROSS JOIN sought s
-        WHERE ${inScope} AND instr(' ' || n.terms || ' ', s.text)),
-    scope AS MATERIALIZED (SELECT count(*) AS size FROM (${listing} LIMIT 100 * (SELECT count(*) FROM found))),
-    weights AS MATERIALIZED (SELECT term, ln((size + 1) / (count(*) + 0.5)) AS weight FROM found, scope GROUP BY term)
-    SELECT tenant, slot, ns, idx, born,
-      sum(weight) * 2.2 / (1.3 + 0.9 * words / (SELECT avg(words) FROM found)) AS relevance
-      FROM found JOIN weights USING (term) GROUP BY item) i`;
+    waiting AS MATERIALIZED (
+      SELECT n.item, ' ' || n.terms || ' ' AS terms
+      FROM memlineage_new_words n CROSS JOIN memlineage_items i ON i.item = n.item WHERE ${inScope}),
+    holders AS MATERIALIZED (SELECT (
+      SELECT json_group_array(item) FROM (
+        SELECT rowid AS item FROM memlineage_words WHERE memlineage_words MATCH sought.value ->> 0
+          ${isListed ? `AND +rowid IN (${listing("i.item")})` : ""}
+        UNION ALL SELECT item FROM waiting WHERE instr(terms, sought.value ->> 1))
+      ) AS items FROM json_each(?) sought),
+    weights AS MATERIALIZED (
+      SELECT items, ln((max(size, json_array_length(items)) + 1) / (json_array_length(items) + 0.5)) AS weight
+      FROM holders, (SELECT count(*) AS size FROM (
+        ${listing("1")} LIMIT 100 * (SELECT sum(json_array_length(items)) FROM holders))))
+    SELECT j.value AS item, sum(weight) AS weight FROM weights, json_each(items) j GROUP BY j.value
+  ) found CROSS JOIN memlineage_items i ON i.item = found.item`;
 }
 
 async function byTerms(
@@ -117,12 +120,13 @@ async function byTerms(
   // the matches of others are passed over without a look at their rows.
   const pastMost = `SELECT 1 FROM memlineage_items i WHERE ${inScope} LIMIT 1 OFFSET ${MOST_LISTED}`;
   const isListed = stems.length > 0 && bounds.length > 0 && (await query(pastMost, scope)).length === 0;
+  const sample = `SELECT i.words FROM memlineage_items i WHERE ${inScope} LIMIT 32`;
   return {
-    score: "i.relevance",
+    score: `found.weight * 2.2 / (1.3 + 0.9 * i.words / (SELECT avg(words) FROM (${sample})))`,
     from: ranking(inScope, isListed),
     where: "1 = 1",
     order: "score DESC, idx DESC",
-    params: [JSON.stringify(sought), ...scope, ...(isListed ? scope : []), ...scope, ...scope],
+    params: [...scope, ...scope, ...(isListed ? scope : []), JSON.stringify(sought), ...scope],
   };
 }
 
