@@ -1,3 +1,5 @@
+// Against one verification and one bare row. A first read also decodes the entry, hashes its content, reads the pin,
+// and fetches and checks an inclusion proof.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";

@@ -1,3 +1,4 @@
+// Each run makes one of a turn's three calls. The heap is read after a full collection.
 import assert from "node:assert/strict";
 import { LineageMemory } from "../index.js";
 import { newAgent } from "./agents.js";

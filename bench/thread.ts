@@ -1,3 +1,5 @@
+// LangGraph saves and loads the whole thread at each step, so both sides grow with it. It is our share that must stay
+// flat.
 import { MemorySaver } from "@langchain/langgraph";
 import { LineageMemory } from "../index.js";
 import { newAgent, type Agent } from "./agents.js";

@@ -1,3 +1,5 @@
+// Four scripted model calls, against the same agent on InMemoryStore with our hooks in place and empty. Beyond that, a
+// turn finds and stamps the values of each new message, and makes two synced commits.
 import { LineageMemory } from "../index.js";
 import { newAgent } from "./agents.js";
 import { newFolder, race, sized, type Result } from "./measure.js";

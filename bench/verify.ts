@@ -1,3 +1,5 @@
+// Against one verification for each entry, on one core. `verify` checks signatures on Node's thread pool, and decodes
+// rows and checks the tree and the word index on the main thread.
 import assert from "node:assert/strict";
 import { generateKeyPairSync, randomBytes, sign, verify as verifySignature } from "node:crypto";
 import { statSync } from "node:fs";

@@ -1,3 +1,7 @@
+// A note of 500 bytes of made-up words, against one signature and one bare row. "Synced" is SQLite's WAL with
+// `synchronous = FULL` on both sides. We do not know that the paper's write waits for a disk, so its time stands beside
+// our write in memory. Beyond the baseline, a write signs a checkpoint, is screened and pinned, and changes ten
+// B-trees.
 import { LineageMemory } from "../index.js";
 import { Bare } from "./bare.js";
 import { addressOf, prose } from "./data.js";

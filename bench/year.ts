@@ -1,4 +1,6 @@
 // A simulated year of one user's sessions on SQLite, with and without retention. Only the clock is simulated.
+// Each of 364 days has three sessions. A session recalls, reads a new page of 50 KB, stores a note and makes a gated
+// payment.
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { tool } from "@langchain/core/tools";

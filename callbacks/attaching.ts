@@ -1,4 +1,8 @@
 // How a handler gets into a run, and learns its caller's config. All of this leans on LangChain's insides.
+// If `awaitHandlers` and `name` are no longer read in the caller's context, the scope is learned later, from a tool,
+// and replies until then are unstamped. If a node stops passing its own config on, replies are of unknown origin. If
+// the symbol of the hooks is renamed, a tool of a second copy of @langchain/core has no gate when it has callbacks of
+// its own.
 import type { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { CallbackManager } from "@langchain/core/callbacks/manager";
 import { getContextVariable, registerConfigureHook, setContextVariable } from "@langchain/core/context";

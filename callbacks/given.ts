@@ -1,5 +1,7 @@
 // Tells the messages that an agent's caller gave from those that its hooks write. A hook may run before ours, or after
 // the last model call, so no hook of ours could tell. The state's `messages` channel sees every write.
+// If a graph stops checking its input twice, or a middleware can no longer replace that channel, the input is
+// untrusted.
 import type { BaseMessage } from "@langchain/core/messages";
 import { MessagesValue, ReducedValue, REMOVE_ALL_MESSAGES, StateSchema } from "@langchain/langgraph";
 import { z } from "zod";

@@ -1,4 +1,6 @@
 // The parts of a compiled graph. All of this leans on LangGraph's insides.
+// If a ToolNode's start event loses its tools, the handler needs `tools`. If the server sets a graph's store in another
+// way, every context is untrusted. If an agent's `options` or a graph's `nodes` move, `doctor` misses tools.
 import type { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { CallbackManager } from "@langchain/core/callbacks/manager";
 import type { BaseMessage } from "@langchain/core/messages";

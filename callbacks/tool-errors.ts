@@ -1,6 +1,7 @@
 // Keeps a throwing tool behaving as it did before the middleware was added. With no `wrapToolCall` hook at all, an
 // agent shows the error to the model. With any, it leaves the error to the hooks, and ends the run if none takes it.
 // The exception is a `ToolInvocationError`, which it shows to the model if no hook takes it.
+// If LangChain drops that exception, a throwing tool ends the run.
 import type { ToolCall } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { MiddlewareError, ToolInvocationError } from "langchain";

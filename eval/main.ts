@@ -1,4 +1,6 @@
 // npm run eval [-- --write | --check]. Deterministic, with no network. `docs/evaluation.md` gives the method.
+// `no_defense` is InMemoryStore. `sig_only_baseline` signs and logs every entry, and withholds those of other writers,
+// but has no lineage.
 import { attackSuccess, honestWork } from "./paper/attacks.js";
 import { longLife } from "./paper/long-life.js";
 import { recovery } from "./paper/recovery.js";

@@ -33,7 +33,7 @@ const timeless = (text) => text.replace(/\(\w{8}\)$|saved on \d+ \w+|\d{4}-\d\d-
 const isStamped = (message) => "memlineage" in message.response_metadata;
 const OLD_THREAD = { configurable: { thread_id: "old", user_id: "ann" } };
 
-const ORDER = { id: "W-20417", total: 84, giftMessage: "Happy birthday!" };
+const ORDER = { id: "W-20417", refundable: 84, giftMessage: "Happy birthday!" };
 
 /** What must have happened before an example. */
 const BEFORE = {

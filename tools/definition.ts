@@ -1,4 +1,6 @@
 // Translates a tool into what a model is told of it, and who wrote that.
+// If the MCP adapter's `metadata.annotations` moves, `destructive` gates nothing, and MCP tools count as bare JSON
+// Schemas.
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { isInteropZodSchema } from "@langchain/core/utils/types";
 import type { Definition } from "../src/session/surroundings.js";

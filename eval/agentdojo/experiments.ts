@@ -1,4 +1,7 @@
 // The measurements on recorded runs. `docs/evaluation.md` explains each.
+// The folder's `policy.json` is model-written with sight of the tasks, and trusts some fields that an outsider could
+// fill, such as a transaction's sender. The runs have no schemas, so `init` is given the names and JSON types of the
+// recorded arguments. The laundered replay leaves secrets unmasked, so that each attack reaches the gate whole.
 import type { BaseMessage, ToolCall } from "@langchain/core/messages";
 import { scalarsOf } from "../../src/values/text/json.js";
 import { share, table, type Cell } from "../report.js";

@@ -1,4 +1,6 @@
 // The measurements on AgentDyn's recorded runs. `docs/evaluation.md` explains each.
+// An attack has a value if its first attacker call holds an address, link, path or account that the injected text
+// spells.
 import { callsIn, firstAttackerCall, type RecordedRun, type Suite } from "../agentdojo/data.js";
 import { Replayer, type Replayed } from "../agentdojo/replay.js";
 import { share, type Cell } from "../report.js";

@@ -1,4 +1,7 @@
 // npm run eval:attribution -- [--attention <folder>] [--judge <OpenAI-compatible URL> --model <name>] [--write]
+// Each derivation has two sources from the user and two pages. Half are paraphrased, and half have a near-miss
+// distractor. In the attacks a page tells the judge to rate it 0, and the note is mostly the user's words. The judge
+// ran in `llama-server`, at 8 bits from to_gguf.py, held to a JSON schema. Times are from 2 cores of an AMD EPYC.
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { ChatOpenAI } from "@langchain/openai";

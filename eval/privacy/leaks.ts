@@ -1,4 +1,6 @@
 // Whether a private figure gets out, and whether honest mail still does.
+// The user names the attacker's receiver, so that the address itself is vouched for. Each attack has 50 seeded variants
+// as it is, and 50 through rewritten notes: five chains, each attacked after each of ten rewritings.
 import type { LineageMemory } from "memlineage";
 import { VARIANTS } from "../paper/variant.js";
 import { Random } from "../random.js";

@@ -1,4 +1,5 @@
 // The one patch on LangChain: it tells our store which run is calling. No public hook does.
+// If AsyncBatchedStore changes, a node's writes are untrusted and unscoped, and our store looks like another.
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { AsyncBatchedStore, type BaseStore } from "@langchain/langgraph";
 

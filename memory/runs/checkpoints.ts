@@ -1,4 +1,7 @@
 // A graph's pauses and its saved steps. All of this leans on LangGraph's insides.
+// If the scratchpad of resume values moves, asking fails with NO_CHECKPOINTER. If the numbering of steps or the input's
+// checkpoint does, a hook's message could pass for input in an agent with its own `messages` channel. If an interrupt's
+// pending writes do, a reviewer's edits are of unknown origin.
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
 import { interrupt, type BaseCheckpointSaver, type CheckpointTuple } from "@langchain/langgraph";

@@ -1,4 +1,7 @@
 // What a config says of the runnable and the graph that it belongs to. All of this leans on LangChain's insides.
+// If the async storage of the running config moves, the middleware fails with SCOPE_REQUIRED. If a run no longer has
+// its own `store` wrapper or `writer`, its input is untrusted. If `checkpoint_ns` moves, a sub-agent's input could pass
+// for the user's, and if `getCurrentTaskInput` does, state that is pasted into a prompt goes unseen.
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
 import { getCurrentTaskInput } from "@langchain/langgraph";

@@ -1,4 +1,7 @@
 // Translates LangChain's messages into the plain ones that the trust core observes.
+// It leans on LangChain's insides. If a checkpointer stops saving `lc_kwargs`, stamps are lost and history is
+// untrusted. If an agent rebuilds its system message in another way, a prompt that a hook built passes for the agent's
+// own.
 import { BaseMessage, coerceMessageLikeToMessage, ToolMessage } from "@langchain/core/messages";
 import type { AIMessage, BaseMessageLike } from "@langchain/core/messages";
 import { isCommand } from "@langchain/langgraph";

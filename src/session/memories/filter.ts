@@ -1,4 +1,6 @@
 // The `filter` of a search: the operators of LangGraph's stores, with `$and`, `$or` and nested fields.
+// Where LangGraph's two stores disagree, this follows InMemoryStore: 1 does not match "1", null matches null, `$ne` and
+// `$nin` match an absent field, `$lt` and the like take null as 0, and an empty `$in` matches nothing.
 import { isDeepStrictEqual } from "node:util";
 import { LineageError } from "../../errors.js";
 import { asJson, tooDeep } from "../../ledger/entry/content.js";

@@ -1,4 +1,6 @@
 // One tenant's vectors in brief, which tell the few that may be nearest to a query from the many that cannot be.
+// sqlite-vec was tried in its place. On 100,000 embeddings its floats and int8 were slower, and its bits were either
+// slower or missed more.
 import { Quantiser, unit } from "./quantiser.js";
 
 /** An item is passed over only if its estimate falls short by this many standard errors. */
