@@ -79,7 +79,7 @@ export class WordBatches {
 const MOST_LISTED = 20_000;
 
 /**
- * Ranks by BM25, with k1 = 1.2 and b = 0.75, and with the counts of the namespaces that are searched. Their items are
+ * Ranks by BM25, with k1 = 0.9 and b = 0.4, and with the counts of the namespaces that are searched. Their items are
  * counted only up to a hundred for each match, past which every word is rare, and their mean length is that of a sample.
  */
 function ranking(inScope: string, isListed: boolean): string {
@@ -122,7 +122,7 @@ async function byTerms(
   const isListed = stems.length > 0 && bounds.length > 0 && (await query(pastMost, scope)).length === 0;
   const sample = `SELECT i.words FROM memlineage_items i WHERE ${inScope} LIMIT 32`;
   return {
-    score: `found.weight * 2.2 / (1.3 + 0.9 * i.words / (SELECT avg(words) FROM (${sample})))`,
+    score: `found.weight * 1.9 / (1.54 + 0.36 * i.words / (SELECT avg(words) FROM (${sample})))`,
     from: ranking(inScope, isListed),
     where: "1 = 1",
     order: "score DESC, idx DESC",
