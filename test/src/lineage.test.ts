@@ -103,7 +103,7 @@ describe("attribution", () => {
     ["and too few weights", { attribution: { weigh: async () => [1] } }, "tea", "DERIVED_UNTRUSTED"],
   ])("%s", async (_, options, note, label) => {
     const { say, memory } = w.world({ memory: w.open(options) });
-    await say("I like tea", [w.readPage, w.remember(note)]);
+    await say("Know that I like tea a lot", [w.readPage, w.remember(note)]);
     expect(await w.labelsIn(memory)).toEqual([label]);
   });
 });
