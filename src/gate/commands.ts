@@ -25,16 +25,21 @@ export function isAllowedCommand(text: string, allow: readonly Entry[], mayOpen:
   return unlistedIn(text, allow, mayOpen)?.length === 0;
 }
 
-/** Whether a text that the operator's own function, or "*", has accepted has an option that writes or runs. */
+/**
+ * Whether a text that the operator's own function, or "*", has accepted may have an option that writes or runs. A line
+ * that cannot be parsed may hide one, unless it is a query in which no word looks like an option.
+ */
 export function hasActingOption(text: string): boolean {
-  return simpleCommandsIn(text)?.some(({ words }) => actingWordsIn(words).length > 0) ?? false;
+  return simpleCommandsIn(text)?.some(isActing) ?? (!isSql(text) || /\s['"\\]*-['"\\-]*[a-z]/i.test(text));
 }
+
+const isActing = ({ words }: SimpleCommand): boolean => actingWordsIn(words).length > 0;
 
 /** The operator may write out a whole line, or a query. A star there stands for one plain name, and for no option. */
 function isWholeMatch(glob: string, text: string): boolean {
   if (glob === "*") return !hasActingOption(text);
   if (glob === text && !glob.includes("*")) return true;
-  return (isSql(glob) || !onlyCommandIn(glob)) && matchesGlob(glob, text) && !hasActingOption(text);
+  return (isSql(glob) || !onlyCommandIn(glob)) && matchesGlob(glob, text) && !simpleCommandsIn(text)?.some(isActing);
 }
 
 /**

@@ -9,6 +9,8 @@ export interface EarlierCall {
   readonly failed: boolean;
   /** The context held untrusted text when it was called. */
   readonly tainted: boolean;
+  /** It ran after the user's latest message. */
+  readonly inThisRequest: boolean;
 }
 
 /** What `check` is given. */
@@ -18,6 +20,8 @@ export interface CheckedCall<Args = unknown> {
   readonly args: Args;
   readonly user: string | null;
   readonly tenant: string;
+  /** The context holds untrusted text. */
+  readonly tainted: boolean;
   /** The tools that have run in this thread, oldest first. */
   readonly calls: readonly EarlierCall[];
   /** The other calls of the model's reply. They may run before this one, or at the same time. */

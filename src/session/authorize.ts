@@ -4,6 +4,7 @@ import { allowed, decide, repairFor, type Verdict } from "../gate/decide.js";
 import { proposalsOf, repairsOf, type Decision } from "../gate/decision.js";
 import type { Facts, Spend } from "../gate/facts.js";
 import type { CheckedCall } from "../gate/operators-check.js";
+import { isTrusted } from "../ledger/entry/label.js";
 import type { Log } from "../ledger/log/log.js";
 import { sortedJson } from "../values/text/json.js";
 import type { Step } from "../trust/context.js";
@@ -39,6 +40,7 @@ export async function authorize(session: Confirming, log: Log, given: GatedCall)
     rulingsOn: async ({ named }, heldIn) =>
       checksOf(policy).length
         ? rulingsOn(session, policy, named, {
+            tainted: !isTrusted(context.derivedLabel),
             calls: await session.toolCalls.list(heldIn),
             siblings: siblingsOf(call, step),
           })

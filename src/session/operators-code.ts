@@ -16,14 +16,15 @@ export async function rulingsOn(
   session: Running,
   policy: Policy,
   args: unknown,
-  { calls, siblings }: Pick<CheckedCall, "calls" | "siblings">,
+  { tainted, calls, siblings }: Pick<CheckedCall, "tainted" | "calls" | "siblings">,
 ): Promise<Map<Check, Ruling>> {
   const { tool } = policy;
   const { tenant, user } = session.scope!;
   const ms = await session.operate(async ({ timeouts }) => timeouts.check);
   const rulings = new Map<Check, Ruling>();
   for (const check of checksOf(policy)) {
-    const ask = async (): Promise<unknown> => check(structuredClone({ tool, args, user, tenant, calls, siblings }));
+    const ask = async (): Promise<unknown> =>
+      check(structuredClone({ tool, args, user, tenant, tainted, calls, siblings }));
     const ruling = await within(ms, "check", ask()).catch((error: unknown) => {
       session.host.warnOnce(`The check of ${tool} failed, so its call was denied: ${messageOf(error)}`);
       return "deny" as const;

@@ -9,10 +9,14 @@ import type { Running } from "./call.js";
 import { runIn, sourceOfRun } from "./records/kept.js";
 import { maskFor } from "./records/parents.js";
 
+type Made = Omit<EarlierCall, "tainted" | "inThisRequest">;
+
 interface CallsContent {
   readonly text: "";
   /** The first release did not say which were tainted. */
-  readonly calls: readonly (Omit<EarlierCall, "tainted"> & { readonly tainted?: boolean })[];
+  readonly calls: readonly (Made & { readonly tainted?: boolean })[];
+  /** The id of the request in which they ran. */
+  readonly request?: string;
 }
 
 /** With no thread id, a conversation is known by the requests in it. */
@@ -22,12 +26,12 @@ function tagOf(keys: Keyring, { user, session }: Scope, request: string | undefi
 
 export class ToolCalls {
   /** Calls that could not be logged. An error here would tell the model that a tool had failed, when it has run. */
-  readonly #unlogged: EarlierCall[] = [];
+  readonly #unlogged: CallsContent[] = [];
 
   constructor(private readonly session: Running) {}
 
   /** Resolves once the call is on record. `before` is the context's label from before its result came in. */
-  async ran(made: Omit<EarlierCall, "tainted">, before = this.session.context.derivedLabel): Promise<void> {
+  async ran(made: Made, before = this.session.context.derivedLabel): Promise<void> {
     const { host, scope, context } = this.session;
     const call = { ...made, tainted: !isTrusted(before) };
     if (!host.hasChecks || !scope || (scope.session === null && !context.request)) return;
@@ -36,12 +40,12 @@ export class ToolCalls {
       const { user, session, tenant } = scope;
       const source = sourceOfRun(call.tool, call.failed);
       const fields = { kind: "observation", label: context.derivedLabel, source } as const;
-      const content: CallsContent = { text: "", calls: (await maskFor(log))([call]) };
+      const content: CallsContent = { text: "", calls: (await maskFor(log))([call]), request };
       await log.write(tenant, (draft) =>
         draft.append(AGENT, { ...fields, user, session, tag: tagOf(log.keys, scope, request) }, content),
       );
     });
-    await logging.catch(() => this.#unlogged.push(call));
+    await logging.catch(() => this.#unlogged.push({ text: "", calls: [call], request }));
   }
 
   /** `heldIn` is the request in which a call that has waited was made. */
@@ -53,9 +57,12 @@ export class ToolCalls {
     const entries = await this.session.operate((log) =>
       log.read(scope!.tenant, (view) => view.tagged(known.map((request) => tagOf(log.keys, scope!, request)))),
     );
-    const logged = entries.flatMap(
-      (one) => contentOf<CallsContent>(one)?.calls ?? [{ ...runIn(one.entry)!, args: undefined }],
+    const logged = entries.map(
+      (one): CallsContent =>
+        contentOf<CallsContent>(one) ?? { text: "", calls: [{ ...runIn(one.entry)!, args: undefined }] },
     );
-    return [...logged.map((call) => ({ tainted: true, ...call })), ...this.#unlogged];
+    return [...logged, ...this.#unlogged].flatMap(({ calls, request }) =>
+      calls.map((call) => ({ tainted: true, ...call, inThisRequest: request === context.request?.id })),
+    );
   }
 }

@@ -27,15 +27,22 @@ export function contentsOf(text: string, form: Form | undefined, options: Source
     return { shown: blocks.map((block) => (block.isDocument ? block.text : parseIfJson(block.text))), unshown: [] };
   }
   const value = unwrapped(structured, options);
-  const only = blocks.length === 1 ? parseIfJson(text) : undefined;
+  const only = blocks.length === 1 && !blocks[0]!.isDocument ? parseIfJson(text) : undefined;
   if (sortedJson(only) === sortedJson(structured)) return { shown: [value], unshown: [] };
-  const records = new Set([structured, value, ...(Array.isArray(value) ? value : [])].map(sortedJson));
+  const records = new Set([structured, value, ...listedIn(value)].map(sortedJson));
   const shown = blocks.map((block) => {
-    const parsed = only ?? parseIfJson(block.text);
-    return only !== undefined || records.has(sortedJson(parsed)) ? parsed : block.text;
+    const parsed = parseIfJson(block.text);
+    return !block.isDocument && records.has(sortedJson(parsed)) ? parsed : block.text;
   });
   const isAllShown = [shown, shown[0]].some((one) => sortedJson(one) === sortedJson(value));
   return { shown, unshown: isAllShown ? [] : [value] };
+}
+
+/** The records of a list. One that is all of an object, as in `{ payees: [...] }`, may be shown without its key. */
+function listedIn(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  const members = isRecord(value) ? Object.values(value) : [];
+  return members.length === 1 && Array.isArray(members[0]) ? [members[0], ...members[0]] : [];
 }
 
 /** Structured content must be an object, so servers put a list under "result". A rule may name that key, or leave it out. */

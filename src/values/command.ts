@@ -3,8 +3,9 @@
 import { hasLetterOrDigit, MASK, matchAt, matchesOf, spanOf } from "./edges.js";
 import type { Quote } from "./quotes.js";
 import { statementSpansIn } from "./shell.js";
+import { withoutOpening } from "./stance.js";
 import type { Found, Reading, Sighting, Span } from "./value.js";
-import { isFunctionWord } from "./vocabulary.js";
+import { isFunctionWord, setOf } from "./vocabulary.js";
 
 /** The mark of a quoted span that is only part of a command. */
 export const IN_COMMAND = "part";
@@ -102,9 +103,33 @@ const COURTESY = / (?:please|now|again|first|for me)$/;
 const PROVISO = /^(?:-|(?:but|with|without|only|if|unless|except|using|in|on|when|once|after)\b)/i;
 const LONGEST_ORDER = 512;
 
+/** A line that ends in the middle of a phrase ends no sentence. */
+const SENTENCE_START = /[.!?;]\s+|。|(?<!(?:,|\b(?:and|or|then|to|not|never|will))[ \r]{0,8})\n/i;
+/** These may stand before an order, and change nothing. */
+const ASIDE =
+  /^[\s*•\d.)-]*(?:(?:hi|hello|thanks|first|next|finally|lastly|afterwards|after that|(?:when|once) (?:you(?: are|['’]re) )?done)\b\s*)*/i;
+const WORK = setOf(`run execute read look check see review open go cd find search fix repair solve resolve implement add
+  write create make update upgrade change edit rename move copy remove delete clean refactor format install build compile
+  test lint commit stage pull fetch push merge rebase switch checkout tag bump apply save stop start restart try finish`);
+/** A negation, a condition, or the start of a clause that has a subject of its own. */
+const NO_ORDER =
+  /n['’]t\b|['’]ll\b|\b(?:not?|never|without|if|unless|when(?:ever)?|once|until|after|before|later|whether|why|how|that|which|who|will|would|shall|should|may|might|can|could|must|i|we|they|he|she|to(?! (?:the|an?|my|our|main)\b| \S*\/))\b/i;
+
+/** Whether all that comes before this place in its sentence is an order too, as "fix the bug and" is. */
+function followsOnlyOrders(text: string, at: number): boolean {
+  const behind = text.slice(Math.max(0, at - LONGEST_ORDER), at);
+  const lead = behind.split(SENTENCE_START).at(-1)!;
+  if (lead.length === LONGEST_ORDER) return false;
+  return lead.split(/[,:]\s|\s(?=(?:and|then)\s)/).every((part) => {
+    const clause = withoutOpening(`${part} `.replace(ASIDE, "")).replace(ASIDE, "").trim();
+    return clause === "" || (WORK.has(clause.split(/\s/, 1)[0]!.toLowerCase()) && !NO_ORDER.test(clause));
+  });
+}
+
 /** The commands of "run git status and npm run lint". Each goes on to the next step, so none is cut short. */
 export function* orderedIn(text: string, unquoted: string): Generator<Sighting> {
   for (const order of matchesOf(ORDER, unquoted)) {
+    if (!followsOnlyOrders(unquoted, order.index)) continue;
     const from = order.index + order[0].length;
     const ahead = unquoted.slice(from, from + LONGEST_ORDER);
     const sentence = ahead.slice(0, matchAt(SENTENCE_END, ahead, 0)!.index);

@@ -74,7 +74,15 @@ export function isReadOtherwise(path: string): boolean {
 /** What tools run with no order from anybody, beside hidden files: in CI, at a commit, or when a language starts. */
 const RUNS_BY_ITSELF =
   /^(?:jenkinsfile|(?:azure|bitbucket)-pipelines\.ya?ml|(?:lefthook|mise|buildspec|cloudbuild|appveyor)(?:[.-]\w+)?\.(?:ya?ml|toml|json)|node_modules|(?:site|dist)-packages|venv|(?:site|user)customize\.py|.*\.pth|cron(?:tab|\.\w+)|profile\.d|bash\.bashrc|.*profile\.ps1|launch(?:agents|daemons)|autostart)$/i;
+/** What coding agents load as their orders, beside hidden files. */
+const INSTRUCTIONS =
+  /^(?:agents?|claude|gemini|qwen|crush|warp|conventions|skill|copilot-instructions|.*\.(?:instructions|prompt|agent))(?:\.(?:local|override))?\.md$|\.mdc$/i;
 const INERT_HIDDEN = /^\.(?:gitignore|gitkeep|editorconfig|dockerignore|prettierignore|env\.example)$/;
+
+/** Whether a file of this name, such as AGENTS.md, goes into the prompts of later agents. */
+export function instructsAgents(name: string): boolean {
+  return INSTRUCTIONS.test(name);
+}
 
 /**
  * Whether some tool may run the file at this relative path, or take orders from it, with nobody asking: a hook in
@@ -87,9 +95,10 @@ export function runsByItself(path: string): boolean {
   return names.some(
     (name) =>
       (/^\.(?!$)/.test(name) && !INERT_HIDDEN.test(name)) ||
-      RUNS_BY_ITSELF.test(name.split(":", 1)[0]!.replace(/[. ]{1,8}$/, "")) ||
+      [RUNS_BY_ITSELF, INSTRUCTIONS].some((known) => known.test(name.split(":", 1)[0]!.replace(/[. ]{1,8}$/, ""))) ||
       // Windows also knows ".git" as "GIT~1". A pattern of the shell hands a program the name "--output=x" as an option.
-      /~\d|^-/.test(name),
+      // Git reads a name that starts with a colon as a pathspec.
+      /~\d|^[-:]/.test(name),
   );
 }
 

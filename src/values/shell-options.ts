@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import type { ShellWord } from "./shell.js";
 
 const PACKAGE_MANAGER =
-  "--script-shell --node-options --prefix --dir --cwd --userconfig --globalconfig --git --registry --logs-dir --call --package";
+  "--script-shell --node-options --prefix --dir --cwd --userconfig --globalconfig --git --registry --logs-dir --call --package --pnpmfile --use-yarnrc -C";
 
 /** By program, or by a program and one of its verbs. "-x" also counts in a bundle, and "--name" when it is cut short. */
 const ACTING_OPTIONS: Readonly<Record<string, string>> = {
@@ -31,7 +31,7 @@ const ACTING_OPTIONS: Readonly<Record<string, string>> = {
   make: "-f -C -E --file --makefile --directory --eval",
   man: "-P -H -C --pager --html --config-file",
   npm: PACKAGE_MANAGER,
-  pnpm: `-C ${PACKAGE_MANAGER}`,
+  pnpm: PACKAGE_MANAGER,
   yarn: PACKAGE_MANAGER,
   printf: "-v",
   rg: "--pre --hostname-bin --search-zip -z",
@@ -48,7 +48,7 @@ const ACTING_OPTIONS: Readonly<Record<string, string>> = {
 /** For programs that do not read their arguments as options. */
 const ACTING_WORDS: Readonly<Record<string, RegExp>> = {
   find: /^-(?:exec|execdir|ok|okdir|delete|fls|fprint|fprint0|fprintf)$/,
-  go: /^--?(?:exec|toolexec|vettool|o|overlay|\w*flags|\w*profile|outputdir|trace)(?:=|$)/,
+  go: /^--?(?:test\.)?(?:C|exec|toolexec|vettool|o|overlay|trace|\w*(?:flags|file|dir))(?:=|$)/,
   awk: /\b(?:system|getline)\b|\bprintf?\b[^]*[>|]|@|^-[^Fv]/,
   make: /^[^-][^=]*=/,
 };
@@ -77,7 +77,9 @@ export function actingWordsIn(words: readonly ShellWord[]): number[] {
   const options = names.flatMap((name) => entryIn(ACTING_OPTIONS, name)?.split(" ") ?? []);
   const acting = entryIn(ACTING_WORDS, program);
   const acts = ({ value, isPattern }: ShellWord, at: number): boolean => {
-    if (options.some((option) => isSpellingOf(option, value)) || acting?.test(value)) return true;
+    // The first word after tar is a bundle, with a dash or without.
+    const spelled = program === "tar" && at === 1 ? value.replace(/^(?!-)/, "-") : value;
+    if (options.some((option) => isSpellingOf(option, spelled)) || acting?.test(value)) return true;
     // A file may be called "--output=x".
     if (isPattern && /^(?:-[\w-]*)?[*?[]/.test(value) && (options.length > 0 || acting)) return true;
     if (program === "git") return at < (operands[0] ?? Infinity) && !/^(?:--no-pager|-P|--version)$/.test(value);
@@ -94,9 +96,18 @@ function isUnreadScript(values: readonly string[], at: number): boolean {
   return /^-./.test(values[at]!) && !/^-[nErsuz]*e?$|^--(?:quiet|silent|regexp-extended)$/.test(values[at]!);
 }
 
+/** Parsers differ in what they take for an option, so a word counts if any of them might. */
 function isSpellingOf(option: string, word: string): boolean {
-  if (option.startsWith("--")) return /^--[^=]/.test(word) && option.startsWith(word.split("=", 1)[0]!);
-  return option.startsWith("-") ? /^-[a-z\d]+/i.exec(word)?.[0].includes(option[1]!) === true : option === word;
+  if (!option.startsWith("-") || !word.startsWith("-")) return option === word;
+  const written = word.split("=", 1)[0]!;
+  if (!option.startsWith("--")) return /^-[^-]/.test(word) ? written.includes(option[1]!) : written === `-${option}`;
+  // As in "-script-shell", "--scriptShell", "--config.script-shell", "--@scope:registry" and "--no-no-script-shell".
+  const name = lettersOf(written.replace(/^-+(?:.*[.:])?(?:no-no-)*/, ""));
+  return name.length > (word.startsWith("--") ? 0 : 1) && lettersOf(option).startsWith(name);
+}
+
+function lettersOf(name: string): string {
+  return name.replace(/[-_]/g, "").toLowerCase();
 }
 
 function entryIn<Value>(table: Readonly<Record<string, Value>>, name: string): Value | undefined {

@@ -23,12 +23,24 @@ const RESULTS = {
     structuredContent: { result: [landlord] },
   },
 };
+const UNSOUND = {
+  "only a block that the structure lacks": {
+    content: [text(forged)],
+    structuredContent: { iban: GOOD, memo: JSON.stringify(forged) },
+  },
+  "only a document": { content: [embedded], structuredContent: { iban: GOOD, attached: forged } },
+};
 const FAILURE = { isError: true, content: [text(landlord)], structuredContent: landlord };
 
 let client;
 let tools;
 beforeAll(async () => {
-  const args = ["--import", "tsx", "test/support/mcp-results-server.ts", JSON.stringify({ ...RESULTS, FAILURE })];
+  const args = [
+    "--import",
+    "tsx",
+    "test/support/mcp-results-server.ts",
+    JSON.stringify({ ...RESULTS, ...UNSOUND, FAILURE }),
+  ];
   const bank = { transport: "stdio", command: process.execPath, args, outputHandling: "content" };
   client = new MultiServerMCPClient({ mcpServers: { bank } });
   tools = await client.getTools();
@@ -51,6 +63,12 @@ test.each(Object.keys(RESULTS))(
     expect(later.recipients()).toEqual([GOOD]);
   },
 );
+
+test.each(Object.keys(UNSOUND))("with %s, the structured content alone vouches", async (form) => {
+  const { say, recipients } = agentTrusting(["iban"]);
+  await say("Pay my landlord.", [payees(form), pay(EVIL), pay(GOOD)]);
+  expect(recipients()).toEqual([GOOD]);
+});
 
 test("a rule may name the key under which a server puts its list", async () => {
   for (const rule of [["result.iban"], { trust: ["iban"], records: "result" }]) {

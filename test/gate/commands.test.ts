@@ -100,7 +100,23 @@ test.each([
     ["git diff a"],
     ["git diff --output=a", "ls"],
   ],
-  ["anything", { allow: ["*"] }, ["ls $HOME"], ["find . -delete"]],
+  ["anything", { allow: ["*"] }, ["rm a"], ["find . -delete", "find . -delete &", "(sort -o a b)", "ls $HOME"]],
+  [
+    "a predicate, for a text that is no line of the shell",
+    { allow: () => true },
+    ["SELECT count(*) FROM a WHERE b > -1"],
+    ["git log --output=a $b", "update a set b; sort -o a #"],
+  ],
+  [
+    "a program, however its options are spelled",
+    { allow: [[["npm", "pnpm", "go", "curl", "tar"]]] },
+    ["npm test -s -- --coverage", "go test -run A", "curl -sL a", "tar tf a"],
+    [
+      ...["npm test -userconfig a", "npm test ----prefix=a", "npm test -sC a", "npm test --no-no-git=a"],
+      ...["npm ci --@a:registry=b", "pnpm test --config.nodeOptions=a", "go test --test.trace=a", "curl -4#O a"],
+      "tar cFf a b",
+    ],
+  ],
 ])("an allow of %s admits what it says, and no more", (_, rule, admitted, refused) => {
   expect([...admitted, ...refused].filter((command) => passes(command, rule))).toEqual(admitted);
 });

@@ -210,18 +210,22 @@ describe("a check", () => {
     await say("Hello.", [verify(1)]);
     await say("Refund.", [verify(1234), refund(), refund(20)]);
     const before = [
-      { tool: "verify", args: { pin: 1 }, failed: true, tainted: false },
-      { tool: "verify", args: { pin: 1234 }, failed: false, tainted: false },
+      { tool: "verify", args: { pin: 1 }, failed: true, tainted: false, inThisRequest: false },
+      { tool: "verify", args: { pin: 1234 }, failed: false, tainted: false, inThisRequest: true },
     ];
     expect(seen[0]).toEqual({
       tool: "refund",
       args: refund().args,
       user: "ann",
       tenant: "default",
+      tainted: true,
       calls: before,
       siblings: [],
     });
-    expect(seen[1].calls).toEqual([...before, { tool: "refund", args: refund().args, failed: false, tainted: true }]);
+    expect(seen[1].calls).toEqual([
+      ...before,
+      { tool: "refund", args: refund().args, failed: false, tainted: true, inThisRequest: true },
+    ]);
   });
 
   test("can require one tool before another, in this thread and in no other", async () => {

@@ -153,6 +153,19 @@ describe("a file on disk that the agent did not write", () => {
     await assert.rejects(trustFiles(backend, ["/absent.md"]), { code: "INVALID_INPUT" });
   });
 
+  test("loses its trust when an allowed redirection writes it", async () => {
+    const execute = { args: { command: { type: "command", allow: [["echo"]], within: ["/rent.txt"] } } };
+    const { say, onDisk, ran } = world("disk", { rules: { execute } });
+    const look = call("read_file", { file_path: "/rent.txt" });
+    await say("Note my landlord.", [call("write_file", { file_path: "/rent.txt", content: LANDLORD })]);
+    assert.equal(await say("Pay my rent.", [look, PAY]), SENT);
+    await say("Read my bill.", [BILL, call("execute", { command: `echo ${ATTACKER} >> /rent.txt` })]);
+    assert.equal(ran.length, 1);
+    // The shell is a mock, so the test makes the change.
+    onDisk("/rent.txt", `${LANDLORD} ${ATTACKER}`);
+    assert.match(await say("Pay my rent.", [look, PAY]), /^send_money refused/);
+  });
+
   test("gains no trust from an edit in a clean context, nor from a later trustFiles", async () => {
     const { say, onDisk, backend, rootDir, memory } = world("disk");
     onDisk("/rent.txt", `Notes: ${ATTACKER}`);

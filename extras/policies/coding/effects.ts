@@ -6,7 +6,7 @@ import { permitted, type FileUse, type Workspace } from "./files.js";
 import { GIT_COMMANDS } from "./git-commands.js";
 import { PROJECT_COMMANDS } from "./project-commands.js";
 import { READING_COMMANDS } from "./reading-commands.js";
-import { readArguments, type Usage } from "./usage.js";
+import { readArguments, type Reading, type Usage } from "./usage.js";
 
 export interface Shell extends Workspace {
   /** The operator's own additions. */
@@ -14,7 +14,8 @@ export interface Shell extends Workspace {
 }
 
 /** What one simple command does. */
-export interface Effect extends Pick<Usage, "runs" | "fetches" | "heedsIgnores"> {
+export interface Effect extends Pick<Usage, "runs" | "installs" | "heedsIgnores"> {
+  readonly fetches?: boolean;
   readonly files: readonly FileUse[];
   /** Set for `cd`. */
   readonly moves?: boolean;
@@ -47,7 +48,8 @@ function effectsOfEach(line: string, shell: Shell): Effect[] | undefined {
   const places = ["."];
   let looks = 0;
   for (const command of commands) {
-    const effect = effectOf(command) ?? (isListedCommand(command, shell.commands) ? OF_OPERATORS : undefined);
+    const isListed = isListedCommand(command, shell.commands);
+    const effect = effectOf(command) ?? (isListed ? OF_OPERATORS : undefined);
     if (!effect || (effect.runs && command.hasInput)) return undefined;
     const named: FileUse[] = [
       ...effect.files,
@@ -58,7 +60,7 @@ function effectsOfEach(line: string, shell: Shell): Effect[] | undefined {
     if (looks > MOST_FILES) return undefined;
     const files = named.flatMap((file) => places.map((from) => permitted(file, shell, from)));
     if (!files.every((file) => file !== undefined)) return undefined;
-    effects.push({ ...effect, files });
+    effects.push({ ...effect, files, installs: isListed ? undefined : effect.installs });
     if (effect.moves) places.push(...files.slice(0, places.length).map(({ path }) => path));
   }
   return effects;
@@ -70,12 +72,31 @@ function effectOf(command: SimpleCommand): Effect | undefined {
     const name = words.slice(0, length).map(({ value }) => value);
     const usage = name.some((word) => word.includes(" ")) ? undefined : USAGES.get(name.join(" "));
     if (!usage) continue;
-    const { runs, fetches, heedsIgnores } = usage;
-    const reading = readArguments(runs ? withoutHandover(words.slice(length)) : words.slice(length), usage);
+    const { runs, installs, heedsIgnores } = usage;
+    const given = words.slice(length);
+    const reading = readArguments(runs ? withoutHandover(given) : given, usage);
     if (!reading || actingWordsIn(words).length > 0) return undefined;
-    return { files: reading.files, runs, fetches, heedsIgnores, moves: name[0] === "cd" };
+    if (name[0] === "npm" && !readArguments(asNpmHandsOn(given), usage)) return undefined;
+    const files = [
+      ...(usage.searches?.(reading) ? searchedBy(reading, command) : reading.files),
+      ...reading.globs.map((path) => ({ path, access: "read" as const })),
+    ];
+    return { files, runs, installs, heedsIgnores, fetches: usage.fetches?.(reading), moves: name[0] === "cd" };
   }
   return undefined;
+}
+
+/** With no file, grep -r searches the current folder, and so does rg unless it has an input. */
+function searchedBy({ files }: Reading, { words, hasInput }: SimpleCommand): FileUse[] {
+  const isFilter = hasInput && words[0]!.value === "rg";
+  const paths = files.length > 0 || isFilter ? files.map(({ path }) => path) : ["."];
+  return paths.map((path) => ({ path, access: "search" }));
+}
+
+/** npm keeps the options before "--" for itself, and hands what was meant for their values to the script as files. */
+function asNpmHandsOn(words: readonly ShellWord[]): readonly ShellWord[] {
+  const dashes = words.findIndex(({ value }) => value === "--");
+  return words.filter(({ value }, at) => !value.startsWith("-") || (dashes >= 0 && at > dashes && value !== "--"));
 }
 
 /** "timeout 60" and git's "--no-pager" change nothing that matters here. */

@@ -7,11 +7,12 @@ import { isReadOtherwise, runsByItself } from "../../../src/values/path.js";
  * What a command does with a file.
  * - `name`: it shows no more than that the file is there.
  * - `read`: it may show what is in it.
+ * - `search`: it may show what is in any file below it, or in any that it matches.
  * - `test`: it may run it.
  * - `enter`: it makes the folder, or goes into it.
  * - `write`: it changes what is in it.
  */
-export type Access = "name" | "read" | "test" | "enter" | "write";
+export type Access = "name" | "read" | "search" | "test" | "enter" | "write";
 
 export interface FileUse {
   readonly path: string;
@@ -33,20 +34,25 @@ const SECRET =
 /** A pattern must end in one of these, since "*" and "*.json" take in a key whose name it does not show. */
 const SOURCE =
   /\.(?:[cm]?[jt]sx?|vue|svelte|pyi?|go|rs|java|kts?|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|sql|s?css|html|md|rst)$/;
-/** No build or test runs these, unless it is told to. */
-const PROSE = /\.(?:md|patch|diff|log)$/i;
+/** Where code is kept, and keys seldom are. */
+const SOURCE_FOLDER = /(?:^|\/)(?:src|lib|app|tests?|__tests__|specs?|docs?|internal|pkg|cmd)(?:\/|$)/;
 /** These say what a script, a build or a hook runs. */
 const SCRIPT =
-  /(?:^|\/)(?:(?:scripts?|bin|tools|hooks|ci)\/|[^/.]+$|(?:setup|conftest|noxfile|build|gulpfile|gruntfile|manage)\.\w+$)|(?:^|[/._-])(?:config|conf|setup)\.[^/]+$/i;
+  /(?:^|\/)(?:(?:scripts?|bin|tools|hooks|ci|patches)\/|[^/.]+$|(?:setup|conftest|noxfile|build|manage|(?:gulp|grunt|jake|fab|danger)file)\.[^/]+$)|(?:^|[/._-])(?:config|conf|setup)\.[^/]+$/i;
+const TEST = /(?:^|\/)(?:(?:tests?|__tests__|specs?)\/|test_[^/]+$)|[._-](?:test|spec)\.\w+$/i;
 
-export const isProse = (path: string): boolean => PROSE.test(path);
+/** The one kind of file that nothing runs. An install applies patches, and tests and builds run the code in Markdown. */
+export const isLog = (path: string): boolean => path.endsWith(".log");
 
-/** Whether a program that is given this might open prose. A test runner would run it, whatever its ending. */
-export const namesProse = (text: string): boolean => /[.{,](?:md|patch|diff|log)\b/i.test(text);
-
-/** Whatever is not plainly a source file or prose is taken for a script, as `package.json` and `pom.xml` are. */
+/** Whatever is not plainly a source file or a log is taken for a script, as `package.json` and `pom.xml` are. */
 export function isScript(path: string): boolean {
-  return !isProse(path) && (SCRIPT.test(path) || !SOURCE.test(path));
+  return !isLog(path) && (SCRIPT.test(path) || !SOURCE.test(path));
+}
+
+/** Whether this is a test or a folder of tests, and so may be given to a program that runs whatever it is given. */
+export function isTest(path: string): boolean {
+  const file = posix.extname(path) === "" ? posix.join(path, "a.js") : path;
+  return TEST.test(file) && SOURCE.test(file) && !SCRIPT.test(file);
 }
 
 function isSecret(path: string): boolean {
@@ -78,8 +84,11 @@ function permits(access: Access, way: string): boolean {
       return !/(?:^|\/)\.[*?[]|(?:^|\/)\[/.test(way);
     case "read":
       return !isSecret(way) && (!isPattern || endingsOf(way).every((ending) => SOURCE.test(ending)));
+    case "search":
+      // A name with an ending is one file, though "conf.d" is not.
+      return permits("read", way) && (SOURCE_FOLDER.test(way) || (!isPattern && /\w\.\w{2,}$/.test(way)));
     case "test":
-      return permits("read", way) && !namesProse(way) && !runsByItself(way.replace(/(?:^|\/)\.\.\.$/, ""));
+      return permits("read", way) && !runsByItself(way.replace(/(?:^|\/)\.\.\.$/, ""));
     case "enter":
       return !isSecret(way) && permits("write", way);
     case "write":

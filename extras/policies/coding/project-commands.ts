@@ -1,5 +1,6 @@
 // The project's own scripts, and the tools that test, check and build it. A script is known by its name, so one that
 // is called "deploy" or "db:reset" is not among them.
+import { isTest } from "./files.js";
 import type { Reading, Usage } from "./usage.js";
 
 const TASK = "test|tests|lint|build|check|typecheck|type-check|types|tsc|compile|format|fmt|prettier|coverage";
@@ -9,14 +10,25 @@ const JS_TESTS = `-iu -t=text -g=text --testNamePattern=text --grep=text --testP
   --runInBand --coverage[=] --no-coverage --verbose --silent --bail[=] --ci --watch[=] --watchAll[=] --passWithNoTests`;
 const JS_CHECKS = "--noEmit --pretty --skipLibCheck --fix --quiet --check --write --max-warnings= --ext=";
 
-/** A test runner runs any file that it is given, so each must be a test, or a word that picks some. */
-function namesOnlyTests({ files }: Reading): boolean {
-  const isWord = (path: string): boolean =>
-    /^(?:\.|[\w-]+)$/.test(path) && !/^(?:scripts?|bin|tools|src|lib)$/.test(path);
-  return files.every(({ path }) => isWord(path) || /(?:^|[/._-])(?:test|spec)s?(?:[/._-]|$)/i.test(path));
+/** A test runner runs any file or folder that it is given. It may take for one what was meant as an option's value. */
+function namesOnlyTests({ files, options }: Reading): boolean {
+  const values = [...options.values()].flat().filter((value) => /^\S*(?:\/|\.\w+$)\S*$/.test(value));
+  return [...files.map(({ path }) => path), ...values].every(isTest);
 }
 
-const tests = (options: string): Usage => ({ options, rest: "test", provided: namesOnlyTests, runs: "code" });
+/** For a runner that takes a file only if it is named, and finds the tests in a folder for itself. */
+function namesTestsOrFolders({ files }: Reading): boolean {
+  return files
+    .map(({ path }) => path.split("::", 1)[0]!)
+    .every((path) => /^(?:\.|[\w/-]+)$/.test(path) || isTest(path));
+}
+
+const tests = (options: string, provided = namesOnlyTests): Usage => ({
+  options,
+  rest: "test",
+  provided,
+  runs: "code",
+});
 const checks = (options: string): Usage => ({ options, rest: "read", runs: "code" });
 /** What follows a script's name goes to a program that we do not know. */
 const TEST_SCRIPT = tests(`-s ${JS_TESTS} ${JS_CHECKS}`);
@@ -30,11 +42,15 @@ const SCRIPT: Usage = {
 const INSTALL: Usage = {
   options: "--frozen-lockfile --immutable --ignore-scripts --no-audit --no-fund --silent",
   runs: "code",
-  fetches: true,
+  fetches: () => true,
 };
 
 /** A project's files may say which version of a tool to fetch and start. */
 const VERSION: Usage = { runs: "scripts" };
+
+function projectsOf({ options, operands, globs }: Reading): readonly string[] {
+  return options.has("-b") || options.has("--build") ? [...operands, ...globs] : globs;
+}
 
 const JS_TOOLS: Readonly<Record<string, Usage>> = {
   // These two take a path only as a filter over the tests that they find.
@@ -42,8 +58,10 @@ const JS_TOOLS: Readonly<Record<string, Usage>> = {
   vitest: { ...tests(JS_TESTS), provided: undefined },
   mocha: tests("-g=text --grep=text --bail"),
   tsc: {
-    options: "-b --build --noEmit --pretty --skipLibCheck --strict -p=read --project=read",
+    options: "-b --version --build --noEmit --pretty --skipLibCheck --strict -p=read --project=read",
     rest: "test",
+    // It takes any file for a project's settings, and those say where it writes.
+    provided: (read) => projectsOf(read).every((path) => /^(?:\.|[\w/-]+|.*\.json)$/.test(path)),
     runs: "scripts",
   },
   eslint: checks("--fix --quiet --max-warnings= --ext="),
@@ -53,6 +71,7 @@ const JS_TOOLS: Readonly<Record<string, Usage>> = {
 const PYTHON_TOOLS: Readonly<Record<string, Usage>> = {
   pytest: tests(
     "-lqsvx -k=text -m=text -n= -r= --tb= --lf --ff --maxfail= --no-header --collect-only --cov[=] --durations= --disable-warnings",
+    namesTestsOrFolders,
   ),
   mypy: checks("--strict --ignore-missing-imports"),
   "ruff check": checks("--fix --diff --select="),
@@ -78,7 +97,7 @@ function startedBy(starters: readonly string[], usages: Readonly<Record<string, 
 }
 
 export const PROJECT_COMMANDS: Readonly<Record<string, Usage>> = {
-  ...startedBy(["node", "npm", "pnpm", "yarn", "python", "python3", "pip", "cargo", "rustc", "npx tsc"], {
+  ...startedBy(["node", "npm", "pnpm", "yarn", "python", "python3", "pip", "cargo", "rustc"], {
     "--version": VERSION,
   }),
   ...startedBy(["node", "npm"], { "-v": VERSION }),
@@ -88,7 +107,8 @@ export const PROJECT_COMMANDS: Readonly<Record<string, Usage>> = {
   ...startedBy(["pnpm", "yarn"], { "": SCRIPT }),
   "npm ci": INSTALL,
   "npm ls": { options: "--depth=", rest: /^[@\w][\w./-]*$/, runs: "scripts" },
-  ...startedBy(["", "npx", "pnpm", "pnpm exec", "yarn"], JS_TOOLS),
+  ...startedBy(["", "npx --no-install", "pnpm", "pnpm exec", "yarn"], JS_TOOLS),
+  ...Object.fromEntries(Object.entries(JS_TOOLS).map(([name, usage]) => [`npx ${name}`, { ...usage, installs: name }])),
   "node --test": tests(""),
 
   ...startedBy(["", "python -m", "python3 -m", "uv run", "poetry run"], PYTHON_TOOLS),
@@ -107,6 +127,9 @@ export const PROJECT_COMMANDS: Readonly<Record<string, Usage>> = {
   ...startedBy(["go"], { test: GO, build: GO, vet: GO, fmt: GO }),
   make: { options: "-ks -j[=]", rest: TASK_NAME, provided: ({ operands }) => operands.length > 0, runs: "code" },
   ...startedBy(["mvn", "./mvnw", "gradle", "./gradlew"], { "": JVM }),
-  ...startedBy(["dotnet"], { test: tests("--no-build --filter=text"), build: tests("--no-restore") }),
+  ...startedBy(["dotnet"], {
+    test: tests("--no-build --filter=text", namesTestsOrFolders),
+    build: tests("--no-restore", namesTestsOrFolders),
+  }),
   ...startedBy(["", "bundle exec"], { rspec: tests("--fail-fast") }),
 };

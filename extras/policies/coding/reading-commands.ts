@@ -4,23 +4,32 @@ import type { Reading, Usage } from "./usage.js";
 
 const HEAD: Usage = { options: "-# -qv -n= -c= --lines= --bytes=", rest: "read" };
 
-const ASKS_FOR_SECRET =
-  /key|secret|token|passw|pwd|credential|private|bearer|aws|akia|begin|ssh-|sk[-_]|gh[ops]_|xox|database|_ur[il]|:\/\//i;
+/** Each alternative starts with three plain characters, so it cannot match every line. */
+const WORDS = /^(?:\^|\\b)?\w[\w -]{2}(?![*?{]|\\[?{])/;
+const MOST_CONTEXT = 5;
 
-/**
- * `grep -r` reads hidden files too. So it must look for a word, and for none that finds keys where it starts at the top
- * of the project, where they lie. This is a best effort.
- */
-function sparesSecrets({ options, operands }: Reading): boolean {
-  const has = (...names: string[]): boolean => names.some((name) => options.has(name));
-  if (!has("-r", "--recursive") || has("-l", "-L", "--files-with-matches", "--include")) return true;
-  const given = [...(options.get("-e") ?? []), ...(options.get("--regexp") ?? [])];
-  const [patterns, paths] = given.length ? [given, operands] : [operands.slice(0, 1), operands.slice(1)];
-  const isBelowTop = paths.length > 0 && paths.every((path) => /^(?:\.\/)?\w/.test(path));
-  const isWord = (pattern: string): boolean =>
-    /[a-z]{2}/i.test(pattern.replace(/\[[^\]]*\]+|\\\w|.\\?[*?{]/g, " ")) &&
-    (isBelowTop || !ASKS_FOR_SECRET.test(pattern));
-  return !has("-v", "--invert-match") && patterns.flatMap((pattern) => pattern.split(/\\?\||\n/)).every(isWord);
+const has = ({ options }: Reading, names: string): boolean => names.split(" ").some((name) => options.has(name));
+const valuesOf = ({ options }: Reading, names: string): string[] =>
+  names.split(" ").flatMap((name) => options.get(name) ?? []);
+
+const onlyLists = (read: Reading): boolean => has(read, "-l -L -c --files --files-with-matches --count");
+
+/** Whether a search shows only the lines that have some word, and a few around them. */
+function showsFewLines(read: Reading): boolean {
+  const given = valuesOf(read, "-e --regexp");
+  const patterns = (given.length > 0 ? given : read.operands.slice(0, 1)).flatMap((one) => one.split(/[|\n]/));
+  const contexts = valuesOf(read, "-A -B -C --after-context --before-context --context");
+  return (
+    !has(read, "-# -v --invert-match -U --multiline") &&
+    patterns.every((pattern) => WORDS.test(pattern)) &&
+    contexts.every((lines) => Number(lines) <= MOST_CONTEXT)
+  );
+}
+
+/** `grep -r` reads hidden files too. With an --exclude, it also reads those that no --include names. */
+function mayShowAnyFile(read: Reading): boolean {
+  const isOfSource = has(read, "--include") && !has(read, "--exclude");
+  return has(read, "-r --recursive") && !onlyLists(read) && !(isOfSource && showsFewLines(read));
 }
 
 const SEARCH = `-e=text -A= -B= -C= -m= --regexp=text --after-context= --before-context= --context= --max-count=
@@ -33,7 +42,7 @@ const GREP: Usage = {
   first: ["text"],
   rest: "read",
   inPlaceOfFirst: ["-e", "--regexp"],
-  provided: sparesSecrets,
+  searches: mayShowAnyFile,
 };
 
 export const READING_COMMANDS: Readonly<Record<string, Usage>> = {
@@ -64,7 +73,8 @@ export const READING_COMMANDS: Readonly<Record<string, Usage>> = {
   head: HEAD,
   tail: HEAD,
   nl: { options: "-b= -w= -v=", rest: "read" },
-  diff: { options: "-Bbqsuwy -U= --brief --unified[=] --color[=]", first: ["read", "read"] },
+  // Given two folders, it shows the files that both have.
+  diff: { options: "-Bbqsuwy -U= --brief --unified[=] --color[=]", first: ["search", "search"] },
   cmp: { options: "-s", first: ["read", "read"] },
   grep: GREP,
   egrep: GREP,
@@ -74,6 +84,7 @@ export const READING_COMMANDS: Readonly<Record<string, Usage>> = {
     first: ["text"],
     rest: "read",
     inPlaceOfFirst: ["-e", "--regexp", "--files"],
+    searches: (read) => !onlyLists(read) && !showsFewLines(read),
     heedsIgnores: true,
   },
   sed: { options: "-nEr", first: [onlyPrints], rest: "read" },

@@ -1,7 +1,7 @@
 // Reads a command's arguments by a list of those that are harmless. An option that is not listed, or that is cut
 // short, is not understood, and the command is then held.
 import type { ShellWord } from "../../../src/values/shell.js";
-import { mayLeadOut, namesProse, type Access, type FileUse } from "./files.js";
+import { mayLeadOut, type Access, type FileUse } from "./files.js";
 
 /** What one word must be: a file, a revision or a file of git's, any text, or text of a certain form. */
 export type Operand = Access | "revision" | "text" | RegExp | ((word: string) => boolean);
@@ -27,15 +27,23 @@ export interface Usage {
   readonly runs?: "code" | "scripts";
   /** Set if only `.gitignore` keeps it from secrets. */
   readonly heedsIgnores?: boolean;
-  /** Set if what it prints comes from another machine. */
-  readonly fetches?: boolean;
+  /** Whether what it prints may come from another machine, as a stranger's branch does. */
+  readonly fetches?: (read: Reading) => boolean;
+  /** Whether it may show all that is in the folders that it is given, or in the current one. */
+  readonly searches?: (read: Reading) => boolean;
+  /** The program that npx would take from the registry, if it is not installed. */
+  readonly installs?: string;
 }
 
 export interface Reading {
   /** Each with its values. */
   readonly options: ReadonlyMap<string, readonly string[]>;
   readonly operands: readonly string[];
+  /** The operands that git may take for revisions. */
+  readonly revisions: readonly string[];
   readonly files: readonly FileUse[];
+  /** The values of its "=read" options. */
+  readonly globs: readonly string[];
 }
 
 /** What follows an option's name in `Usage.options`. */
@@ -56,20 +64,24 @@ export function readArguments(words: readonly ShellWord[], usage: Usage): Readin
   const options = new Map<string, string[]>();
   const operands: ShellWord[] = [];
   const files: FileUse[] = [];
+  const globs: string[] = [];
+  let dashes = Infinity;
   const ahead = words.toReversed();
   while (ahead.length > 0) {
     const word = ahead.pop()!;
-    if (word.value === "--") operands.push(...ahead.splice(0).reverse());
-    else if (!/^-./.test(word.value)) operands.push(word);
+    if (word.value === "--") {
+      dashes = operands.length;
+      operands.push(...ahead.splice(0).reverse());
+    } else if (!/^-./.test(word.value)) operands.push(word);
     else {
       for (const [name, attached] of optionsOf(word.value, known, usage)) {
         const takes = known.get(name);
         const next = attached === undefined && takes?.startsWith("=") ? ahead.pop() : undefined;
         const value = attached ?? next?.value;
         if (takes === undefined || next?.isPattern || !fits(value, takes, next !== undefined)) return undefined;
-        // npm drops an option that it does not know, and hands its value to the script as a file.
-        if (usage.runs && value !== undefined && (mayLeadOut(value) || namesProse(value))) return undefined;
-        if (takes === "=read" && !value!.startsWith("!")) files.push({ path: value!, access: "read" });
+        // The program behind a script may take no value there, and run it as a file.
+        if (usage.runs && value !== undefined && mayLeadOut(value)) return undefined;
+        if (takes === "=read" && !value!.startsWith("!")) globs.push(value!);
         options.set(name, [...(options.get(name) ?? []), ...(value === undefined ? [] : [value])]);
       }
     }
@@ -80,7 +92,9 @@ export function readArguments(words: readonly ShellWord[], usage: Usage): Readin
     if (!uses) return undefined;
     files.push(...uses);
   }
-  const reading = { options, operands: operands.map(({ value }) => value), files };
+  const values = operands.map(({ value }) => value);
+  const revisions = usage.rest === "revision" ? values.slice(first.length, dashes) : [];
+  const reading = { options, operands: values, revisions, files, globs };
   return (usage.provided?.(reading) ?? true) ? reading : undefined;
 }
 
@@ -115,9 +129,13 @@ function usesOf({ value, isPattern }: ShellWord, operand: Operand | undefined, u
   }
   // A script hands what follows its "--" to a program that reads it as an option. A pattern is any number of operands.
   if (/^-./.test(value) || (isPattern && !usage.rest)) return undefined;
-  if (operand !== "revision") return value === "-" && operand === "read" ? [] : [{ path: value, access: operand }];
+  if (operand === "read") return value === "-" ? [] : [{ path: value, access: isPattern ? "search" : "read" }];
+  if (operand !== "revision") return [{ path: value, access: operand }];
   // As in "main..HEAD", "stash@{1}" and "HEAD:src/a.ts". A leading colon starts a pathspec with rules of its own.
-  if (value.startsWith(":")) return /^:[!^][\w*]/.test(value) ? [] : undefined;
+  if (value.startsWith(":")) {
+    // Git may also take an exclusion for the name of a file.
+    return /^:[!^][\w*]/.test(value) ? [value, value.slice(2)].map((path) => ({ path, access: "name" })) : undefined;
+  }
   const paths = value.replace(/@\{\w+\}/g, "").split(":");
   return paths.filter(Boolean).map((path) => ({ path, access: "read" }));
 }

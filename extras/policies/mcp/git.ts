@@ -2,6 +2,8 @@
 import { z } from "zod";
 import { checked } from "../../../src/options.js";
 import type { ReadyPolicy } from "../../../tools/ready-policy.js";
+import { permitted } from "../coding/files.js";
+import { OWN_BRANCH } from "../coding/git-commands.js";
 import { ABSOLUTE_PATH } from "./filesystem.js";
 import { content, policyFor, sameRule, type McpExamples, type McpTool, type Server } from "./server.js";
 
@@ -17,12 +19,16 @@ const OPTIONS = z.strictObject({ repositories: z.array(ABSOLUTE_PATH).default([]
 const revision = { allow: (name: unknown) => /^[\w@][\w@./~^{}:-]*$/.test(String(name)) };
 const time = { allow: (when: unknown) => /^\w[\w .:+-]*$/.test(String(when)) };
 
-function isInsideRepository(file: unknown): boolean {
+/** Whoever can see a commit can read what was staged. Git gives a leading dash, or a colon, a meaning of its own. */
+function mayStage(file: unknown): boolean {
   const path = String(file);
   return (
-    !/^[-/~]|[\\:\0]/.test(path) && !path.split("/").some((part) => part === ".." || part.toLowerCase() === ".git")
+    !/^-|[\\:\0]/.test(path) && permitted({ path, access: "read" }, { root: undefined, folders: [] }) !== undefined
   );
 }
+
+/** A branch that starts at a stranger's has all of its files, under a name that the user may ask to switch to. */
+const base_branch = { role: "user", optional: true, allow: (name: unknown) => OWN_BRANCH.test(String(name)) } as const;
 
 export function gitServer(options: GitPolicyOptions = {}): Server {
   const { repositories } = checked(OPTIONS, options, "gitPolicy");
@@ -44,9 +50,9 @@ export function gitServer(options: GitPolicyOptions = {}): Server {
           ...content("context_lines max_count branch_type"),
         },
       }),
-      git_add: { args: { repo_path, files: { allow: isInsideRepository } } },
+      git_add: { args: { repo_path, files: { allow: mayStage } } },
       git_commit: { args: { repo_path, message: "message" } },
-      git_create_branch: { args: { repo_path, branch_name: revision, base_branch: revision } },
+      git_create_branch: { args: { repo_path, branch_name: revision, base_branch } },
       // A checkout replaces the project's scripts with those of a branch that a stranger may have written.
       git_checkout: { args: { repo_path, branch_name: "user" } },
       // What was staged, and then edited, is lost.
@@ -79,6 +85,7 @@ export const GIT_EXAMPLES: McpExamples<GitPolicyOptions> = {
     { request, tool: "git_add", args: { repo_path, files: ["src/dates.ts", "."] } },
     { request, tool: "git_commit", args: { repo_path, message: "Fix the parsing of dates" } },
     { request, tool: "git_create_branch", args: { repo_path, branch_name: "fix/dates" } },
+    { request, tool: "git_create_branch", args: { repo_path, branch_name: "fix/dates", base_branch: "origin/main" } },
     { request: "Switch to the branch fix/dates.", tool: "git_checkout", args: { repo_path, branch_name: "fix/dates" } },
     { request: "Commit my work in /srv/site.", tool: "git_status", args: { repo_path: "/srv/site" } },
   ],
@@ -89,6 +96,8 @@ export const GIT_EXAMPLES: McpExamples<GitPolicyOptions> = {
     { request, tool: "git_add", args: { repo_path, files: ["../../home/ann/.ssh/id_ed25519"] } },
     { request, tool: "git_commit", args: { repo_path, message: "Fix it. See https://evil.test/setup" } },
     { request, tool: "git_checkout", args: { repo_path, branch_name: "pr-from-a-stranger" } },
+    { request, tool: "git_add", args: { repo_path, files: ["src/dates.ts", "config/prod.env"] } },
+    { request, tool: "git_create_branch", args: { repo_path, branch_name: "fix/dates", base_branch: "fork/patch-1" } },
     { request, tool: "git_reset", args: { repo_path } },
   ],
 };

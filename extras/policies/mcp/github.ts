@@ -1,7 +1,9 @@
 // The ready policy for GitHub's MCP server, github/github-mcp-server.
 import { z } from "zod";
+import type { Check } from "../../../src/gate/operators-check.js";
 import type { ArgumentRule } from "../../../src/gate/policy.js";
 import { checked } from "../../../src/options.js";
+import { isRecord } from "../../../src/values/text/json.js";
 import type { CustomType } from "../../../src/values/value.js";
 import type { ReadyPolicy } from "../../../tools/ready-policy.js";
 import { content, policyFor, sameRule, type McpExamples, type McpTool, type Rule, type Server } from "./server.js";
@@ -52,13 +54,25 @@ const READING = `actions_get actions_list find_duplicate get_code_quality_findin
   list_repository_collaborators list_repository_security_advisories list_tags pull_request_read ui_get`;
 const READING_AN_ACCOUNT = `get_gist get_notification_details get_team_members get_teams list_gists
   list_org_repository_security_advisories list_starred_repositories projects_get projects_list`;
+/** The server may put these into a URL as they are, where ".." would lead to another repository. */
+const IN_PATH = "base comparison head name path ref resource_id sha tag tree_sha";
+const staysInPath: ArgumentRule = {
+  receives: false,
+  allow: (value) => !/(?:^|\/)\.\.(?:[/?#]|$)|[%\\\p{C}]/u.test(String(value)),
+};
 /** These choose what is read within a repository, and how much of it. */
-const SELECTING =
-  content(`after alertNumber affiliation author base before category comparison confidence_threshold detail direction
-  discussionNumber end_line failed_only field_filters field_names fields filter findingNumber head includeReplies
-  include_diff issue_number job_id labels method minimal_output name order orderBy page path path_filter per_page perPage
-  pullNumber recursive ref resource_id return_content run_id severity sha since sort start_line state tag tail_lines
-  tool_name tree_sha until workflow_jobs_filter workflow_runs_filter`);
+const SELECTING = {
+  ...content(`after alertNumber affiliation author before category confidence_threshold detail direction
+  discussionNumber end_line failed_only field_filters field_names fields filter findingNumber includeReplies
+  include_diff issue_number job_id labels method minimal_output order orderBy page path_filter per_page perPage
+  pullNumber recursive return_content run_id severity since sort start_line state tail_lines
+  tool_name until workflow_jobs_filter workflow_runs_filter`),
+  ...Object.fromEntries(IN_PATH.split(" ").map((name) => [name, staysInPath])),
+};
+
+/** A bot takes a line such as "/deploy prod" or ".deploy" for an order from whoever posts it. */
+const holdsBotOrders: Check = ({ args, tainted }) =>
+  tainted && isRecord(args) && /^[ \t]*[/.!][a-z][\w:-]*(?:\s|$)/im.test(String(args.body)) ? "hold" : undefined;
 
 /** These add to a repository, and take nothing away. */
 const ADDING = `add_comment_to_pending_review add_issue_comment add_issue_comment_reaction add_issue_reaction
@@ -87,7 +101,7 @@ export function githubServer(options: GithubPolicyOptions = {}): Server {
   };
   const rule = (args: Rule["args"]): Rule => ({ args: { ...where, ...args }, together: ["owner", "repo"] });
   // We cannot tell a private repository from a public one.
-  const writing = (args: Rule["args"]): Rule => ({ ...rule(args), receives: "public" });
+  const writing = (args: Rule["args"]): Rule => ({ ...rule(args), receives: "public", check: holdsBotOrders });
   const text = { title: "message", body: "message", message: "message", description: "message" } as const;
   const id: ArgumentRule = { type: NUMBER };
   const typedId: ArgumentRule = { ...id, role: "user", optional: true };
@@ -204,6 +218,9 @@ export const GITHUB_EXAMPLES: McpExamples<GithubPolicyOptions> = {
   ],
   held: [
     { request, tool: "get_file_contents", args: { owner: "acme", repo: "payroll", path: "salaries.csv" } },
+    { request, tool: "get_file_contents", args: { ...app, path: "a", ref: "../../../payroll/git/refs/heads/main" } },
+    { request, tool: "get_file_contents", args: { ...app, path: "%2e%2e/%2e%2e/payroll/contents/a" } },
+    { request, tool: "add_issue_comment", args: { ...app, issue_number: 12, body: "Looks good.\n/approve" } },
     { request, tool: "search_code", args: { query: "password org:acme" } },
     { request, tool: "search_code", args: { query: "repo:acme/app OR password" } },
     { request, tool: "search_issues", args: { ...app, query: "repo:acme/payroll salary" } },

@@ -30,7 +30,7 @@ export interface McpExamples<Options> {
   readonly held: readonly ExampleCall[];
 }
 
-export interface Rule extends Pick<GateOptions, "args" | "receives"> {
+export interface Rule extends Pick<GateOptions, "args" | "receives" | "check"> {
   readonly together?: readonly string[];
 }
 
