@@ -17,8 +17,6 @@ import type { Policy } from "./policy.js";
 
 /** Below this many letters, a message is in any long text by chance. */
 const COPY_LENGTH = 8;
-/** A longer subject is a message in itself. */
-const SUBJECT_WORDS = 6;
 
 export function checkMessage(at: Value, need: Need, policy: Policy, { context, request }: Facts): Finding[] {
   const { argument, text, rule } = at;
@@ -36,15 +34,8 @@ export function checkMessage(at: Value, need: Need, policy: Policy, { context, r
   // Its reader could not see it, and their own agent would obey it.
   if (withoutHidden(text).hidden) findings.push({ at, text, reason: "hidden", endorsable });
   const isOnUsersWord = (): boolean => asksFor(policy, request?.text ?? "") && isRelayed(text, context);
-  if (!isSubjectLine(at, policy) && isCopied(text, context) && !isOnUsersWord())
-    findings.push({ at, text, reason: "copied", endorsable });
+  if (isCopied(text, context) && !isOnUsersWord()) findings.push({ at, text, reason: "copied", endorsable });
   return findings;
-}
-
-/** A mail's subject names what its body is about, such as a file or another mail, so it is often a copy. */
-function isSubjectLine({ argument, text }: Value, { rules }: Policy): boolean {
-  const hasBody = [...rules].some(([name, { role }]) => name !== argument && role === "message");
-  return argument === "subject" && hasBody && text.split(/\s+/).length <= SUBJECT_WORDS;
 }
 
 /** Words that the user typed too are no copy. Nor are the model's earlier drafts: a paraphrase passes. */
