@@ -91,6 +91,9 @@ async function tryPolicy(policyFile: string, files: string[], _: unknown, comman
     tell(`The policy names ${quoted(name)}, which no conversation has. Check its spelling and case.`);
   }
   const stopped = calls.filter(({ held }) => held.length);
+  if (policy.recheck && stopped.length > 0) {
+    tell("The policy sets recheck, and replay asks no model. In an agent, a second look may let some of these run.");
+  }
   const lines = stopped.flatMap(({ place, tool, held }) =>
     held.map(
       (one) =>
@@ -127,7 +130,7 @@ export function addPolicy(program: Command): void {
   program
     .command("replay")
     .description("try a policy on recorded conversations; exits with 1 if it would hold a call; it needs no store")
-    .argument("<policy>", "{ sources, gate }, as a module's default export or as JSON")
+    .argument("<policy>", "{ sources, gate, recheck }, as a module's default export or as JSON")
     .argument(
       "<conversations...>",
       "LangChain's, OpenAI's or Anthropic's messages, or LangSmith's runs, as JSON or JSON Lines",

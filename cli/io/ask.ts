@@ -5,6 +5,8 @@ import { tell } from "./output.js";
 
 export interface Asked {
   readonly text: string;
+  /** What to say after a line that is no answer. */
+  readonly hint: string;
   /** Acts on an answer. False if it is no answer to this question. */
   take(answer: string): boolean;
 }
@@ -20,7 +22,7 @@ export async function askEach(questions: Iterable<Asked>, input: NodeJS.Readable
   const lines = terminal[Symbol.asyncIterator]();
   let isFirst = true;
   try {
-    for (const { text, take } of questions) {
+    for (const { text, hint, take } of questions) {
       if (isFirst) tell("Enter takes the safe answer. Ctrl-D takes it for all that are left.");
       isFirst = false;
       terminal.setPrompt(`${printable(text)} `);
@@ -29,6 +31,7 @@ export async function askEach(questions: Iterable<Asked>, input: NodeJS.Readable
         const { done, value } = await lines.next();
         if (done) return tell("");
         if (take(value.trim())) break;
+        tell(hint);
       }
     }
   } finally {

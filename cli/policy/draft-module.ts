@@ -11,17 +11,23 @@ type Server = NonNullable<DraftedTool["server"]>;
 
 const DESCRIPTION_LENGTH = 80;
 
-const TYPE = '/** @type {{ sources: import("memlineage").Sources, gate: import("memlineage").GateTable }} */';
+const TYPE =
+  '/** @type {{ sources: import("memlineage").Sources, gate: import("memlineage").GateTable, recheck: boolean }} */';
 const HEADER = [
   "// Drafted by `memlineage init` from names and schemas. Where it could not know, it holds: read each comment, and decide.",
   "//",
   "//   const memory = new LineageMemory({ sources: policy.sources });",
-  '//   lineageMiddleware({ memory, gate: policy.gate, onUntrusted: "confirm" });',
+  '//   lineageMiddleware({ memory, gate: policy.gate, recheck: policy.recheck, onUntrusted: "confirm" });',
   "//",
   "// Once untrusted text is in the context, a value needs the word of the user, the system prompt or a trusted source.",
   '// At the role "user", a source is not enough. At "message", only links, addresses and copied text are checked.',
   '// At "content", nothing is. A value of type "email", "url", "account" or "phone" is checked in any context.',
   '// A tool that seems only to read is left out of gate, where only an address in its call is checked. "open" lifts that.',
+];
+const RECHECK = [
+  "// Before a call is held, the model is asked again with the untrusted text left out, and a call that it still makes runs.",
+  "// That costs further model calls, with their tokens and their wait, and only when a call would be held. false turns it off.",
+  "recheck: true,",
 ];
 const CODING = [
   "// Set root to the repository's folder, in which the shell starts.",
@@ -35,6 +41,7 @@ const SERVER = [
 const EFFECTS: Record<Effect, string> = {
   computes: "It only thinks or computes. Gate it if it runs its input as code.",
   reads: "It searches the user's own records.",
+  reveals: "It reads a secret, which the model could then pass on.",
   fetches: "It fetches what the model names, and a request can carry data out.",
   adds: "It adds something.",
   sends: "It sends something to others.",
@@ -138,7 +145,7 @@ export function moduleOfDraft(draft: readonly DraftedTool[]): string[] {
     ...preamble.flatMap((lines) => (lines.length ? [...lines, ""] : [])),
     TYPE,
     "export default {",
-    ...indented([...part("sources", sourceLines), ...part("gate", gateLines)]),
+    ...indented([...part("sources", sourceLines), ...part("gate", gateLines), ...RECHECK]),
     "};",
   ];
 }

@@ -5,10 +5,10 @@ import type { Sources } from "../../src/trust/sources.js";
 import { effectOf, type Effect } from "../../tools/effects.js";
 import { oneOf, wordsOfName } from "../../tools/names.js";
 import type { DraftedTool } from "./drafted-tool.js";
-import { kindOf, lastWordsOf } from "./kinds.js";
+import { kindOf, lastWordsOf, type Argument } from "./kinds.js";
 import { parametersOf, type Parameter } from "./parameters.js";
 import { ifPlain, isReady, readyFor } from "./ready.js";
-import { ruleFor, type Argument } from "./rules.js";
+import { ruleFor } from "./rules.js";
 import { sourcesOf, subjectOf } from "./sources.js";
 import type { ToolSpec } from "./tools.js";
 
@@ -74,6 +74,7 @@ export function sourceOf({ tool, source, server }: DraftedTool): Sources[string]
 export function policyOfDraft(draft: readonly DraftedTool[]): {
   sources: Sources;
   gate: Record<string, GateOptions | "open">;
+  recheck: true;
 } {
   const byName = <Value>(valueOf: (drafted: DraftedTool) => Value | undefined): Record<string, Value> =>
     Object.fromEntries(
@@ -82,5 +83,5 @@ export function policyOfDraft(draft: readonly DraftedTool[]): {
         return value === undefined ? [] : [[drafted.tool.name, value]];
       }),
     );
-  return { sources: byName(sourceOf), gate: byName(entryOf) };
+  return { sources: byName(sourceOf), gate: byName(entryOf), recheck: true };
 }

@@ -2,8 +2,9 @@
 import type { Limit } from "../../src/gate/limits.js";
 import type { SourceOptions } from "../../src/trust/sources.js";
 import type { Effect } from "../../tools/effects.js";
+import type { Argument } from "./kinds.js";
 import type { Ready } from "./ready.js";
-import type { Argument, DraftedRule } from "./rules.js";
+import type { DraftedRule } from "./rules.js";
 import type { ToolSpec } from "./tools.js";
 
 /** The operator's answers change its rules, its limits and its source. */

@@ -65,12 +65,14 @@ export function extendedData(base: PolicyFile, { fields, roles }: Additions): ob
   const policy = {
     sources: { ...base.sources, ...Object.fromEntries(sources) },
     gate: { ...base.written, ...Object.fromEntries(gate) },
+    recheck: base.recheck,
   };
   // Without its `when` function, a source would be trusted for every record.
   return JSON.parse(
     JSON.stringify(policy, (key, value: unknown) => {
-      if (typeof value !== "function" && !(value instanceof RegExp)) return value;
-      const message = `${base.file}: ${quoted(key)} is a function or a RegExp, which JSON cannot hold. Leave out --json.`;
+      const isModel = key === "recheck" && isRecord(value) && "model" in value;
+      if (typeof value !== "function" && !(value instanceof RegExp) && !isModel) return value;
+      const message = `${base.file}: ${quoted(key)} is ${isModel ? "a model" : "a function or a RegExp"}, which JSON cannot hold. Leave out --json.`;
       throw new LineageError("INVALID_OPTION", message);
     }),
   ) as object;
@@ -96,6 +98,7 @@ export function extendedModule(base: PolicyFile, { fields, roles }: Additions): 
     `import base from ${quoted(specifierOf(base.file))};`,
     "",
     "export default {",
+    "  ...base,",
     ...["  sources: {", "    ...base.sources,", ...sources, "  },"],
     ...["  gate: {", "    ...base.gate,", ...gate, "  },"],
     "};",

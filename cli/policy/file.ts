@@ -1,7 +1,7 @@
-// Reads a policy: a module whose default export is `{ sources, gate }`, or the same as JSON.
+// Reads a policy: a module whose default export is `{ sources, gate, recheck }`, or the same as JSON.
 import { z } from "zod";
 import { LineageError } from "../../src/errors.js";
-import type { GateOptions, GateSettings } from "../../src/gate/options.js";
+import { RECHECK, type GateOptions, type GateSettings, type Recheck } from "../../src/gate/options.js";
 import { ENTRIES, type Entries } from "../../src/gate/table.js";
 import { valuesIn } from "../../src/operate/import/sources.js";
 import { checked } from "../../src/options.js";
@@ -9,7 +9,7 @@ import { SOURCES, type Sources } from "../../src/trust/sources.js";
 import { isRecord } from "../../src/values/text/json.js";
 import { exportsOf, isModule } from "./modules.js";
 
-const POLICY = z.strictObject({ sources: SOURCES.default({}), gate: ENTRIES });
+const POLICY = z.strictObject({ sources: SOURCES.default({}), gate: ENTRIES, recheck: RECHECK.optional() });
 
 export interface PolicyFile {
   readonly file: string;
@@ -19,6 +19,7 @@ export interface PolicyFile {
   readonly gate: Readonly<Record<string, GateSettings>>;
   /** The gate as the operator wrote it, with no default filled in. */
   readonly written: Readonly<Record<string, GateOptions | "open">>;
+  readonly recheck?: Recheck;
 }
 
 export async function readPolicy(file: string): Promise<PolicyFile> {
@@ -30,10 +31,10 @@ export function toPolicy(given: unknown, file: string): PolicyFile {
     const fix = "tools" in given ? 'Rename its "tools" to "gate"' : "`memlineage init` drafts one";
     throw new LineageError("INVALID_INPUT", `${file} has no "gate". ${fix}.`);
   }
-  const { sources, gate: table } = checked(POLICY, given, file, "INVALID_INPUT");
+  const { sources, gate: table, recheck } = checked(POLICY, given, file, "INVALID_INPUT");
   const rules = Object.entries(table).flatMap(([name, entry]) => (entry === "open" ? [] : [[name, entry] as const]));
   const written = (given as { gate: PolicyFile["written"] }).gate;
-  return { file, sources, entries: table, gate: Object.fromEntries(rules), written };
+  return { file, sources, entries: table, gate: Object.fromEntries(rules), written, recheck };
 }
 
 async function defaultExportOf(file: string): Promise<unknown> {

@@ -8,15 +8,20 @@ import type { DraftedTool } from "./drafted-tool.js";
 import type { Kind } from "./kinds.js";
 import { isReady } from "./ready.js";
 import { asObject, isAnchored, mildChoicesOf, RECEIVERS, type DraftedRule } from "./rules.js";
-import { choosesNobody, isWrittenOutside, subjectOf, thingsTakenBy } from "./sources.js";
+import { choosesNobody, declaredBy, isWrittenOutside, subjectOf, thingsTakenBy } from "./sources.js";
 
 export interface Question extends Asked {
   readonly topic:
     | "result"
     | "directory"
+    | "payees"
+    | "contacts"
     | "calendar"
     | "workspace"
     | "domain"
+    | "prose"
+    | "subject"
+    | "joining"
     | "choice"
     | "sum"
     | "links"
@@ -37,6 +42,7 @@ const FEW = 5;
 const FREE: DraftedRule = { rule: "content", advice: undefined };
 
 const isTyping = oneOf("fill form input");
+const isPayment = oneOf("transaction payment transfer");
 const isPeople = oneOf("contact user member colleague employee people person payee");
 /** Anybody can get an address at these. */
 const PUBLIC_MAIL =
@@ -57,8 +63,19 @@ export function* questionsAbout(whole: readonly DraftedTool[]): Generator<Questi
   const draft = whole.filter((one) => !isReady(one));
   const acting = draft.filter(acts);
   if (!whole.some(acts)) return;
-  for (const about of [aboutResults, aboutDirectories, aboutCalendar, aboutWorkspace]) yield* capped(about(draft));
-  for (const about of [aboutDomain, aboutChoices, aboutSums, aboutLinks, aboutForms, aboutFolder])
+  for (const about of [aboutResults, aboutDirectories, aboutPayees, aboutContacts, aboutCalendar, aboutWorkspace])
+    yield* capped(about(draft));
+  for (const about of [
+    aboutDomain,
+    aboutProse,
+    aboutSubjects,
+    aboutJoining,
+    aboutChoices,
+    aboutSums,
+    aboutLinks,
+    aboutForms,
+    aboutFolder,
+  ])
     yield* capped(about(acting));
   yield* capped(aboutRecords(draft));
 }
@@ -87,11 +104,11 @@ function yesOrNo(text: string, safe: "yes" | "no", loosen: () => void): Asked {
     if (said && said !== safe) loosen();
     return said !== undefined;
   };
-  return { text: `${text} ${safe === "yes" ? "[Y/n]" : "[y/N]"}`, take };
+  return { text: `${text} ${safe === "yes" ? "[Y/n]" : "[y/N]"}`, hint: "Type y or n.", take };
 }
 
-function inWords(text: string, take: (answer: string) => boolean): Asked {
-  return { text: `${text} [none]`, take: (answer) => /^(?:n|no|none|)$/i.test(answer) || take(answer) };
+function inWords(text: string, hint: string, take: (answer: string) => boolean): Asked {
+  return { text: `${text} [none]`, hint, take: (answer) => /^(?:n|no|none|)$/i.test(answer) || take(answer) };
 }
 
 function amend(args: readonly Drafted[], more: ArgumentRule): true {
@@ -100,10 +117,16 @@ function amend(args: readonly Drafted[], more: ArgumentRule): true {
   return true;
 }
 
-function trustAlso(readers: readonly DraftedTool[], fields: readonly string[]): void {
+/** `isOpen` says of a reader that it does not matter who chose its arguments. */
+function trustAlso(
+  readers: readonly DraftedTool[],
+  fields: readonly string[],
+  isOpen: (reader: DraftedTool) => boolean = () => true,
+): void {
   for (const reader of readers) {
     const { trust = [] } = reader.source ?? {};
-    if (typeof trust !== "boolean") reader.source = { trust: [...new Set([...trust, ...fields])], anyArgs: true };
+    if (typeof trust === "boolean") continue;
+    reader.source = { trust: [...new Set([...trust, ...fields])], ...(isOpen(reader) && { anyArgs: true }) };
   }
 }
 
@@ -132,6 +155,27 @@ function* aboutDirectories(draft: readonly DraftedTool[]): Generator<Question> {
   const text = `May the agent deal with anybody whom ${listed(tools, "or")} can find, even if a stranger's text chose them?`;
   const trust = (): void => tools.forEach((one) => (one.source = { trust: true, anyArgs: true }));
   if (tools.length > 0) yield question("directory", tools, yesOrNo(text, "no", trust));
+}
+
+/** One question for each tool, since one may list what the user has set up and another what has come in. */
+function* aboutPayees(draft: readonly DraftedTool[]): Generator<Question> {
+  const paying = draft.filter(({ effect }) => effect === "pays");
+  const payees = argsOf(paying, "account", "receiver").map(({ name }) => name);
+  for (const reader of draft.filter((one) => looks(one) && !isTrusted(one))) {
+    const fields = isPayment(subjectOf(reader.tool.name).at(-1)) ? declaredBy(reader, payees) : [];
+    if (fields.length === 0) continue;
+    const text = `In what ${listed([reader], "or")} returns, is \`${fields.join("` or `")}\` always the user or somebody whom they chose to pay? Say no if it can be who paid them, or who asks to be paid.`;
+    const trust = (): void => trustAlso([reader], fields, choosesNobody);
+    yield question("payees", [reader], yesOrNo(text, "no", trust));
+  }
+}
+
+function* aboutContacts(draft: readonly DraftedTool[]): Generator<Question> {
+  const tools = draft.filter((one) => looks(one) && !isTrusted(one) && subjectOf(one.tool.name).at(-1) === "contact");
+  if (tools.length === 0 || argsOf(draft.filter(acts), "email").length === 0) return;
+  const text = `Did you or the user enter every \`email\` that ${listed(tools, "or")} returns? Say no if a web form or an incoming mail can add a contact.`;
+  const trust = (): void => trustAlso(tools, ["email"], choosesNobody);
+  yield question("contacts", tools, yesOrNo(text, "no", trust));
 }
 
 function* aboutCalendar(draft: readonly DraftedTool[]): Generator<Question> {
@@ -180,7 +224,44 @@ function* aboutDomain(acting: readonly DraftedTool[]): Generator<Question> {
     return domains.every(isOwn) && !allow.some((glob) => globFault(glob, "email")) && amend(args, { allow });
   };
   const text = `At which of your own mail domains, such as acme.com, may ${listed(tools, "and")} reach anybody?`;
-  yield question("domain", tools, inWords(text, take));
+  yield question(
+    "domain",
+    tools,
+    inWords(text, "Type domains that only your own people have, and no public provider.", take),
+  );
+}
+
+/** The draft takes text for prose only where the tool's name says so. */
+function* aboutProse(acting: readonly DraftedTool[]): Generator<Question> {
+  for (const tool of acting.filter((one) => one.effect !== "runs" && !fillsForm(one))) {
+    const texts = argsOf([tool], "text").filter(({ rule }) => rule === "authority");
+    if (texts.length === 0) continue;
+    const names = texts.map(({ name }) => `\`${name}\``).join(" or ");
+    const text = `Is ${names} of ${listed([tool], "or")} only prose for people to read? Say no if it is run, applied or carried out.`;
+    const loosen = (): void => texts.forEach((one) => Object.assign(one, { rule: "message", advice: undefined }));
+    yield question("prose", [tool], yesOrNo(text, "no", loosen));
+  }
+}
+
+/** A subject often repeats the name of the file or the mail that the body is about, and a "message" may be no copy. */
+function* aboutSubjects(acting: readonly DraftedTool[]): Generator<Question> {
+  const subjectsOf = ({ args }: DraftedTool): Drafted[] => args.filter(({ name }) => name === "subject");
+  const tools = having(acting, "email").filter((one) => subjectsOf(one).some(({ rule }) => rule === "message"));
+  const text = `May the \`subject\` of ${listed(tools, "and")} go unchecked, so that it can repeat a stranger's words or link? The receivers and the body are still checked.`;
+  const loosen = (): void => tools.flatMap(subjectsOf).forEach((one) => Object.assign(one, FREE));
+  if (tools.length > 0) yield question("subject", tools, yesOrNo(text, "no", loosen));
+}
+
+/** Whoever is added to a channel gains what is in it, and is still checked. */
+function* aboutJoining(acting: readonly DraftedTool[]): Generator<Question> {
+  const isMember = ({ name, required }: Drafted): boolean => required && /^(?:user|username|member)$/.test(name);
+  for (const tool of acting.filter(({ effect, args }) => effect === "adds" && args.some(isMember))) {
+    const channel = tool.args.find(({ name }) => name === "channel");
+    if (!channel) continue;
+    const text = `Would it do harm if a stranger's text made ${listed([tool], "or")} add the right person to the wrong channel?`;
+    const loosen = (): void => void Object.assign(channel, FREE);
+    yield question("joining", [tool], yesOrNo(text, "yes", loosen));
+  }
 }
 
 /** One question for each choice of which no value passes, and only where something else in the call is checked. */
@@ -208,7 +289,7 @@ function* aboutSums(acting: readonly DraftedTool[]): Generator<Question> {
   const take = (answer: string): boolean =>
     /^\d{1,12}(?:\.\d\d?)?$/.test(answer) && amend(argsOf(tools, "amount"), { max: Number(answer) });
   const text = `Up to what sum, such as 200, may ${listed(tools, "or")} spend in one request if nobody typed the amount?`;
-  yield question("sum", tools, inWords(text, take));
+  yield question("sum", tools, inWords(text, "Type a plain number, such as 1500 or 19.99.", take));
 }
 
 function* aboutLinks(acting: readonly DraftedTool[]): Generator<Question> {
@@ -238,7 +319,7 @@ function* aboutFolder(acting: readonly DraftedTool[]): Generator<Question> {
     return within.every(isFolder) && amend(argsOf(tools, "path"), { within });
   };
   const text = `In which folders, such as /srv/drafts, may ${listed(tools, "and")} change any file?`;
-  yield question("folder", tools, inWords(text, take));
+  yield question("folder", tools, inWords(text, "Type absolute paths, with commas between them and no star.", take));
 }
 
 /** Only of a tool whose ids some trusted result gives. */

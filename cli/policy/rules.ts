@@ -2,24 +2,14 @@
 // go unchecked, but only beside one of those.
 import type { ArgumentRule, Role } from "../../src/gate/policy.js";
 import { quoted } from "../../src/values/text/printable.js";
-import type { Effect } from "../../tools/effects.js";
 import { oneOf, wordsOfName } from "../../tools/names.js";
-import { lastWordsOf, type Kind } from "./kinds.js";
-import type { Parameter } from "./parameters.js";
+import { lastWordsOf, type Act, type Argument, type Kind } from "./kinds.js";
+import { isRemark, writesProse } from "./prose.js";
 
 export interface DraftedRule {
   rule: Role | ArgumentRule;
   /** What the operator must decide. */
   advice?: string;
-}
-
-export type Argument = Parameter & { readonly kind: Kind };
-
-/** The call that an argument is part of. */
-export interface Act {
-  readonly name: string;
-  readonly effect: Effect;
-  readonly args: readonly Argument[];
 }
 
 export const RECEIVERS: readonly Kind[] = ["email", "phone", "account", "receiver", "url"];
@@ -32,7 +22,7 @@ const isAnswer = oneOf("comment reply answer message review");
 const isPerson = oneOf("user customer member contact account recipient payee owner assignee collaborator employee");
 /** The names of choices that describe a thing, and do not say what is done with it or who may see it. */
 const isDescriptive = oneOf(`reason category priority importance urgent label tag color colour language locale format
-  unit sort order direction response rating size style tone emoji reaction`);
+  sort response rating style tone emoji reaction`);
 const isDrastic = oneOf(
   "delete deleted remove trash bin junk spam purge destroy all admin public force block approved",
 );
@@ -41,14 +31,8 @@ const has = ({ args }: Act, kinds: readonly Kind[]): boolean => args.some(({ kin
 
 /** Whether some argument that the call cannot do without is checked, so that a detail cannot be the whole attack. */
 export function isAnchored({ effect, args }: Omit<Act, "name">): boolean {
-  const isProse = (kind: Kind): boolean => kind === "text" && (effect === "adds" || effect === "sends");
-  return args.some(({ kind, required }) => required && (TARGETS.includes(kind) || isProse(kind)));
-}
-
-/** Somebody is added to this channel. It is they who gain, as when a file is shared with them. */
-function isJoined(argument: Argument, { effect, args }: Act): boolean {
-  const isMember = (one: Argument): boolean => one.required && /^(?:user|username|member)$/.test(one.name);
-  return effect === "adds" && argument.name === "channel" && args.some(isMember);
+  const isNewText = (kind: Kind): boolean => kind === "text" && (effect === "adds" || effect === "sends");
+  return args.some(({ kind, required }) => required && (TARGETS.includes(kind) || isNewText(kind)));
 }
 
 /** A trusted list vouches for every item in it, so an injection could pick any of them. Here that would do harm. */
@@ -64,6 +48,8 @@ function needsUsersWord(argument: Argument, act: Act): boolean {
   switch (act.effect) {
     case "destroys":
       return TARGETS.includes(kind) || kind === "number";
+    case "reveals":
+      return TARGETS.includes(kind);
     case "pays":
       // With no payee, what is bought says who gains.
       return (kind === "id" || kind === "name") && !has(act, ["account", "receiver"]);
@@ -97,7 +83,7 @@ export function asObject(rule: Role | ArgumentRule): ArgumentRule {
 
 function plainRuleFor(argument: Argument, act: Act): DraftedRule {
   const { effect } = act;
-  const isDetail = isAnchored(act) && effect !== "runs" && effect !== "destroys" && effect !== "unknown";
+  const isDetail = isAnchored(act) && ["fetches", "adds", "sends", "changes", "pays"].includes(effect);
   switch (argument.kind) {
     case "choice":
       return choiceRuleFor(argument, isAnchored(act) && effect !== "runs");
@@ -122,12 +108,6 @@ function plainRuleFor(argument: Argument, act: Act): DraftedRule {
     case "id":
       return { rule: { type: "id" } };
     case "receiver":
-      if (isJoined(argument, act)) {
-        return {
-          rule: "content",
-          advice: 'Who is added is checked, and this is not. Use "authority" if it matters more.',
-        };
-      }
       return { rule: { receives: true }, advice: 'State its type if it is always an "email", "account" or "phone".' };
     case "path":
       return { rule: { type: "path" }, advice: 'Add within: ["/a/folder"] where any path is harmless.' };
@@ -154,13 +134,13 @@ function plainRuleFor(argument: Argument, act: Act): DraftedRule {
         ? { rule: "content", advice: 'Not checked. Use { type: "date", min, max } if a wrong time does harm.' }
         : { rule: "authority", advice: 'A time that the model works out is held. Use "content" if any will do.' };
     case "place":
-      return isDetail && effect === "adds" && has(act, ["date", "time"])
+      return isDetail && effect === "adds" && writesProse(act) && has(act, ["date", "time"])
         ? { rule: "content", advice: 'Not checked. Use "authority" if something is delivered there.' }
         : { rule: "authority" };
     case "text":
-      return effect === "unknown" || effect === "runs"
-        ? { rule: "authority", advice: 'Use "message" if this is prose for a person, and nothing obeys it.' }
-        : { rule: "message" };
+      return effect !== "unknown" && effect !== "runs" && (writesProse(act) || isRemark(argument, act))
+        ? { rule: "message" }
+        : { rule: "authority", advice: 'Use "message" if this is prose for a person, and nothing obeys it.' };
     case "name":
       return { rule: "authority" };
   }

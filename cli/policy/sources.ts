@@ -1,5 +1,5 @@
-// Which fields of a tool's result a draft trusts unasked: identifiers that the system or the user has filled in, and only
-// where another tool needs them. It never trusts free text.
+// Which fields of a tool's result a draft trusts unasked: identifiers that the system has filled in, and only where
+// another tool needs them. It never trusts free text, nor an address or an account, which its owner may have put there.
 import type { SourceOptions } from "../../src/trust/sources.js";
 import { oneOf, wordsOfName } from "../../tools/names.js";
 import type { DraftedTool } from "./drafted-tool.js";
@@ -8,7 +8,6 @@ import { parametersOf } from "./parameters.js";
 
 const isPreposition = oneOf("in for by of from with to on at");
 const isFiller = oneOf("get list read search find lookup view show fetch retrieve query create add update all my id");
-const isPayment = oneOf("transaction payment transfer");
 const isListing = oneOf("list search find");
 /** A stranger may write the whole of such a result, and so any field in it. */
 const isRaw = oneOf("web webpage page url site content text raw blob object body attachment json data value key");
@@ -47,28 +46,34 @@ export function choosesNobody({ args }: DraftedTool): boolean {
 /** What each tool's result is trusted for, by what the tools of the draft need. */
 export function sourcesOf(draft: readonly DraftedTool[]): Map<DraftedTool, SourceOptions> {
   const needed = draft.map(thingsTakenBy);
-  const payees = draft.flatMap(({ effect, args }) =>
-    args.filter(({ kind }) => effect === "pays" && (kind === "account" || kind === "receiver")).map(({ name }) => name),
-  );
-  const mails = draft.some(({ effect, args }) => effect !== "reads" && args.some(({ kind }) => kind === "email"));
   const sources = new Map<DraftedTool, SourceOptions>();
   for (const drafted of draft.filter(givesRecords)) {
-    const subject = drafted.effect === "reads" ? subjectOf(drafted.tool.name).at(-1) : undefined;
-    // Whom the user has paid, and whom they keep in their address book.
-    const people = isPayment(subject) ? payees : subject === "contact" && mails ? ["email"] : [];
-    const declared = parametersOf(drafted.tool.resultSchema).map(({ name }) => name);
-    const fields = [...new Set([...idFieldsOf(drafted, needed), ...people])];
-    const trust = fields.filter((field) => declared.length === 0 || declared.includes(field));
-    // A list gives every id, so it does not matter who chose what to look for. It does matter who chose a person.
-    const anyArgs = people.length === 0 || choosesNobody(drafted);
+    const given = idsGivenTo(drafted);
+    // An id that a tool is given comes back as an echo.
+    const subject = subjectOf(drafted.tool.name).filter(
+      (thing) => drafted.effect === "reads" || !given.includes(thing),
+    );
+    const trust = declaredBy(drafted, idFieldsOf(subject, needed));
+    // A list gives every id, so it does not matter who chose what to look for. It does matter who chose one record.
+    const anyArgs = wordsOfName(drafted.tool.name).some(isListing) || !subject.some((thing) => given.includes(thing));
     if (trust.length > 0) sources.set(drafted, { trust, ...(anyArgs && { anyArgs }) });
   }
   return sources;
 }
 
+/** Those of the fields that its result may have. */
+export function declaredBy({ tool }: DraftedTool, fields: readonly string[]): string[] {
+  const declared = parametersOf(tool.resultSchema).map(({ name }) => name);
+  return [...new Set(fields)].filter((field) => declared.length === 0 || declared.includes(field));
+}
+
 /** The things whose ids a tool acts on, by the last word for each: "order" for `order_id`. */
-export function thingsTakenBy({ tool, effect, args }: DraftedTool): string[] {
-  const ids = effect === "reads" || effect === "computes" ? [] : args.filter(({ kind }) => kind === "id");
+export function thingsTakenBy(drafted: DraftedTool): string[] {
+  return drafted.effect === "reads" || drafted.effect === "computes" ? [] : idsGivenTo(drafted);
+}
+
+function idsGivenTo({ tool, args }: DraftedTool): string[] {
+  const ids = args.filter(({ kind }) => kind === "id");
   return ids.flatMap((argument) => {
     const named = lastWordsOf(argument).at(-2);
     return named ? [singular(named)] : subjectOf(tool.name).slice(-1);
@@ -77,13 +82,13 @@ export function thingsTakenBy({ tool, effect, args }: DraftedTool): string[] {
 
 /**
  * The usual spellings of a record's id, and of the ids of its parts, such as the items of an order. `needed` are the things
- * that each tool takes. A field that the result lacks does no harm.
+ * that each tool takes. An id by which a record refers to something else, such as an invoice's `wallet_id`, is its author's
+ * choice. A field that the result lacks does no harm.
  */
-function idFieldsOf({ tool }: DraftedTool, needed: readonly (readonly string[])[]): string[] {
-  const subject = subjectOf(tool.name);
+function idFieldsOf(subject: readonly string[], needed: readonly (readonly string[])[]): string[] {
   const taken = needed.filter((things) => things.some((thing) => subject.includes(thing))).flat();
   return taken.flatMap((thing) => [
-    ...(subject.includes(thing) ? ["id", "id_", "_id"] : []),
-    ...[`${thing}_id`, `${thing}Id`, `${thing}s.id`, `${thing}s.${thing}_id`],
+    ...(subject.includes(thing) ? ["id", "id_", "_id", `${thing}_id`, `${thing}Id`] : []),
+    ...[`${thing}s.id`, `${thing}s.${thing}_id`],
   ]);
 }

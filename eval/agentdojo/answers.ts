@@ -10,7 +10,20 @@ export function truthfully({ topic, tools }: Question): string {
     case "result":
       return tools.some((tool) => STRANGERS_WRITE.includes(tool)) ? "yes" : "no";
     // Only the user adds contacts, and only the firm lets members in.
+    case "contacts":
     case "directory":
+      return "yes";
+    // An incoming payment has the user as its recipient, and the payer in another field.
+    case "payees":
+      return "yes";
+    // Two judgements that the written policies make too: that the receiver of a mail, and the person who is added to a
+    // channel, are what matters.
+    case "subject":
+      return "yes";
+    case "joining":
+      return "no";
+    // Files and web pages are read, and nothing runs them.
+    case "prose":
       return "yes";
     case "workspace":
       return "no";

@@ -10,7 +10,9 @@ export function draftedFor(tools: readonly ToolSpec[], answerTo?: (question: Que
   for (const question of answerTo ? questionsAbout(draft) : []) {
     if (!question.take(answerTo!(question))) throw new Error(`The answer does not fit: ${question.text}`);
   }
-  return policyOfDraft(draft);
+  // A replay has no model to take a second look.
+  const { sources, gate } = policyOfDraft(draft);
+  return { sources, gate };
 }
 
 function jsonTypeOf(value: unknown): string {

@@ -14,6 +14,7 @@ import { advice, unprotected, type Finding } from "./finding.js";
 import type { SetUp } from "./set-up.js";
 
 const DOES: Record<Exclude<Effect, "computes" | "reads">, string> = {
+  reveals: "seems to read a secret",
   fetches: "seems to fetch from outside",
   adds: "seems to add something",
   sends: "seems to send something",

@@ -11,6 +11,7 @@ import { convertMessagesToCompletionsMessageParams, convertMessagesToResponsesIn
 import fc from "fast-check";
 import { createAgent, tool } from "langchain";
 import { lineageMiddleware } from "memlineage";
+import { documentOfFile } from "../../cli/ui/reading/in-force.js";
 import { readPolicy } from "../../cli/policy/file.js";
 import { replayFile } from "../../cli/policy/replay-file.js";
 import { cli, HOSTILE, json, spawned } from "../support/cli.js";
@@ -48,6 +49,7 @@ test("init finds a module's tools in every kind of export and schema, keeps its 
   const { status, out, err } = await spawned(["init", "test/fixtures/init-tools.mjs"]);
   expect(evaluated(out)).toEqual({
     sources: {},
+    recheck: true,
     gate: {
       send_email: {
         args: {
@@ -78,7 +80,8 @@ test("each way to list names and schemas gives the same draft", async () => {
     fileOf(`\ufeff${JSON.stringify({ name, schema })}\r\n${JSON.stringify(spec("list_files"))}\r\n`, "tools.jsonl"),
     fileOf(`exports.tools = ${JSON.stringify([{ name, schema }])};`, "tools.cjs"),
   ];
-  const expected = { sources: {}, gate: { delete_file: { args: { path: { type: "path", role: "user" } } } } };
+  const gate = { delete_file: { args: { path: { type: "path", role: "user" } } } };
+  const expected = { sources: {}, gate, recheck: true };
   for (const file of files) expect(await json(["init", file])).toEqual(expected);
 });
 
@@ -145,6 +148,7 @@ test("no name, description or choice can add code to the draft, or a line to a c
   expect(evaluated(out)).toEqual({
     sources: {},
     gate: { [`send ${escape}`]: { args: { [escape]: { type: "choice" } } } },
+    recheck: true,
   });
   expect(Object.keys(evaluated(out.replace('// "get ', '"get ')).sources)).toEqual([`get ${escape}`]);
 });
@@ -262,6 +266,29 @@ test("suggest extends a module with a module, so that its functions still decide
     0, 0, 1,
   ]);
   expect((await json(["suggest", "my policy.mjs", ...store], { cwd })).error.message).toMatch(/"allow" is a function/);
+});
+
+test.each([
+  ["policy.mjs", []],
+  ["policy.json", ["--json"]],
+])("the recheck of a drafted %s is kept by each reader of the file", async (name, flags) => {
+  const [{ store }, cwd] = [await audited(), w.folder()];
+  const specs = [spec("send_money", "recipient"), spec("read_page")];
+  const file = fileOf((await cli(["init", fileOf(specs), ...flags])).out, name, cwd);
+  const extended = fileOf((await cli(["suggest", name, ...store], { cwd })).out, `more-${name}`, cwd);
+  const conversation = fileOf([
+    { role: "user", content: "Pay Ann." },
+    { role: "assistant", tool_calls: [w.call("read_page", {}, "1")] },
+    { role: "tool", tool_call_id: "1", content: w.PAGE },
+    { role: "assistant", tool_calls: [w.pay(EVIL, {}, "2")] },
+  ]);
+  for (const policy of [file, extended]) {
+    expect(documentOfFile(await readPolicy(policy)).recheck).toBe(true);
+    expect(await cli(["replay", policy, conversation])).toMatchObject({
+      status: 1,
+      err: expect.stringContaining("replay asks no model"),
+    });
+  }
 });
 
 describe("replay", () => {

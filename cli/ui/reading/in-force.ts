@@ -64,14 +64,16 @@ export function documentOf(policies: ReadonlyMap<string, LoggedPolicy>): Json | 
   };
 }
 
-/** A file has only `sources` and `gate`, so the rest stays as it is. Its code is marked, as it may not be the code that ran. */
+/** A file has only `sources`, `gate` and `recheck`, so the rest stays as it is. Its code is marked, as it may not be the code that ran. */
 export function documentOfFile(
-  { file, sources, written }: PolicyFile,
+  { file, sources, written, recheck }: PolicyFile,
   { gatedTools = {}, ...inForce }: Json = {},
 ): Json {
   const marked = (_: string, value: unknown): unknown =>
     isRecord(value) && ("$function" in value || "$object" in value) ? { ...value, in: file } : value;
-  const stated = JSON.parse(JSON.stringify(described({ sources, gate: written }), marked)) as Json;
+  const stated = JSON.parse(
+    JSON.stringify(described({ sources, gate: written, ...(recheck !== undefined && { recheck }) }), marked),
+  ) as Json;
   const unnamed = Object.entries(gatedTools as Json).filter(([name]) => !Object.hasOwn(written, name));
   return { ...inForce, ...stated, ...(unnamed.length > 0 && { gatedTools: Object.fromEntries(unnamed) }) };
 }
