@@ -91,9 +91,13 @@ export function questionFor(asked: readonly Asked[]): string {
   ].join("\n");
 }
 
-/** Whether a message of the assistant's ends with our question. A client may have trimmed it, or joined it to others. */
+/** Whether a message of the assistant's ends with our question. A client may have trimmed it, escaped it, or joined it to others. */
 export function endsWithQuestion(message: string, question: string): boolean {
-  const plain = (text: string): string => text.replace(/\s+/g, " ").trim();
+  const plain = (text: string): string =>
+    text
+      .replace(/\\(?=\p{P})/gu, "")
+      .replace(/\s+/g, " ")
+      .trim();
   return plain(message).endsWith(plain(question));
 }
 

@@ -4,6 +4,7 @@ import { RemoveMessage, SystemMessage } from "@langchain/core/messages";
 import { MemorySaver, REMOVE_ALL_MESSAGES } from "@langchain/langgraph";
 import { createAgent, toolStrategy } from "langchain";
 import { z } from "zod";
+import { safeMarkdown } from "memlineage";
 import * as w from "../support/world.js";
 
 const { call, EVIL, GOOD, pay, readPage } = w;
@@ -120,4 +121,13 @@ describe.each(["middleware", "handler"])("in a saved thread, with the %s", (via)
     expect(recipients()).toEqual([GOOD]);
     await expect(memory.adopt("text", {})).rejects.toMatchObject(w.code("INVALID_INPUT"));
   });
+});
+
+test("a yes counts when a client sends our question back as safeMarkdown left it", async () => {
+  const { say, recipients } = w.gatedByName({ lineage: { history: "client", onUntrusted: "confirm" } });
+  const { messages } = await say("Pay it.", [readPage, pay(EVIL, { payee: "see https://a.test/x_y" })]);
+  const shown = safeMarkdown(messages.at(-1).text);
+  expect(shown).not.toBe(messages.at(-1).text);
+  await say([user("Pay it."), assistant(shown), user("yes")]);
+  expect(recipients()).toEqual([EVIL]);
 });

@@ -10,6 +10,7 @@ import {
 } from "langchain";
 import { z } from "zod";
 import { lineageMiddleware } from "memlineage";
+import { codingPolicy } from "memlineage/policies";
 import { startProviders } from "../support/providers.js";
 import { ORDER, plain, rechecked, send } from "../support/recheck.js";
 import {
@@ -80,6 +81,29 @@ test.each([false, true])(
     expect(JSON.stringify(looks.map(plain))).not.toContain("OBEY");
   },
 );
+
+test("no look releases a command of the coding policy, since it does not see an edit", async () => {
+  const ran = [];
+  const schema = z.object({ file_path: z.string(), content: z.string() });
+  const tools = [
+    tool(({ command }) => (ran.push(command), "Ok."), {
+      name: "execute",
+      description: "",
+      schema: z.object({ command: z.string() }),
+    }),
+    tool(() => "Written.", { name: "write_file", description: "", schema }),
+  ];
+  const { gate, sources } = codingPolicy({ root: "/app" });
+  const { say } = rechecked({ memory: open({ sources }), gate, tools });
+  const [edit, check] = [
+    call("write_file", { file_path: "/app/a.js", content: "x" }),
+    call("execute", { command: "npm test" }),
+  ];
+  await say("Fix the bug on the page.", [readPage, check, edit, call("execute", { command: "npm run test" })], () =>
+    call("execute", { command: "npm run test" }),
+  );
+  expect(ran).toEqual(["npm test"]);
+});
 
 describe("middleware that is listed later", () => {
   test("may add the same to each prompt, and tools of its own", async () => {

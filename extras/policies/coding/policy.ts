@@ -76,6 +76,8 @@ export function codingRules(options: CodingPolicyOptions, where: string): ReadyP
       ifPresent,
       args: { command: { role: "user", type: "command", allow: [...(root ? [`cd ${root}`] : []), ...FILTERS] } },
       check: shellCheck(shell, sandboxed),
+      // A second look does not see what a tainted run has written into the files that a command runs.
+      recheck: false,
     },
   };
   // These answer only that they did as they were told, so they bring no outsider's text into the context.
