@@ -32,8 +32,8 @@ declare -A packages=(
 declare -A nodes=([node20]=20.20.2 [node22]=22.24.0 [node24]=24.24.0)
 # The release of langgraph-checkpoint that the oldest LangGraph asks for.
 oldest_checkpoint=@langchain/langgraph-checkpoint@1.2.2
-# Those that lean most on LangChain's insides: the traps, gating by name, doctor, confirming, and the wrapper.
-oldest_suites=(test/callbacks/langchain-traps test/callbacks/gate-by-name test/callbacks/doctor test/callbacks/confirm test/tools/gated-tool)
+# Those that lean most on LangChain's insides: the traps, gating by name, doctor, confirming, the wrapper, and the second look.
+oldest_suites=(test/callbacks/langchain-traps test/callbacks/gate-by-name test/callbacks/doctor test/callbacks/confirm test/tools/gated-tool test/recheck/agents)
 # Those that lean most on Node: signatures, SQLite and the released stores, files, and async context.
 node_suites=(test/src/log test/golden.test test/storage/pins test/callbacks/gate-by-name)
 
