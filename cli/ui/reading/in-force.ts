@@ -1,7 +1,7 @@
 // The policy in force, as one document that a person can read and edit.
 import { described } from "../../../src/gate/described.js";
 import { opensCall, type Card } from "../../../src/operate/monitor/catalogue.js";
-import { readLoggedPolicy, type LoggedPolicy } from "../../../src/operate/monitor/trial/policies.js";
+import { readLoggedPolicy, tablesWith, type LoggedPolicy } from "../../../src/operate/monitor/trial/policies.js";
 import { isRecord } from "../../../src/values/text/json.js";
 import type { PolicyFile } from "../../policy/file.js";
 import type { Reading } from "./viewed.js";
@@ -45,12 +45,28 @@ function tableAsWritten(table: unknown): Json {
   return { ...rest, gate: gate && mapValues(gate, asWritten), destructive: asWritten(destructive) };
 }
 
+/** The tools that the latest tables have rules for, which no call has met. Those rules are not in the log. */
+export function unmetIn(policies: ReadonlyMap<string, LoggedPolicy>): string[] {
+  const all = [...policies.values()];
+  const outlines = all.at(-1)?.shared.tables ?? [];
+  const filled = tablesWith(
+    outlines,
+    all.map(({ tool }) => tool),
+  );
+  return outlines.flatMap(({ gate = {} }, i) =>
+    Object.keys(gate).filter((name) => !Object.hasOwn(filled[i]!.gate!, name)),
+  );
+}
+
 /** Undefined if no decision names a policy. */
 export function documentOf(policies: ReadonlyMap<string, LoggedPolicy>): Json | undefined {
   const shared = [...policies.values()].at(-1)?.shared;
   if (!shared) return undefined;
   const { sources, trustUser, singleUser } = shared.trust as Json;
-  const [table, ...outer] = shared.tables;
+  const [table, ...outer] = tablesWith(
+    shared.tables,
+    [...policies.values()].map(({ tool }) => tool),
+  );
   const wrapped = [...policies]
     .filter(([, { tool }]) => tool.own.length > 0 && !tool.isOwnRule)
     .map(([name, { tool }]) => [name, tool.own.length === 1 ? asWritten(tool.own[0]) : tool.own.map(asWritten)]);

@@ -2,11 +2,18 @@
 import { LineageError, messageOf } from "../../../src/errors.js";
 import { whyHeld } from "../../../src/gate/explain.js";
 import { asTheModelWrote } from "../../../src/operate/monitor/trial/case.js";
-import { toCandidate, type Candidate } from "../../../src/operate/monitor/trial/policies.js";
+import {
+  gatingUnder,
+  readLoggedPolicy,
+  statedIn,
+  toCandidate,
+  type Candidate,
+  type LoggedPolicy,
+} from "../../../src/operate/monitor/trial/policies.js";
 import { isTried, Trial, type Result } from "../../../src/operate/monitor/trial/trial.js";
 import type { Outcome } from "../../../src/operate/monitor/trial/verdicts.js";
 import { toRecord } from "../../../src/session/records/decisions.js";
-import { documentOf, documentOfFile, latestPolicies } from "../reading/in-force.js";
+import { documentOf, documentOfFile, latestPolicies, unmetIn } from "../reading/in-force.js";
 import type { Question } from "../reading/question.js";
 import { cut, toDecisionRow, type DecisionRow } from "../reading/rows.js";
 import type { Reading, Viewed } from "../reading/viewed.js";
@@ -20,6 +27,8 @@ export interface InForce {
   readonly entry?: { readonly id: string; readonly time: number };
   /** The tools whose latest call was decided under other sources or tables. */
   readonly others: string[];
+  /** The tools whose rules no call has met, and which `text` therefore lacks. */
+  readonly unmet: string[];
   /** The policy that `--policy` named. */
   readonly file?: { readonly name: string; readonly text: string };
 }
@@ -41,7 +50,7 @@ export interface TrialAnswer {
   /** There may be fewer rows than `unknown`, as a withheld decision has none. */
   readonly unknown: number;
   readonly untold: TriedRow[];
-  /** The tools that the policy gates, and that have no decision in the log. */
+  /** The tools that the policy gates, and whose calls may have run with no decision in the log. */
   readonly untried: string[];
 }
 
@@ -56,6 +65,7 @@ export function inForce(viewed: Viewed, { tenant, id }: Question): Promise<InFor
       text: document && asText(document),
       entry: card && { id: card.id, time: card.time },
       others: [...policies].filter(([, { tool }]) => tool.policy !== card?.id).map(([name]) => name),
+      unmet: unmetIn(policies),
       file: viewed.policy && { name: viewed.policy.file, text: asText(documentOfFile(viewed.policy, document)) },
     };
   });
@@ -86,6 +96,16 @@ async function rowsOf(reading: Reading, results: readonly Result[]): Promise<Tri
   return rows;
 }
 
+/** Whether every call of a tool left a decision, under each of these. Under the net only a call with an address does. */
+function wasAlwaysRuled(name: string, policies: readonly LoggedPolicy[]): boolean {
+  const ofTool = policies.filter(({ tool }) => tool.names.includes(name));
+  const needsNoEntry = ofTool.some(({ tool }) => tool.own.length > 0 || tool.isDestructive);
+  const namesIt = ({ shared }: LoggedPolicy): boolean =>
+    shared.tables.some(({ gate = {} }) => Object.hasOwn(gate, name) && gate[name] !== "open");
+  const hadRules = (one: LoggedPolicy): boolean => gatingUnder(statedIn(one), {}) !== undefined;
+  return ofTool.length > 0 && ofTool.every(hadRules) && (needsNoEntry || policies.every(namesIt));
+}
+
 export async function policy(viewed: Viewed, { tenant, text = "" }: Question): Promise<TrialAnswer> {
   const candidate = candidateIn(text);
   return viewed.read(tenant, async (reading) => {
@@ -93,7 +113,11 @@ export async function policy(viewed: Viewed, { tenant, text = "" }: Question): P
     const results = await new Trial(view, catalogue, candidate).run(MAX_TRIED);
     const those = (is: Result["is"]): Result[] => results.filter((result) => result.is === is);
     const calls = catalogue.cards.filter(isTried);
-    const decided = new Set(calls.map(({ call }) => call?.tool));
+    const policies: LoggedPolicy[] = [];
+    for (const id of new Set(calls.slice(-MAX_TRIED).flatMap(({ call }) => call?.policy ?? []))) {
+      const logged = await readLoggedPolicy(view, id);
+      if (logged) policies.push(logged);
+    }
     const gated = Object.entries({ ...candidate.gate, ...candidate.gatedTools }).filter(
       ([, rules]) => rules !== "open",
     );
@@ -104,7 +128,7 @@ export async function policy(viewed: Viewed, { tenant, text = "" }: Question): P
       changed: await rowsOf(reading, those("changed")),
       unknown: those("unknown").length,
       untold: await rowsOf(reading, those("unknown")),
-      untried: gated.map(([tool]) => tool).filter((tool) => !decided.has(tool)),
+      untried: gated.map(([tool]) => tool).filter((tool) => !wasAlwaysRuled(tool, policies)),
     };
   });
 }

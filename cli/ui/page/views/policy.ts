@@ -36,7 +36,7 @@ function resultOf({ tried, total, same, changed, unknown, untold, untried }: Tri
   return [
     h("p", { role: "status" }, h("b", {}, `Of the latest ${number(tried)} of ${counted(total, "call")}, ${counts}.`)),
     untried.length > 0 &&
-      warning(`The log has no decision on ${untried.join(", ")}, so that part of the policy is untried.`),
+      warning(`Calls of ${untried.join(", ")} may have run with no decision in the log. Those are untried.`),
     ...section(
       "Would run as the model wrote them",
       changed.filter(runsAsWritten),
@@ -51,7 +51,7 @@ function resultOf({ tried, total, same, changed, unknown, untold, untried }: Tri
   ];
 }
 
-function originOf({ entry, others, text: logged }: InForce, isOfCall: boolean): Child[] {
+function originOf({ entry, others, unmet, text: logged }: InForce, isOfCall: boolean): Child[] {
   if (logged === undefined) return [h("p", {}, "No policy is logged yet. The next gated call will log it.")];
   const which = isOfCall ? "This is the policy of that call" : "This is the policy of the latest gated call";
   return [
@@ -64,6 +64,8 @@ function originOf({ entry, others, text: logged }: InForce, isOfCall: boolean): 
     ),
     others.length > 0 &&
       warning(`The latest calls of ${others.join(", ")} had another policy. Each call's page links to its own.`),
+    unmet.length > 0 &&
+      note(`No call here has met the rules of ${unmet.join(", ")}, so the log and this box lack them.`),
   ];
 }
 
@@ -115,7 +117,7 @@ export async function policy(ask: Ask, place: URLSearchParams): Promise<Child[]>
     ...originOf(inForce, id !== undefined),
     form(() => void tryIt(), field("Policy, as JSON", json), h("button", {}, "Try it"), reset, state),
     note(
-      "A trial changes nothing. It takes the model's calls, its notes and people's answers as they were, and a function to be the one that had that name. A call that had no gate left no decision, and is not tried.",
+      "A trial changes nothing. It takes the model's calls, its notes and people's answers as they were. It cannot tell what your functions would answer. A call that had no gate left no decision, and is not tried.",
     ),
     result,
   ];

@@ -1,6 +1,7 @@
 // A logged call as the gate first met it, with the policy that it had and the one that is tried.
 import type { Arguments } from "../../../gate/decide.js";
 import { heldIn, repairsOf, type Decision } from "../../../gate/decision.js";
+import { holdsCode } from "../../../gate/described.js";
 import type { Gating } from "../../../gate/table.js";
 import { contentOf } from "../../../ledger/entry/content.js";
 import type { Logged } from "../../../ledger/entry/entry.js";
@@ -9,7 +10,7 @@ import type { DecisionContent } from "../../../session/records/decisions.js";
 import type { Grounds } from "../../../session/records/grounds.js";
 import { isRecord } from "../../../values/text/json.js";
 import { CannotTell } from "./cannot-tell.js";
-import { SourceChanges } from "./context.js";
+import { isSame, SourceChanges } from "./context.js";
 import type { Made } from "./past.js";
 import { gatingUnder, readLoggedPolicy, statedBy, statedIn, type Candidate, type Stated } from "./policies.js";
 
@@ -63,6 +64,11 @@ export class Cases {
     const after = statedBy(this.candidate, before);
     return { before, after, changes: new SourceChanges(before.trust.sources, after.trust.sources) };
   }
+}
+
+/** Whether its rules and its sources are known to be those that it had. Those with code in them never are. */
+export function isRuledAsItWas({ was, now, changes }: Case): boolean {
+  return isSame(was, now) && !holdsCode(was.policy) && changes.names.length === 0;
 }
 
 /** A repaired call is logged with the values that ran. */

@@ -42,6 +42,9 @@ export interface Guess {
 
 export const isSame = (a: unknown, b: unknown): boolean => sortedJson(described(a)) === sortedJson(described(b));
 
+/** Code of one source may close over other values, so it is never known to do as it did. */
+export const mayDiffer = (before: unknown, after: unknown): boolean => holdsCode(after) || !isSame(before, after);
+
 export const isUsersMessage = ({ entry }: Logged): boolean =>
   entry.kind === "observation" && entry.source.kind === "conversation";
 
@@ -67,7 +70,7 @@ export async function parentsOf(view: View, { entry }: Logged): Promise<Logged[]
   return parents;
 }
 
-/** How two settings of `sources` differ. */
+/** How two settings of `sources` may differ. */
 export class SourceChanges {
   readonly names: readonly string[];
   /** By the id of an entry, a changed source that is among its ancestors. */
@@ -79,7 +82,7 @@ export class SourceChanges {
   ) {
     const settled = (sources: Sources, name: string): unknown => ({ trust: false, ...optionsOf(sources, name) });
     const all = Object.keys({ ...before, ...after });
-    this.names = all.filter((name) => !isSame(settled(before, name), settled(after, name)));
+    this.names = all.filter((name) => mayDiffer(settled(before, name), settled(after, name)));
   }
 
   /** What was trusted left no entry, unless it was a result. */
@@ -93,8 +96,8 @@ export class SourceChanges {
   async bearOn(view: View, catalogue: Catalogue, { parents, grounds, decision }: Seen): Promise<boolean> {
     if (this.names.length === 0) return false;
     const lastMessage = parents.findLastIndex(isUsersMessage);
-    const changesReaders = this.names.filter(
-      (name) => !isSame(optionsOf(this.before, name).readers, optionsOf(this.after, name).readers),
+    const changesReaders = this.names.filter((name) =>
+      mayDiffer(optionsOf(this.before, name).readers, optionsOf(this.after, name).readers),
     );
     for (const name of changesReaders) {
       const leftNoEntry = trustsAnything(optionsOf(this.before, name)) && !catalogue.sources.has(name);
@@ -203,7 +206,7 @@ export function contextOf(seen: Seen, trust: TrustRules, guess: Guess, analyses:
 function audiencesOf(parent: Logged, before: Sources, after: Sources): readonly Audience[] {
   const name = nameOf(parent);
   const { readers } = optionsOf(after, name);
-  if (isSame(optionsOf(before, name).readers, readers)) return audiencesIn(parent);
+  if (!mayDiffer(optionsOf(before, name).readers, readers)) return audiencesIn(parent);
   cannotTellIf(
     holdsCode(readers),
     `the readers of ${quoted(name)} are given by a function, which a trial does not run`,

@@ -2,9 +2,9 @@
 import { checkedValuesOf } from "../../../gate/always.js";
 import type { Facts, Spend, Spent } from "../../../gate/facts.js";
 import type { Finding } from "../../../gate/finding.js";
-import type { Count } from "../../../gate/limits.js";
+import { windowOf, type Count, type Limit } from "../../../gate/limits.js";
 import type { Policy } from "../../../gate/policy.js";
-import { limitingIn, type Counted, type Tally } from "../../../session/limiting.js";
+import { limitingIn, limitsOf, type Counted, type Tally } from "../../../session/limiting.js";
 import { adding } from "../../../session/records/spent.js";
 import { keyOfShown } from "../../../trust/analysis.js";
 import type { Remembered } from "../../../trust/context.js";
@@ -19,6 +19,12 @@ export interface Made extends Counted {
   readonly time: number;
   /** Undefined if that policy does not gate it. */
   readonly policy: Policy | undefined;
+}
+
+/** A call of which the log gives only the header, or no policy. It may have run, with any arguments. */
+export interface Unread extends Pick<Made, "user" | "time"> {
+  /** Undefined if it may have been any. */
+  readonly tool: string | undefined;
 }
 
 const keyOf = (...parts: unknown[]): string => JSON.stringify(parts);
@@ -42,6 +48,7 @@ export class Past {
   readonly #spent = new Map<string, readonly Spent[]>();
   /** Requests and sums of which it is not known what has been spent. */
   readonly #unsure = new Set<string>();
+  readonly #unread: Unread[] = [];
   readonly #started = new Set<string>();
   /** The conversations, users and tools with a call that runs where it did not, or the reverse, or that may. */
   readonly #diverged = { conversations: new Set<string>(), users: new Set<unknown>(), tools: new Set<string>() };
@@ -55,7 +62,8 @@ export class Past {
     const sharesLimit = [policy, ...(policy?.others ?? [])].some((one) =>
       one?.limits.some(({ per }) => per === "tenant"),
     );
-    return !this.#reruled.has(user) && !this.hasDiverged(user) && !(sharesLimit && this.#diverged.tools.has(tool));
+    const mayCountOtherwise = sharesLimit && (this.#diverged.tools.has(tool) || this.#unreadOf(tool).length > 0);
+    return !this.#reruled.has(user) && !this.hasDiverged(user) && !mayCountOtherwise;
   }
 
   /** Whether an earlier call of its request may have run. */
@@ -78,7 +86,8 @@ export class Past {
     const why = "an earlier call of its request waited, failed, or was repaired, or what it spent is not known";
     cannotTellIf(this.#unsure.has(requestOf(call)), why);
     const checked = call.policy ? checkedValuesOf(call.args, call.policy).map(({ value }) => value) : [];
-    const isUnsure = sumsOf({ ...call, args: checked }).some((sum) => this.#unsure.has(sum));
+    const hasUnread = this.#unread.some(({ user }) => user === call.user);
+    const isUnsure = sumsOf({ ...call, args: checked }).some((sum) => hasUnread || this.#unsure.has(sum));
     cannotTellIf(isUnsure, "it is not known whether an earlier call of this user's spent the same sum");
     return (key) => this.#spent.get(this.#spenderOf(call) + key) ?? [];
   }
@@ -87,9 +96,11 @@ export class Past {
   async exceededBy(call: Made): Promise<Finding[][]> {
     const { policy, args, time } = call;
     if (!policy) return [[]];
-    const limiting = Object.values(this.#counts).map((counts) =>
-      limitingIn(counts, time, { policy, args, whom: call }),
-    );
+    const limits = limitsOf(policy).map((limit) => this.#leftOf(limit, call));
+    const limiting = [
+      limitingIn(this.#counts.least, time, { policy, args, whom: call }),
+      limitingIn(this.#counts.most, time, { policy: { ...policy, limits, others: [] }, args, whom: call }),
+    ];
     return (await Promise.all(limiting)).map(({ exceeded }) => exceeded);
   }
 
@@ -140,6 +151,11 @@ export class Past {
     this.#held.set(threadOf(call), held);
   }
 
+  noteUnread(call: Unread): void {
+    this.#unread.push(call);
+    this.#diverged.users.add(call.user);
+  }
+
   noteReruled({ user }: Made): void {
     this.#reruled.add(user);
   }
@@ -148,6 +164,19 @@ export class Past {
     this.#diverged.conversations.add(conversationOf(call));
     this.#diverged.users.add(call.user);
     this.#diverged.tools.add(call.tool);
+  }
+
+  #unreadOf(tool: string): Unread[] {
+    return this.#unread.filter((one) => (one.tool ?? tool) === tool);
+  }
+
+  /** What a limit has left if every unread call that it may count ran, and with any sum. */
+  #leftOf(limit: Limit, call: Made): Limit {
+    const { length } = this.#unreadOf(call.tool).filter(
+      ({ user, time }) => time > call.time - windowOf(limit) && (limit.per === "tenant" || user === call.user),
+    );
+    if ("calls" in limit) return { ...limit, calls: limit.calls - length };
+    return length > 0 ? { ...limit, max: -Infinity } : limit;
   }
 
   /** With no user, words are spent in their thread. */

@@ -8,6 +8,8 @@ import type { View } from "../../../ledger/view/view.js";
 import { checked } from "../../../options.js";
 import {
   isPolicy,
+  RULED,
+  type LoggedTable,
   type Arrival,
   type PolicyContent,
   type ToolPolicyContent,
@@ -39,8 +41,29 @@ export async function readLoggedPolicy(view: View, id: string): Promise<LoggedPo
   return shared && { shared, tool };
 }
 
-export function statedIn({ shared: { trust, tables }, tool }: LoggedPolicy): Stated {
-  return { ...tool, ...(revived({ trust, tables, own: tool.own }) as Pick<Stated, "trust" | "tables" | "own">) };
+/**
+ * Fills the outlines of tables with the rules that these tools met, later ones first, and leaves out the rest. A
+ * sub-agent has more tables than the agent around it, so they are matched from the outermost.
+ */
+export function tablesWith(outlines: readonly LoggedTable[], tools: readonly ToolPolicyContent[]): LoggedTable[] {
+  return outlines.map(({ gate, destructive, ...rest }, i) => {
+    const met = tools.flatMap(({ rules }) => rules?.at(i - outlines.length) ?? []);
+    const filled = (stated: unknown, find: (table: LoggedTable) => unknown): unknown =>
+      stated === RULED ? met.map(find).findLast((rules) => typeof rules === "object") : stated;
+    const entries = Object.entries(gate ?? {})
+      .map(([name, entry]) => [name, filled(entry, (table) => table.gate?.[name])] as const)
+      .filter(([, entry]) => entry !== undefined);
+    return {
+      ...rest,
+      ...(gate && { gate: Object.fromEntries(entries) }),
+      destructive: filled(destructive, (table) => table.destructive),
+    };
+  });
+}
+
+export function statedIn({ shared, tool }: LoggedPolicy): Stated {
+  const stated = { trust: shared.trust, tables: tablesWith(shared.tables, [tool]), own: tool.own };
+  return { ...tool, ...(revived(stated) as Pick<Stated, "trust" | "tables" | "own">) };
 }
 
 const TABLE = z.strictObject({

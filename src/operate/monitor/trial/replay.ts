@@ -1,9 +1,10 @@
 // Replays one call. The log must first give, under the policy that the call had, the context and the verdict that the gate
 // had. The call is then decided under the new policy in each way that the log leaves open, and all of those must agree.
 import { heldIn, type Held } from "../../../gate/decision.js";
-import type { Facts, Spend } from "../../../gate/facts.js";
+import type { Spend } from "../../../gate/facts.js";
 import type { Policy } from "../../../gate/policy.js";
 import type { View } from "../../../ledger/view/view.js";
+import { limitsOf } from "../../../session/limiting.js";
 import { checksOf } from "../../../session/operators-code.js";
 import { shapeOf } from "../../../session/records/grounds.js";
 import type { Analyses } from "../../../trust/analysis.js";
@@ -54,7 +55,8 @@ export async function replay(bench: Bench, call: Case, policy: Policy): Promise<
 
   // Under the policy that it had.
   const look = { made: decision.looked?.outcome === "matched" ? { args: args.named } : undefined };
-  const asThen = { bound, endorsedAmong, look, spent: () => [], exceeded: [], rulings: rulingsOf(call, was.policy) };
+  const rulings = new Map(checksOf(was.policy).map((one, i) => [one, grounds.rulings?.[i] ?? undefined]));
+  const asThen = { bound, endorsedAmong, look, spent: () => [], exceeded: [], rulings };
   const fits = (guess: Guess): boolean => {
     const context = contextOf(seen, before.trust, guess, analyses);
     if (shapeOf({ context: context.behind(undefined), request: context.request }) !== grounds.shape) return false;
@@ -85,7 +87,7 @@ export async function replay(bench: Bench, call: Case, policy: Policy): Promise<
     ],
     spent: [[past.spentBefore(made)]],
     bound: [[bound]],
-    rulings: [[rulingsOf(call, policy)]],
+    rulings: [[new Map()]],
   };
   const found = agreed(open, (world) => replayed(args, policy, after.canRewrite === true, world));
   checkFound(call, policy, found, past);
@@ -99,7 +101,7 @@ async function seenBy({ view, catalogue }: Bench, { logged, grounds, before }: C
   return { decision: logged, grounds, parents, ended, sources: before.trust.sources };
 }
 
-function checkReplayable({ before, after, changes, grounds, args }: Case, policy: Policy, { parents }: Seen): void {
+function checkReplayable({ before, after, was, grounds, args }: Case, policy: Policy, { parents }: Seen): void {
   const { lacks = [] } = grounds;
   const option = optionInTheWay(after) ?? optionInTheWay(before);
   cannotTellIf(option, `a trial cannot replay the option ${quoted(option)}`);
@@ -111,8 +113,9 @@ function checkReplayable({ before, after, changes, grounds, args }: Case, policy
   cannotTellIf(followsLinks && lacks.includes("errors"), "the log does not keep which of its pages were errors");
   const trustsAResult = parents.some(({ entry }) => trustsAnything(optionsOf(after.trust.sources, entry.source.id)));
   cannotTellIf(trustsAResult && lacks.includes("blocks"), "the log does not keep the blocks of an MCP result");
-  const mayRuleOtherwise = changes.names.length > 0 && checksOf(policy).length > 0;
-  cannotTellIf(mayRuleOtherwise, "your check is told which calls were tainted, and a trial runs none of your code");
+  cannotTellIf(checksOf(policy).length > 0, "it has a check, and a trial runs none of your code");
+  const lacksCounts = was.policy.isNet && limitsOf(policy).length > 0;
+  cannotTellIf(lacksCounts, "calls of its tool that had no address left no decision, and may have used up a limit");
 }
 
 /** Some verdicts rest on more than the facts of `decide`. */
@@ -127,8 +130,8 @@ function checkFound({ was, decision, grounds, made }: Case, policy: Policy, foun
     "an earlier turn may have vouched for a value, and the log does not keep that",
   );
   const isNewRepair = found.outcome === "repaired" && decision.outcome !== "repaired";
-  const mayBeStopped = lacks.includes("siblings") || checksOf(policy).length > 0 || past.hasRunIn(made);
-  cannotTellIf(isNewRepair && mayBeStopped, "another call of its request, or your check, might have stopped a repair");
+  const mayBeStopped = lacks.includes("siblings") || past.hasRunIn(made);
+  cannotTellIf(isNewRepair && mayBeStopped, "another call of its request might have stopped a repair");
 }
 
 /** Decides with every combination of the open facts. */
@@ -147,14 +150,6 @@ function agreed(open: Open, decideIn: (world: World) => Replayed): Found {
     worlds = [...worlds, ...more];
   }
   return spendsAgree ? found : { ...found, spends: undefined };
-}
-
-/** A check of the same name is taken to answer as it did. */
-function rulingsOf({ was, grounds: { rulings = [] } }: Case, policy: Policy): Facts["rulings"] {
-  const checks = checksOf(policy);
-  const isKnown = isSame(checks, checksOf(was.policy)) && checks.length === rulings.length;
-  cannotTellIf(checks.length > 0 && !isKnown, "it has a new check, and a trial runs none of your code");
-  return new Map(checks.map((one, i) => [one, rulings[i] ?? undefined]));
 }
 
 /** What decides which values are held, as against what then becomes of the call. */

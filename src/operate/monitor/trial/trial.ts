@@ -4,6 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { chunks } from "../../../bytes.js";
 import { LineageError } from "../../../errors.js";
 import { heldIn, runs, type Held } from "../../../gate/decision.js";
+import { described } from "../../../gate/described.js";
 import { contentOf } from "../../../ledger/entry/content.js";
 import type { Logged } from "../../../ledger/entry/entry.js";
 import type { View } from "../../../ledger/view/view.js";
@@ -11,7 +12,7 @@ import type { DecisionContent } from "../../../session/records/decisions.js";
 import { Analyses } from "../../../trust/analysis.js";
 import { opensCall, type Card, type Catalogue } from "../catalogue.js";
 import { CannotTell, cannotTellIf } from "./cannot-tell.js";
-import { Cases, type Case } from "./case.js";
+import { Cases, isRuledAsItWas, type Case } from "./case.js";
 import { isSame } from "./context.js";
 import { OnFile } from "./on-file.js";
 import { Past, type Made } from "./past.js";
@@ -53,7 +54,7 @@ export class Trial {
       for (const card of some) {
         const logged = found.find(({ id }) => id === card.id);
         if (tried.has(card)) results.push(await this.#try(card.id, logged));
-        else if (logged?.content) await this.#takeAsItWent(card, logged);
+        else await this.#takeAsItWent(card, logged);
       }
       await nextTurn();
     }
@@ -74,18 +75,21 @@ export class Trial {
       const isOurs = error instanceof CannotTell || (error instanceof LineageError && error.code === "LIMIT_EXCEEDED");
       if (!isOurs) throw error;
       if (call) await this.#note(call, undefined);
-      else if (logged?.content) await this.#takeAsItWent(this.catalogue.card(id)!, logged);
+      else await this.#takeAsItWent(this.catalogue.card(id)!, logged);
       return { id, is: "unknown", why: error.message };
     }
   }
 
   async #judge(call: Case): Promise<Found> {
-    const { before, after, was, now, changes, decision, made } = call;
+    const { before, after, now, decision, made } = call;
     if (!now) return { outcome: "allowed", held: [], spends: [] };
     const hasSameTrust = isSame({ ...before.trust, sources: {} }, { ...after.trust, sources: {} });
     cannotTellIf(!hasSameTrust, "a trial cannot replay a change to trustUser or singleUser");
-    const isAsItWas = isSame(was, now) && changes.names.length === 0;
-    if (!isAsItWas || !this.#past.leavesAlone(made)) return replay(this.#bench, call, now.policy);
+    cannotTellIf(
+      JSON.stringify(described(now.policy)).includes("[masked "),
+      "a value in its rules is masked in the log",
+    );
+    if (!isRuledAsItWas(call) || !this.#past.leavesAlone(made)) return replay(this.#bench, call, now.policy);
     // Nothing that bears on it has changed. It is replayed only to learn what it spends.
     const again = await replay(this.#bench, call, now.policy).catch((error: unknown) => {
       if (!(error instanceof CannotTell)) throw error;
@@ -94,11 +98,12 @@ export class Trial {
   }
 
   /** `found` is undefined if it cannot be told what becomes of the call. */
-  async #note({ made, was, now, changes, decision, logged }: Case, found: Found | undefined): Promise<void> {
+  async #note(call: Case, found: Found | undefined): Promise<void> {
+    const { made, was, now, decision, logged } = call;
     const past = this.#past;
     const [before, after] = [outcomeOf(decision), found?.outcome];
     const goesAlike = after !== undefined && (before === after || (runsAsWritten(before) && runsAsWritten(after)));
-    if (!isSame(was, now) || changes.names.length > 0) past.noteReruled(made);
+    if (!isRuledAsItWas(call)) past.noteReruled(made);
     if (goesAlike) this.#unchanged.set(logged.id, { made, isCertain: isSame(was.policy.limits, now?.policy.limits) });
     else past.noteDiverged(made);
 
@@ -111,11 +116,14 @@ export class Trial {
   }
 
   /** For an answer, a failure, and a call that came before those that are tried. */
-  async #takeAsItWent(card: Card, logged: Logged): Promise<void> {
+  async #takeAsItWent(card: Card, logged: Logged | undefined): Promise<void> {
+    const { user, time } = card;
+    const unread = { tool: logged?.entry.source.id ?? card.call?.tool, user, time };
+    if (!logged?.content) return this.#past.noteUnread(unread);
     const { decision } = contentOf<DecisionContent>(logged)!;
-    const { tenant, user, session, time } = logged.entry;
     if (card.opening) {
       const { made, isCertain } = this.#unchanged.get(card.opening.id) ?? {};
+      if (!card.opening.call?.policy && runs(decision)) return this.#past.noteUnread(unread);
       if (!made || (!runs(decision) && decision.outcome !== "failed")) return;
       const answered = { ...made, args: decision.args, time };
       this.#past.noteSpent(answered);
@@ -123,20 +131,10 @@ export class Trial {
       return;
     }
     const call = await this.#cases.of(logged).catch(() => undefined);
-    const { tool, args } = decision;
-    const made = call?.made ?? {
-      tenant,
-      user,
-      session,
-      time,
-      tool,
-      args,
-      request: logged.id,
-      singleUser: false,
-      policy: undefined,
-    };
+    if (!call) return this.#past.noteUnread(unread);
+    const { made } = call;
     // A limit that is new would start from nothing.
-    const isCertain = call !== undefined && isSame(call.was.policy.limits, call.now?.policy.limits);
+    const isCertain = isSame(call.was.policy.limits, call.now?.policy.limits);
     this.#unchanged.set(logged.id, { made, isCertain });
     if (!runs(decision)) return this.#past.noteMayBeHeld(made);
     this.#past.noteSpent(made);
