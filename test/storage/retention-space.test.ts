@@ -59,3 +59,16 @@ test("a replaced record that is emptied with no erasure frees no order, and veri
   const { paid, problems } = await paidAgainAfter((_, path) => rawSql(path, empty));
   expect([paid, problems]).toMatchObject([[], [{ code: "MISSING" }]]);
 });
+
+test("a record that retention passed while it stood is emptied once it is replaced", async () => {
+  const [path, clock, left] = [w.folder(), { now: Date.now() }, []];
+  const memory = opened({ path, clock: () => clock.now });
+  const { say } = w.gatedByName({ memory, rule: { args: { amount: { type: "amount" } } } });
+  for (let n = 0; n < 3; n++) {
+    await say(`Pay 950 EUR to ${w.GOOD}.`, [w.readPage, w.pay(w.GOOD, { amount: 950 })], { thread_id: "t" });
+    clock.now += 3 * DAY_MS;
+    await memory.lineage.applyRetention({ days: 1 });
+    left.push(rawSql(path, `SELECT count(*) ${RECORDS}`)[0][0]);
+  }
+  expect([left, (await memory.verify()).problems]).toEqual([[1, 1, 1], []]);
+});

@@ -15,6 +15,7 @@ import type { Host } from "../../session/host.js";
 import { sweep } from "../../session/memories/ttl.js";
 import { isSpending, isTally } from "../../session/records/kept.js";
 import { holdsStamp } from "../../session/records/replies.js";
+import type { SpentContent } from "../../session/records/spent.js";
 import { repeat } from "../schedule.js";
 import { appendErasure, ERASE, ERASURE_BATCH, type EraseOptions } from "./erase.js";
 
@@ -38,14 +39,26 @@ function ages(entry: Entry): boolean {
   );
 }
 
-/** Those that age, with each record of spending that a later one has replaced. */
-async function agingAmong(view: View, page: readonly EntryRow[]): Promise<Logged[]> {
-  const rows: EntryRow[] = [];
-  for (const row of page) {
+/** Those that age, and the records of spending. */
+function agingAmong(view: View, page: readonly EntryRow[]): Promise<Logged[]> {
+  const mayAge = (row: EntryRow): boolean => {
     const claimed = row.content === null ? undefined : peekEntry(row.bytes);
-    if (claimed && (ages(claimed) || (isSpending(claimed) && (await view.isRetired(row))))) rows.push(row);
+    return claimed !== undefined && (ages(claimed) || isSpending(claimed));
+  };
+  return view.verify(page.filter(mayAge));
+}
+
+/** A record of spending is emptied only once it is replaced. If it is passed before that, the next version names it. */
+async function toEmptyOf(view: View, old: readonly Logged[]): Promise<number[]> {
+  const due = new Set<number>();
+  for (const logged of old) {
+    if (!isSpending(logged.entry) || (await view.isRetired(logged))) due.add(logged.index);
+    const after = isSpending(logged.entry) ? contentOf<SpentContent>(logged)!.after : undefined;
+    if (after === undefined || due.has(after)) continue;
+    const [earlier] = await agingAmong(view, await view.reader.entries(view.tenant, { from: after, limit: 1 }));
+    if (earlier?.index === after && (await view.isRetired(earlier))) due.add(after);
   }
-  return view.verify(rows);
+  return [...due];
 }
 
 async function resumeAt(view: View): Promise<number> {
@@ -58,13 +71,14 @@ async function resumeAt(view: View): Promise<number> {
 /** Goes on from where it last stopped, and stops at the first entry that is young enough. Returns how many it erased. */
 async function eraseOlderThan(log: Log, tenant: string, ageMs: number): Promise<number> {
   const now = log.now();
-  const due: number[] = [];
+  const due = new Set<number>();
   let count = 0;
   let reached = await log.read(tenant, resumeAt);
   /** The first entry that a clock dated in the future. It must neither hold up those after it, nor be passed for good. */
   let postdated: number | undefined;
   const commit = async (): Promise<void> => {
-    const content: RetentionErasure = { erased: due.splice(0), resume: postdated ?? reached };
+    const content: RetentionErasure = { erased: [...due].sort((a, b) => a - b), resume: postdated ?? reached };
+    due.clear();
     if (content.erased.length) await log.write(tenant, (draft) => appendErasure(draft, content, { why: WHY }));
     count += content.erased.length;
   };
@@ -72,12 +86,12 @@ async function eraseOlderThan(log: Log, tenant: string, ageMs: number): Promise<
     const aging = await log.read(tenant, (view) => agingAmong(view, page));
     const young = aging.find(({ entry }) => entry.time > now - ageMs && entry.time <= now);
     reached = young?.index ?? page.at(-1)!.index + 1;
-    for (const { index, entry } of aging.filter(({ index }) => index < reached)) {
-      if (entry.time > now) postdated ??= index;
-      else due.push(index);
-    }
+    const passed = aging.filter(({ index }) => index < reached);
+    postdated ??= passed.find(({ entry }) => entry.time > now)?.index;
+    const old = passed.filter(({ entry }) => entry.time <= now);
+    for (const index of await log.read(tenant, (view) => toEmptyOf(view, old))) due.add(index);
     if (young) break;
-    if (due.length >= ERASURE_BATCH) await commit();
+    if (due.size >= ERASURE_BATCH) await commit();
   }
   await commit();
   return count;

@@ -16,9 +16,11 @@ import { Versions, type Version } from "./versions.js";
 /** Of what earlier requests spent under one key, so many items are kept. */
 const EARLIER = 32;
 
-interface SpentContent {
+export interface SpentContent {
   readonly text: "";
   readonly spent: readonly Spent[];
+  /** The index of the version before, which retention may have passed while it stood. */
+  readonly after?: number;
 }
 
 class Spendings {
@@ -63,8 +65,8 @@ class Spendings {
         label: "DERIVED_TRUSTED",
         source: { kind: "agent", id: TALLIES.spent },
       } as const;
-      const content: SpentContent = { text: "", spent };
       const before = this.#entries.get(key)!;
+      const content: SpentContent = { text: "", spent, ...(before.logged && { after: before.logged.index }) };
       this.#entries.set(key, await this.#versions.replace(before, AGENT, { ...fields, user, session }, content));
     }
   }
