@@ -40,6 +40,25 @@ export function searching(newStore) {
     expect([wrong, await memory.search([], { query: longest.join(" "), mode: "text" })]).toEqual([[], []]);
   });
 
+  test.each([
+    ["the whole store", ["n", "ann"], ["n", "ben"], []],
+    ["a prefix of both users", ["n", "ann"], ["n", "ben"], ["n"]],
+    ["a deep namespace of their own", [..."abcd", "ann"], [..."abcd", "ben"], [..."abcd", "ann"]],
+  ])("another user's notes do not change the order of a search by words in %s", async (_, anns, bens, prefix) => {
+    const memory = w.open({ ...(await newStore()), auditReads: false });
+    const [ann, ben] = ["ann", "ben"].map((user_id) => memory.for({ configurable: { user_id } }));
+    for (const text of ["cancer", "diabetes", "asthma"]) await ann.put(anns, text, { text });
+    const keys = async () =>
+      (await ann.search(prefix, { query: "cancer diabetes asthma", mode: "text" })).map(({ key }) => key);
+    const before = await keys();
+    await ben.put(bens, "short", { text: "I have asthma" });
+    const whileWaiting = await keys();
+    // So many words that SQLite indexes all that wait.
+    for (const key of "abcdefgh")
+      await ben.put(bens, key, { text: Array.from({ length: 1500 }, (_, n) => key + n).join(" ") });
+    expect([before.length, whileWaiting, await keys()]).toEqual([3, before, before]);
+  });
+
   describe("a hybrid search", () => {
     /** A note's cosine with any query is the number in its field `near`. */
     const embedDocuments = async (texts) => texts.map((near) => [Number(near), Math.sqrt(1 - near ** 2)]);

@@ -136,3 +136,54 @@ test("vectors of zeros, and of numbers too large for half precision, are stored 
   await add(store, [1]);
   expect((await search(store, 3))[0]).toBe(2);
 });
+
+test.each(["vector", "hybrid"])(
+  "pages of a %s search neither repeat nor skip what the index finds late",
+  async (mode) => {
+    // Vectors with no structure in many dimensions, among which the index misses many.
+    const store = tenant(opened({ ...(await onServer()), index: indexOf(256, (text) => gaussian(Number(text), 256)) }));
+    await add(store, numbers(2500));
+    for (const query of numbers(5, 9000)) {
+      const pages = [];
+      for (let offset = 0; offset < 70; offset += 7)
+        pages.push(...(await search(store, query, { mode, offset, limit: 7 })));
+      expect(pages.toSorted()).toEqual((await search(store, query, { mode, limit: 70 })).toSorted());
+    }
+  },
+);
+
+test("an erasure does not wait for a build, and says what it left", async () => {
+  const { options, admin } = await storeOf([1, 2]);
+  const [warned, slow] = [w.warnings(), await connect(options.url)];
+  await admin.query(`DROP INDEX ${INDEX}`);
+  await slow.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  const memory = opened(options);
+  await search(tenant(memory), 1);
+  await until(admin, `SELECT 1 FROM pg_index WHERE indexrelid = to_regclass('${INDEX}')`);
+  const erase = (key, more) => memory.lineage.eraseMemory({ namespace: ["n"], key }, { tenant: "a", ...more });
+  const saying = expect.stringMatching(/are erased, but .* is being built/);
+  await erase("1");
+  await expect(erase("2", { vacuumFull: true })).rejects.toMatchObject({ code: "STORAGE", message: saying });
+  expect([warned, await search(tenant(memory), 1)]).toEqual([[saying], []]);
+  await slow.query("COMMIT");
+  await until(admin, BUILT);
+});
+
+test("erasing one memory of many takes its vector out of the index, and vacuumFull its words too", async () => {
+  // By default the server passes over the indexes if under 2% of a table's pages have a dead row.
+  const { memory, admin } = await storeOf(numbers(7000));
+  await tenant(memory).put(["n"], "secret", { text: "9000", note: "zqxjkvw" });
+  const key = `SELECT halfvec_send(l2_normalize($1::vector)::halfvec) AS bytes`;
+  const vector = (await admin.query(key, [JSON.stringify(vectorOf(9000))])).rows[0].bytes.subarray(4).swap16();
+  const holds = async (index, bytes) => {
+    await admin.query("CHECKPOINT");
+    const select = "SELECT position($2::bytea IN pg_read_binary_file(pg_relation_filepath($1))) > 0 AS holds";
+    return (await admin.query(select, [index, bytes])).rows[0].holds;
+  };
+  const held = async () => [await holds(INDEX, vector), await holds("memlineage_items_terms", Buffer.from("zqxjkvw"))];
+  expect(await held()).toEqual([true, true]);
+  await memory.lineage.eraseMemory({ namespace: ["n"], key: "secret" }, { tenant: "a" });
+  expect(await holds(INDEX, vector)).toBe(false);
+  await memory.lineage.eraseMemory({ namespace: ["n"], key: "1" }, { tenant: "a", vacuumFull: true });
+  expect(await held()).toEqual([false, false]);
+});

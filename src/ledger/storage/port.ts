@@ -66,6 +66,8 @@ export type Expected = Omit<IndexedItem, "born" | "vectors">;
 export interface ItemQuery {
   /** Whole segments. An item may lie under any of them. */
   readonly prefixes: readonly (readonly string[])[];
+  /** Those of the prefixes whose items may tell how rare a word is. By default all of them. */
+  readonly counted?: ItemQuery["prefixes"];
   readonly ranking: Ranking;
   readonly offset: number;
   readonly limit: number;

@@ -69,6 +69,21 @@ export function isClosedTo(user: string | null, writer: string | null, namespace
   return namespace.some((label) => bare(label) === bare(writer));
 }
 
+/**
+ * Whether the memories under a prefix may bear on the order of a caller's results. A user's own may. Any other prefix can
+ * hold memories that are closed to them, and to look whether it does would tell them that much.
+ */
+export function mayBeCounted(
+  prefix: readonly string[],
+  owner: Owner | undefined,
+  user: string | null | undefined,
+): boolean {
+  if (owner === undefined) return true;
+  if (prefix.length === 0 || isOurs(prefix)) return hasNamespaces(owner) && prefix[1] === segmentOf(owner);
+  const isOnlyUser = owner === null;
+  return user === undefined || isOnlyUser || isClosedTo(null, user, prefix);
+}
+
 export function anotherUsersError(): LineageError {
   const fix = "Outside a run, reach it through memory.for({ configurable: { user_id } }).";
   return new LineageError("PROTECTED", `That namespace belongs to another user. ${fix}`);

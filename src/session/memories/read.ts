@@ -6,8 +6,9 @@ import type { Item, ItemQuery, Ranking, Reader } from "../../ledger/storage/port
 import type { View } from "../../ledger/view/view.js";
 import type { Owner } from "../../trust/label.js";
 import { isRecord, parseIfJson } from "../../values/text/json.js";
+import { NO_COSINE } from "../../values/text/vectors.js";
 import { hasExpired } from "../records/expiry.js";
-import { isClosedTo, isOpenTo } from "./namespaces.js";
+import { isClosedTo, isOpenTo, mayBeCounted } from "./namespaces.js";
 import type { Address } from "./write.js";
 
 export interface Found {
@@ -52,12 +53,28 @@ async function isAlive(view: View, { logged, content: { lifetime } }: Found, now
   return !(await hasExpired(view, { id: logged.id, lifetime }, now));
 }
 
+export const byScore = (a: Pick<Found, "score">, b: Pick<Found, "score">): number =>
+  (b.score ?? NO_COSINE) - (a.score ?? NO_COSINE);
+
 /** Fills `limit` however many rows are filtered out or withheld. */
-export function searchMemories(log: Log, tenant: string, search: Search): Promise<Found[]> {
-  const { prefixes, rankings, offset, limit, filter, owner } = search;
-  const firstSize = Math.min(offset + limit, 1000);
-  const fetch = (reader: Reader, ranking = rankings[0]!, from = 0, size = firstSize): Promise<Item[]> =>
-    reader.items(tenant, { prefixes, ranking, offset: from, limit: size });
+export async function searchMemories(log: Log, tenant: string, search: Search): Promise<Found[]> {
+  const found = await inOrderFound(log, tenant, search);
+  return search.rankings[0]!.by === "nearest" ? found.sort(byScore) : found;
+}
+
+/**
+ * Asked for more, `nearest` may find a close item that it missed before. So whatever the page, it is asked for this many
+ * and then for four times as many, and what it finds late comes late. Pages thus neither repeat nor skip a result.
+ */
+const FIRST_NEAREST = 10;
+
+/** As `searchMemories`, in the order by which results are given to pages. */
+export function inOrderFound(log: Log, tenant: string, search: Search): Promise<Found[]> {
+  const { prefixes, rankings, offset, limit, filter, owner, user } = search;
+  const counted = prefixes.filter((prefix) => mayBeCounted(prefix, owner, user));
+  const firstSize = ({ by }: Ranking): number => (by === "nearest" ? FIRST_NEAREST : Math.min(offset + limit, 1000));
+  const fetch = (reader: Reader, ranking = rankings[0]!, from = 0, size = firstSize(ranking)): Promise<Item[]> =>
+    reader.items(tenant, { prefixes, counted, ranking, offset: from, limit: size });
   return log.readItems(tenant, fetch, async (view, firstPage) => {
     const found: Found[] = [];
     const seen = new Set<number>();
@@ -70,8 +87,9 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
     const isRepeat = (one: Found): boolean => shown.size === shown.add(likenessOf(one)).size;
     let skipped = 0;
     for (const ranking of rankings) {
-      for (let from = 0, size = firstSize; found.length < limit; size = Math.min(4 * size, 4000)) {
-        const page = ranking === rankings[0] && from === 0 ? firstPage : await fetch(view.reader, ranking, from, size);
+      for (let from = 0, size = firstSize(ranking); found.length < limit; size = Math.min(4 * size, 4000)) {
+        const isFirst = ranking === rankings[0] && from === 0 && size === firstSize(ranking);
+        const page = isFirst ? firstPage : await fetch(view.reader, ranking, from, size);
         for (const candidates = page.filter(passes); candidates.length && found.length < limit;) {
           const next = candidates.splice(0, offset - skipped + limit - found.length);
           for (const item of next) seen.add(item.index);
@@ -83,11 +101,10 @@ export function searchMemories(log: Log, tenant: string, search: Search): Promis
           }
         }
         if (page.length < size) break;
-        from += size;
+        if (ranking.by !== "nearest") from += size;
       }
     }
-    // The exact ranking may have added one that `nearest` missed. No cosine is below -1.
-    return rankings[0]!.by === "nearest" ? found.sort((a, b) => (b.score ?? -2) - (a.score ?? -2)) : found;
+    return found;
   });
 }
 

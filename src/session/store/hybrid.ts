@@ -1,9 +1,10 @@
 // A search by meaning and by words at once. As in PostgresStore, a score is a weighted mean of the two.
 import type { Log } from "../../ledger/log/log.js";
 import { termsOfValue } from "../../values/text/terms.js";
+import { NO_COSINE } from "../../values/text/vectors.js";
 import type { Host } from "../host.js";
 import { embedQuery, type IndexOptions } from "../memories/embedding.js";
-import { likenessOf, searchMemories, type Found, type Search } from "../memories/read.js";
+import { byScore, inOrderFound, likenessOf, type Found, type Search } from "../memories/read.js";
 import { asStored, byMeaning, byWords, wordsIn, type QueryWord } from "./ranking.js";
 
 /** This many of the best matches by words get a score for them. It is the same for every page, so pages agree. */
@@ -33,31 +34,36 @@ export async function searchHybrid(
 ): Promise<Found[]> {
   const end = search.offset + search.limit;
   const find = async (rankings: Search["rankings"], limit: number): Promise<Found[]> =>
-    rankings.length ? searchMemories(log, tenant, { ...search, rankings, offset: 0, limit }) : [];
+    rankings.length ? inOrderFound(log, tenant, { ...search, rankings, offset: 0, limit }) : [];
   const [matches, nearest] = await Promise.all([find(byWords(words), MATCHES), find(byMeaning(vector), end)]);
   const cosines = await cosinesOf(log, tenant, matches, vector);
   const held = matches.map((match) => wordsHeldBy(match, words));
   const shares = sharesOf(held);
 
+  // What was found late is placed as if it were no closer than those before it, so that pages agree.
+  let least = Infinity;
   const candidates = [
     ...matches.map((found, i) => {
       const [cosine = 0, hasAll] = [cosines.get(found.logged.index), held[i]!.every(Boolean)];
-      return { found, cosine, hasAll, score: vectorWeight * cosine + (1 - vectorWeight) * shares[i]! };
+      const score = vectorWeight * cosine + (1 - vectorWeight) * shares[i]!;
+      return { found, cosine, hasAll, score, place: { score, cosine } };
     }),
-    // One with no vector comes last, and has no score. No cosine is below -1.
     ...nearest.map((found) => {
-      const score = found.score === undefined ? undefined : vectorWeight * found.score;
-      return { found, cosine: found.score ?? -2, hasAll: false, score };
+      const cosine = found.score ?? NO_COSINE;
+      const scoreAt = (at: number): number | undefined => (at === NO_COSINE ? undefined : vectorWeight * at);
+      least = Math.min(least, cosine);
+      return { found, cosine, hasAll: false, score: scoreAt(cosine), place: { score: scoreAt(least), cosine: least } };
     }),
   ];
   const shown = new Set<string>();
   const keyOf = (found: Found): string => (search.distinct ? likenessOf(found) : found.logged.id);
   return candidates
     .filter(({ cosine, hasAll }) => !similarityThreshold || hasAll || cosine >= similarityThreshold)
-    .sort((a, b) => (b.score ?? -2) - (a.score ?? -2) || b.cosine - a.cosine)
+    .sort(({ place: a }, { place: b }) => byScore(a, b) || b.cosine - a.cosine)
     .filter(({ found }) => shown.size < shown.add(keyOf(found)).size)
     .slice(search.offset, end)
-    .map(({ found, score }) => ({ ...found, score }));
+    .map(({ found, score }) => ({ ...found, score }))
+    .sort(byScore);
 }
 
 /** By each memory's index in the log. */

@@ -53,6 +53,14 @@ async function isBuilt(ask: Ask, vectors: Vectors): Promise<boolean> {
   return (await ask(select, [hnswOf(vectors).qualified])).length > 0;
 }
 
+/** A build keeps every VACUUM from the table until it ends. */
+export async function isBuilding(ask: Ask): Promise<boolean> {
+  const select = `SELECT 1 FROM pg_index JOIN pg_locks l ON l.relation = indrelid
+    WHERE indrelid = to_regclass('memlineage_vectors') AND NOT indisvalid AND l.mode = 'ShareUpdateExclusiveLock'
+    AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
+  return (await ask(select, [])).length > 0;
+}
+
 /**
  * Starts to build the index for a table that lacks it, and does not wait for the end. Writes go on, and searches are
  * exact meanwhile. The server finishes a build whose host has closed.

@@ -1,6 +1,6 @@
 // The back end for many hosts. The row of each tenant's head orders its writers; tenants share no lock.
 import { LONGEST_MS, type Timeouts } from "../../../deadline.js";
-import { codeOf, LineageError } from "../../../errors.js";
+import { codeOf, LineageError, messageOf, warn } from "../../../errors.js";
 import { STORE_FORMAT } from "../port.js";
 import type { Changes, Connection, Identity, Plan, Reader, Storage, WordsOf } from "../port.js";
 import { readHead, SqlReader, toHead } from "../sql-reader.js";
@@ -8,7 +8,7 @@ import { SET_KEYS, storageError, type Dialect } from "../sql.js";
 import { Clients, type Ask, type PostgresPool } from "./client.js";
 import { commitStatement, SYNCED } from "./commit.js";
 import { dialectFor } from "./dialect.js";
-import { canHaveHnsw, ensureHnsw } from "./hnsw.js";
+import { canHaveHnsw, ensureHnsw, isBuilding } from "./hnsw.js";
 import { poolFor } from "./pool.js";
 import * as schema from "./schema.js";
 import { byNearest } from "./vectors.js";
@@ -20,12 +20,20 @@ interface Options {
   readonly timeouts: Timeouts;
 }
 
+interface VectorSearch {
+  /** The extension's schema. */
+  readonly pgvector: string;
+  readonly byNearest?: Dialect["byNearest"];
+}
+
 const SCHEMA_LOCK = "SELECT pg_advisory_xact_lock(hashtext('memlineage schema'))";
 const SERIALIZATION_FAILURE = "40001";
 /** A statement that rewrites or sweeps a whole table may take this many times the timeout. */
 const WHOLE_TABLE = 20;
 /** How long a host may leave the server waiting in a transaction, beyond the time that its signer may take. */
 const SLACK_MS = 1000;
+
+const ERASED_BUT = "The entries are erased, but";
 
 const capped = (ms: number): number => Math.min(ms, LONGEST_MS);
 
@@ -44,11 +52,10 @@ class PostgresStorage implements Storage {
   readonly reader: Reader;
   readonly #dialect: Dialect;
 
-  /** `pgvector` is the extension's schema. */
   constructor(
     private readonly clients: Clients,
     private readonly timeouts: Timeouts,
-    private readonly vectors: { pgvector: string; byNearest?: Dialect["byNearest"] },
+    private readonly vectors: VectorSearch,
     private readonly format: number,
     readonly close: () => Promise<void>,
   ) {
@@ -103,21 +110,27 @@ class PostgresStorage implements Storage {
   async purge(full = false): Promise<void> {
     const { ask } = this.clients;
     const { tables = [] } = (await schema.findTables(ask)) ?? {};
-    const holding = tables.filter((name) => /^memlineage_(entries|contents|items|vectors)$/.test(name));
+    const skipped = (await isBuilding(ask)) ? "memlineage_vectors" : undefined;
+    const holding = tables.filter(
+      (name) => /^memlineage_(entries|contents|items|vectors)$/.test(name) && name !== skipped,
+    );
     const files = "SELECT pg_relation_filenode(name)::text FROM unnest(?::text[]) name";
     const before = full ? (await ask(files, [holding])).flat() : [];
-    // The planner's statistics hold samples of the rows.
-    await ask(
-      `VACUUM (${full ? "FULL, " : ""}ANALYZE) ${holding.join(", ")}`,
-      [],
-      WHOLE_TABLE * this.timeouts.database,
-    );
+    // Left to itself, the server passes over the indexes when few rows are dead. Its statistics hold samples of the rows.
+    const vacuum = `VACUUM (${full ? "FULL" : "INDEX_CLEANUP ON"}, ANALYZE) ${holding.join(", ")}`;
+    await ask(vacuum, [], WHOLE_TABLE * this.timeouts.database).catch((cause: unknown) => {
+      const fix = "Run it again, with a higher timeouts.database if the tables are large.";
+      throw new LineageError("STORAGE", `${ERASED_BUT} VACUUM did not finish. ${fix} (${messageOf(cause)})`, { cause });
+    });
     // The server skips, with only a warning, a table that this role may not vacuum.
     if (full && (await ask(files, [holding])).some(([file]) => before.includes(file))) {
-      const message =
-        "The entries are erased, but this role may not rewrite the tables, so old rows can stay in their files.";
+      const message = `${ERASED_BUT} this role may not rewrite the tables, so old rows can stay in their files.`;
       throw new LineageError("STORAGE", `${message} Run it again as the role that owns them.`);
     }
+    if (!skipped) return;
+    const message = `${ERASED_BUT} the index of ${skipped} is being built, so old vectors stay in its files. Run it again once that is done.`;
+    if (full) throw new LineageError("STORAGE", message);
+    warn(message);
   }
 
   async #commit(ask: Ask, tenant: string, changes: Changes, vacant: readonly Uint8Array[]): Promise<boolean> {
@@ -179,7 +192,7 @@ class PostgresConnection implements Connection {
     await this.endPool?.();
   }
 
-  async #vectors(): Promise<{ pgvector: string; byNearest?: Dialect["byNearest"] }> {
+  async #vectors(): Promise<VectorSearch> {
     const [{ ask }, { dims, readOnly }] = [this.#clients, this.options];
     const pgvector = (dims && (await schema.findPgvector(ask))) || "public";
     const vectors = dims && { schema: (await this.#find(ask))!.schema, pgvector, dims };

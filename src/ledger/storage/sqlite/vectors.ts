@@ -1,6 +1,7 @@
 // Search by meaning on SQLite, which has no vector type. Vectors are compared here, a page at a time.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { chunks, hex } from "../../../bytes.js";
+import { NO_COSINE } from "../../../values/text/vectors.js";
 import { under, type Dialect, type Query, type RankedSql, type Statement } from "../sql.js";
 import { unit } from "./sketch/quantiser.js";
 import type { VectorSource } from "./sketch/sketches.js";
@@ -44,8 +45,8 @@ export async function rankExactly(
       scores.set(item, Math.max(scores.get(item) ?? -Infinity, cosineTo(direction, unpacked(stored))));
     }
     for (const item of some) best.push([item, scores.get(item) ?? null]);
-    // No cosine is below -1, and the sort keeps the order of equals.
-    if (best.length > 2 * count) best = best.sort((a, b) => (b[1] ?? -2) - (a[1] ?? -2)).slice(0, count);
+    // The sort keeps the order of equals.
+    if (best.length > 2 * count) best = best.sort((a, b) => (b[1] ?? NO_COSINE) - (a[1] ?? NO_COSINE)).slice(0, count);
   }
   return {
     score: "listed.value ->> 1",

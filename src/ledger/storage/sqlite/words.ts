@@ -78,13 +78,22 @@ export class WordBatches {
 /** To list this many items costs about as much as to look up a tenth as many matches one by one. */
 const MOST_LISTED = 20_000;
 
+/** The number of words in an item, where none may be counted. */
+const USUAL_WORDS = 30;
+
+/** A condition on the items `i`. */
+function within(tenant: string, prefixes: ItemQuery["prefixes"]): sql.Statement {
+  const [under, bounds] = prefixes.length ? sql.under(prefixes) : ["0", []];
+  return [`i.tenant = ? AND ${under}`, [tenant, ...bounds]];
+}
+
 /**
- * Ranks by BM25, with k1 = 0.9 and b = 0.4, and with the counts of the namespaces that are searched. Their items are
- * counted only up to a hundred for each match, past which every word is rare, and their mean length is that of a sample.
+ * Ranks by BM25, with k1 = 0.9 and b = 0.4, and with the counts of the items that are `isCounted`. Those are counted
+ * only up to a hundred for each match, past which every word is rare, and their mean length is that of a sample.
  */
-function ranking(inScope: string, isListed: boolean): string {
-  const listing = (column: string): string => `SELECT ${column} FROM memlineage_items i WHERE ${inScope}`;
-  // The "+" keeps SQLite from asking the word index about each listed item in turn.
+function ranking(inScope: string, isCounted: string, isListed: boolean): string {
+  // The "+" keeps SQLite from asking the word index about each listed item in turn. That index also gives items of
+  // other namespaces, so only the items' own rows can say which are counted.
   return `(WITH
     waiting AS MATERIALIZED (
       SELECT n.item, ' ' || n.terms || ' ' AS terms
@@ -92,13 +101,16 @@ function ranking(inScope: string, isListed: boolean): string {
     holders AS MATERIALIZED (SELECT (
       SELECT json_group_array(item) FROM (
         SELECT rowid AS item FROM memlineage_words WHERE memlineage_words MATCH sought.value ->> 0
-          ${isListed ? `AND +rowid IN (${listing("i.item")})` : ""}
+          ${isListed ? `AND +rowid IN (SELECT i.item FROM memlineage_items i WHERE ${inScope})` : ""}
         UNION ALL SELECT item FROM waiting WHERE instr(terms, sought.value ->> 1))
       ) AS items FROM json_each(?) sought),
+    counts AS MATERIALIZED (SELECT items, (
+      SELECT count(*) FROM json_each(items) j CROSS JOIN memlineage_items i ON i.item = j.value WHERE ${isCounted}
+      ) AS held FROM holders),
     weights AS MATERIALIZED (
-      SELECT items, ln((max(size, json_array_length(items)) + 1) / (json_array_length(items) + 0.5)) AS weight
-      FROM holders, (SELECT count(*) AS size FROM (
-        ${listing("1")} LIMIT 100 * (SELECT sum(json_array_length(items)) FROM holders))))
+      SELECT items, ln((max(size, held) + 1) / (held + 0.5)) AS weight
+      FROM counts, (SELECT count(*) AS size FROM (
+        SELECT 1 FROM memlineage_items i WHERE ${isCounted} LIMIT 100 * (SELECT sum(held) FROM counts))))
     SELECT j.value AS item, sum(weight) AS weight FROM weights, json_each(items) j GROUP BY j.value
   ) found CROSS JOIN memlineage_items i ON i.item = found.item`;
 }
@@ -107,26 +119,26 @@ async function byTerms(
   query: sql.Query,
   tenant: string,
   { terms, stems = [] }: sql.Words,
-  { prefixes }: ItemQuery,
+  { prefixes, counted = prefixes }: ItemQuery,
 ): Promise<sql.RankedSql> {
   const [code, scopes] = [tenantCode(tenant), prefixes.map((prefix) => scopeCode(sql.encodeNamespace(prefix)))];
   const sought = [
     ...terms.map((term) => [scopes.map((scope) => `"${code}${term}${scope}"*`).join(" OR "), ` ${term} `]),
     ...stems.map((stem) => [`"${code}${stem}"*`, ` ${stem}`]),
   ];
-  const [within, bounds] = sql.under(prefixes);
-  const [inScope, scope] = [`i.tenant = ? AND ${within}`, [tenant, ...bounds]];
+  const [[inScope, scope], [isCounted, ofCounted]] = [within(tenant, prefixes), within(tenant, counted)];
   // A stem matches in the whole tenant. Where the namespaces are small enough, their items are listed first, so that
   // the matches of others are passed over without a look at their rows.
   const pastMost = `SELECT 1 FROM memlineage_items i WHERE ${inScope} LIMIT 1 OFFSET ${MOST_LISTED}`;
-  const isListed = stems.length > 0 && bounds.length > 0 && (await query(pastMost, scope)).length === 0;
-  const sample = `SELECT i.words FROM memlineage_items i WHERE ${inScope} LIMIT 32`;
+  const isListed =
+    stems.length > 0 && prefixes.every(({ length }) => length > 0) && (await query(pastMost, scope)).length === 0;
+  const sample = `SELECT i.words FROM memlineage_items i WHERE ${isCounted} LIMIT 32`;
   return {
-    score: `found.weight * 1.9 / (1.54 + 0.36 * i.words / (SELECT avg(words) FROM (${sample})))`,
-    from: ranking(inScope, isListed),
+    score: `found.weight * 1.9 / (1.54 + 0.36 * i.words / (SELECT ifnull(nullif(avg(words), 0), ${USUAL_WORDS}) FROM (${sample})))`,
+    from: ranking(inScope, isCounted, isListed),
     where: "1 = 1",
     order: "score DESC, idx DESC",
-    params: [...scope, ...scope, ...(isListed ? scope : []), JSON.stringify(sought), ...scope],
+    params: [ofCounted, scope, isListed ? scope : [], JSON.stringify(sought), ofCounted, ofCounted].flat(),
   };
 }
 
