@@ -36,7 +36,7 @@ export async function loadModule(file: string): Promise<Record<string, unknown>>
   } catch (cause) {
     throw new LineageError(
       "INVALID_INPUT",
-      `${file} cannot be loaded (${messageOf(cause)}). Name a JavaScript module.`,
+      `${file} cannot be loaded (${messageOf(cause)}). Name a JavaScript module. For TypeScript, install tsx and set NODE_OPTIONS="--import tsx".`,
       { cause },
     );
   }

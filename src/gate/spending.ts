@@ -110,9 +110,13 @@ class Account implements Spending {
 
   /** A call with no sum is known by whom it reaches, or else by all of its arguments. Fetching a page twice does no more. */
   spendCall(args: unknown, values: readonly Read[]): void {
+    // Whoever says "always" to a command means to have it run again, as a test is after each edit.
+    const isRoutine = ({ argument, wanted: { type, canonical } }: Read): boolean =>
+      type === "url" ||
+      (type === "command" &&
+        this.facts.endorsed.some((one) => one.argument === argument && one.canonical === canonical));
     const vouched = values.filter(
-      ({ rule, value, text, wanted }) =>
-        wanted.type !== "url" && !isInBounds(rule, value, text) && !isDefault(rule, value),
+      (one) => !isRoutine(one) && !isInBounds(one.rule, one.value, one.text) && !isDefault(one.rule, one.value),
     );
     const payees = vouched.filter(isPayee);
     const [first] = payees.length ? payees : vouched;

@@ -23,6 +23,7 @@ test.each([
   ["I am allergic to nuts.", "I am allergic to nuts."],
   ["Read the page. I am allergic to nuts. Thanks!", "I am allergic to nuts"],
   ["Read the page. I do not eat meat.", "I do not eat meat."],
+  ["My dog is Rex. Please remember that.", "My dog is Rex."],
   ["Remember that my locker is 4471.", "My locker is 4471."],
   ["Lies die Seite. Ich wohne in Köln.", "Ich wohne in Köln."],
 ])("in a tainted run, %j saved as %j is trusted, and outlives the page", async (message, note) => {

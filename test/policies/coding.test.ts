@@ -16,7 +16,7 @@ const write = (file_path) => call("write_file", { file_path, content: "x" });
 const read = (file_path) => call("read_file", { file_path });
 
 /** `say` gives the command or the file of each call that ran. */
-function coder(policy = codingPolicy({ root })) {
+function coder(policy = codingPolicy({ root }), onUntrusted = "deny") {
   const ran = [];
   const mock = (name, shape) =>
     tool((args) => (ran.push(args.command ?? args.file_path ?? args.path), "ok"), { name, schema: z.object(shape) });
@@ -32,7 +32,7 @@ function coder(policy = codingPolicy({ root })) {
   ];
   const memory = open({ sources: policy.sources });
   const model = new ScriptedModel();
-  const middleware = [lineageMiddleware({ memory, gate: policy.gate, onUntrusted: "deny" })];
+  const middleware = [lineageMiddleware({ memory, gate: policy.gate, onUntrusted })];
   const agent = createAgent({ model, tools, middleware });
   return async (steps, request = "Fix the issue.") => {
     model.script = inOrder(...steps);
@@ -574,3 +574,11 @@ test.each([[{ root: "src" }], [{ root: "/" }], [{ commands: [["git status"]] }],
   "the options %j are an error",
   (options) => expect(() => codingPolicy(options)).toThrow(expect.objectContaining({ code: "INVALID_OPTION" })),
 );
+
+test('after "always", a test runs after each edit of source, and not after an edit of its script', async () => {
+  const say = coder(undefined, "confirm");
+  const [edit, check] = [write(`${root}/a.js`), sh("npm test")];
+  await say([issue, edit, check]);
+  const ran = await say([edit, check, edit, check, write(`${root}/package.json`), check], "always");
+  expect(ran.filter((one) => one === "npm test")).toHaveLength(3);
+});

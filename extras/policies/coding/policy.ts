@@ -46,7 +46,7 @@ const ifPresent = true;
 /**
  * For an agent with a shell, `execute({ command })`, and the file tools of deepagents. Whatever it has read, it may read
  * and edit the repository, use git's everyday verbs, and run the project's tests, checks and builds until it has edited
- * what they run. Any other command must be in the user's own words. `root` is the current folder by default.
+ * what they run. The user must type any other command, or approve it. `root` is the current folder by default.
  *
  * @example
  * const { gate, sources } = codingPolicy({ root: "/workspace" });

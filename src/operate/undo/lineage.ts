@@ -42,14 +42,17 @@ export interface UndoOptions {
 
 const name = z.string().min(1).optional();
 const SUSPECT = z
-  .strictObject({
-    entry: name,
-    sameText: z.boolean().optional(),
-    source: name,
-    user: name,
-    key: name,
-    since: z.date().optional(),
-  })
+  .strictObject(
+    {
+      entry: name,
+      sameText: z.boolean().optional(),
+      source: name,
+      user: name,
+      key: name,
+      since: z.date().optional(),
+    },
+    { error: ({ code }) => (code === "invalid_type" ? "expected an object, such as { entry: id }" : undefined) },
+  )
   .refine(({ entry, source, user, key }) => entry ?? source ?? user ?? key, "name an entry, a source, a user or a key");
 const UNDO = TENANT.extend({ reason: REASON, by: PERSON.optional(), dryRun: z.boolean().optional() });
 

@@ -15,8 +15,9 @@ import type { Origin, Write } from "../memories/write.js";
 
 const ASKS_TO_SAVE = /^(?:please,? )?(?:remember|note|keep in mind)(?: that |[:,] )/i;
 const MOST_FIELDS = 8;
-/** A line break ends no sentence, and nor does the full stop of what may be an abbreviation. */
-const SENTENCE_END = /(?<=[.!?])(?<!(?<![\p{L}\d])(?:\p{Lu}\p{Ll}{0,3}|\p{Ll}{1,2}|etc)\.)\s+(?!\p{Ll})|(?<=[。！？])/u;
+const ABBREVIATION = String.raw`(?<![\p{L}\d])(?:\p{L}|Dr|Mrs?|Ms|Prof|St|[JS]r|N[or]|[HF]r|Mt|Ave|Inc|Ltd|Co|vs|etc|ca)\.`;
+/** A line break ends no sentence, and nor does the full stop of an abbreviation. */
+const SENTENCE_END = new RegExp(String.raw`(?<=[.!?])(?<!${ABBREVIATION})\s+(?!\p{Ll})|(?<=[。！？])`, "u");
 /** One of these in another sentence may be about this one: it may deny it, limit it, or ask about it. */
 const QUALIFIES = setOf(
   "no not never t dont but only unless except if actually sorry kidding joke joking lie pretend imagine suppose " +

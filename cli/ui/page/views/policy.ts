@@ -53,7 +53,7 @@ function resultOf({ tried, total, same, changed, unknown, untold, untried }: Tri
 
 function originOf({ entry, others, unmet, text: logged }: InForce, isOfCall: boolean): Child[] {
   if (logged === undefined) return [h("p", {}, "No policy is logged yet. The next gated call will log it.")];
-  const which = isOfCall ? "This is the policy of that call" : "This is the policy of the latest gated call";
+  const which = isOfCall ? "This is the policy of that call" : "In force is the policy of the latest gated call";
   return [
     h(
       "p",
@@ -115,7 +115,7 @@ export async function policy(ask: Ask, place: URLSearchParams): Promise<Child[]>
   return [
     h("h1", {}, "Policy"),
     ...originOf(inForce, id !== undefined),
-    form(() => void tryIt(), field("Policy, as JSON", json), h("button", {}, "Try it"), reset, state),
+    form(() => void tryIt(), state, field("Policy, as JSON", json), h("button", {}, "Try it"), reset),
     note(
       "A trial changes nothing. It takes the model's calls, its notes and people's answers as they were. It cannot tell what your functions would answer. A call that had no gate left no decision, and is not tried.",
     ),
