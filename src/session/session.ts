@@ -11,11 +11,17 @@ import type { View } from "../ledger/view/view.js";
 import type { Scope } from "../scope.js";
 import { Analysis } from "../trust/analysis.js";
 import { Context, type Step } from "../trust/context.js";
-import { allOf, isClean, lowered, type Evidence } from "../trust/evidence.js";
+import { allOf, isClean, type Evidence } from "../trust/evidence.js";
 import type { Observation, Observed, Setting, ToolUse } from "../trust/observation.js";
 import { addObserved, observe } from "../trust/observe.js";
 import { audiencesOf } from "../trust/readers.js";
-import { afterWithdrawals, entriesBehind, withTaintOnRecord, type Withdrawals } from "../trust/withdrawal.js";
+import {
+  afterWithdrawals,
+  entriesBehind,
+  withoutWithdrawnText,
+  withTaintOnRecord,
+  type Withdrawals,
+} from "../trust/withdrawal.js";
 import { scalarsOf } from "../values/text/json.js";
 import { authorize } from "./authorize.js";
 import type { Authorized, GatedCall, Running, Standing } from "./call.js";
@@ -154,13 +160,7 @@ export class Session implements Running {
     const all = [...surroundings, ...evidence];
     const cited = await this.#citedBy(view, all);
     const withdrawals = await this.withdrawalsOf(view, [...all, ...cited]);
-    const isSound = (one: Evidence): boolean => isTrusted(afterWithdrawals(one, withdrawals).label);
-    const sound = new Set(cited.filter(isSound).map(({ logged }) => logged?.id));
-    // A text that was made of memories still holds them, once they have been withdrawn.
-    const standing = (one: Evidence): Evidence =>
-      (one.cites ?? []).every((id) => sound.has(id)) && (one.quotes ?? []).every(isSound)
-        ? afterWithdrawals(one, withdrawals)
-        : lowered(one);
+    const standing = withoutWithdrawnText(cited, withdrawals);
     const first = isClean(surroundings.map(standing))
       ? evidence.findIndex((one) => !isTrusted(standing(one).label))
       : 0;

@@ -53,6 +53,21 @@ export function afterWithdrawals(evidence: Evidence, withdrawals: Withdrawals): 
   );
 }
 
+/** As `afterWithdrawals`, for text that is to be shown. One that was made of memories still holds them once they are withdrawn. */
+export function withoutWithdrawnText(
+  cited: readonly Evidence[],
+  withdrawals: Withdrawals,
+): (evidence: Evidence) => Evidence {
+  const isSound = (one: Evidence): boolean => isTrusted(afterWithdrawals(one, withdrawals).label);
+  const sound = new Set(cited.filter(isSound).map(({ logged }) => logged?.id));
+  return (evidence) => {
+    const { cites = [], quotes = [] } = evidence;
+    return cites.every((id) => sound.has(id)) && quotes.every(isSound)
+      ? afterWithdrawals(evidence, withdrawals)
+      : lowered(evidence);
+  };
+}
+
 /** Evidence that only restates others gets no entry in the log. If nothing else is untrusted, this stands for it. */
 export function withTaintOnRecord(context: readonly Evidence[]): readonly Evidence[] {
   const isUnrecorded = !isClean(context) && isClean(context.filter(({ restates }) => !restates));

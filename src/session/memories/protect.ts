@@ -31,7 +31,7 @@ export function trustedMemoryError(): LineageError {
   return new LineageError(
     "PROTECTED",
     "That memory holds trusted words, and this run has read untrusted text, so it was left as it is. Store the new text under " +
-      "another key. To let the user decide, name this tool in `gate`.",
+      "another key, or merge notes with memory.merge(). To let the user decide, name this tool in `gate`.",
   );
 }
 
