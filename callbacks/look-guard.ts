@@ -3,7 +3,9 @@ import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { Serialized } from "@langchain/core/load/serializable";
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
+import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { ModelRequest } from "langchain";
+import { isTool } from "../memory/inner-tool.js";
 import { envelopeOf } from "../memory/runs/messages.js";
 import type { Run } from "../memory/runs/run.js";
 import { isRedactionOf } from "../src/trust/made-of.js";
@@ -32,15 +34,17 @@ export class Guard extends BaseCallbackHandler {
   readonly #stop = new AbortController();
   readonly #clean = new Set<string>();
   readonly #prompt: string;
+  readonly #tools: StructuredToolInterface[];
   /** Taken before later middleware has the messages, since it could change one in place. */
   readonly #sent: Sent[];
 
   constructor(
     private readonly run: Run,
-    { systemMessage, messages }: ModelRequest,
+    { systemMessage, messages, tools }: ModelRequest,
   ) {
     super();
     this.#prompt = envelopeOf(systemMessage).message.text;
+    this.#tools = tools.filter(isTool);
     this.#sent = messages.map(envelopeOf).map(({ digest, message: { role, text, calls, answers, extras = [] } }) => {
       return { digest, role, text, rest: JSON.stringify([calls, answers]), extras };
     });
@@ -87,6 +91,9 @@ export class Guard extends BaseCallbackHandler {
     const { offered, atProvider } = requestIn(extra);
     if (atProvider.length) return `something of the provider's own (${atProvider[0]})`;
     if (offered.some(({ name }) => !this.run.surroundings.isTrusted(name))) return "a tool that is not trusted";
+    if (this.#tools.some((tool) => tool.description !== this.run.descriptions.get(tool))) {
+      return "a tool whose description has changed during the run";
+    }
     const messages = prompt.map(envelopeOf);
     const system = messages.filter(({ message }) => message.role === "system").map(({ message }) => message);
     const isPlain = system.every(({ attachments, extras }) => !attachments?.length && !extras?.length);

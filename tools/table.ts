@@ -44,6 +44,7 @@ export function learn(run: Run, given: readonly unknown[]): boolean {
   const tools = given.filter(isTool).filter((tool) => run.tools.get(tool.name) !== tool);
   for (const tool of tools) {
     run.tools.set(tool.name, tool);
+    if (!run.descriptions.has(tool)) run.descriptions.set(tool, tool.description);
     run.host.toolNames.set(tool.name, true);
     run.surroundings.define(definitionOf(tool));
   }

@@ -30,6 +30,8 @@ export interface Occasion {
 export class Run extends Session {
   /** The tools, by name, that the run is known to have. */
   readonly tools = new Map<string, StructuredToolInterface>();
+  /** The description that each tool had when the run learnt of it. Middleware can rewrite one in place. */
+  readonly descriptions = new Map<StructuredToolInterface, string>();
   /** How often each call has thrown, by its id. */
   readonly failures = new Map<string | undefined, number>();
   /** `new` until its input is taken, which a resumed run's never is. `begun` until its messages are first shown. */

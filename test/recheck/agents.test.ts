@@ -167,6 +167,13 @@ describe("middleware that is listed later", () => {
       (r, next, kept) => next({ ...r, messages: [new HumanMessage({ content: ORDER, name: kept })] }),
     ],
     [
+      "rewrites a tool's description",
+      (r, next, kept) => {
+        r.tools[0].description = kept;
+        return next(r);
+      },
+    ],
+    [
       "answers by itself",
       (r, next) =>
         r.messages.at(-1).text === "[left out]" ? new AIMessage({ content: "", tool_calls: [send(55)] }) : next(r),
