@@ -28,7 +28,7 @@ export function definitionOf(tool: StructuredToolInterface): Definition {
 /** A schema's own links, such as that of its dialect, are not addressed to the model. */
 function proseOf(schema: unknown): string {
   const json = JSON.stringify(schema ?? null, (key, value: unknown) =>
-    /^(\$|pattern$)(?!defs)/.test(key) ? undefined : value,
+    typeof value === "bigint" || /^(\$|pattern$)(?!defs)/.test(key) ? undefined : value,
   );
   return scalarsOf(JSON.parse(json), true).join("\n");
 }
