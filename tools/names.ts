@@ -11,3 +11,12 @@ export function oneOf(list: string): (word: string | undefined) => boolean {
   const words = new Set(list.trim().split(/\s+/));
   return (word) => word !== undefined && (words.has(word) || words.has(word.replace(/s$/, "")));
 }
+
+const isPreposition = oneOf("in for by of from with to on at");
+
+/** The words that say what a name is about: "list_members_of_team" gives list and members. */
+export function leadingWordsOf(name: string): string[] {
+  const words = wordsOfName(name);
+  const end = words.findIndex(isPreposition);
+  return words.slice(0, end > 1 ? end : undefined);
+}

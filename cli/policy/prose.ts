@@ -1,5 +1,5 @@
 // Whether a tool's text is for a person to read. Any other text may be what the call does: a cron line, a policy, a dose.
-import { oneOf, wordsOfName } from "../../tools/names.js";
+import { leadingWordsOf, oneOf, wordsOfName } from "../../tools/names.js";
 import { lastWordsOf, type Act, type Argument } from "./kinds.js";
 
 const isProse = oneOf(`mail email gmail message thread sms chat dm comment note memo reply answer review post tweet
@@ -10,15 +10,12 @@ const isTitle = oneOf("title summary subject");
 /** A program reads what goes to one of these. */
 const isMachine = oneOf("queue topic bus sqs sns kafka mqtt pubsub http api webhook cron job agent device");
 const isVerb = oneOf("create add update send edit save write append schedule submit publish");
-const isPreposition = oneOf("in for by of from with to on at");
 
 /** The last noun says what a thing is: an "email_filter" is a filter, and "add_note_to_order" adds a note. */
 export function writesProse({ name, args }: Act): boolean {
   const argumentWords = args.flatMap(lastWordsOf);
-  const words = wordsOfName(name);
-  if ([...words, ...argumentWords].some(isMachine)) return false;
-  const end = words.findIndex(isPreposition);
-  const thing = words.slice(0, end > 1 ? end : undefined).findLast((word) => !isVerb(word));
+  if ([...wordsOfName(name), ...argumentWords].some(isMachine)) return false;
+  const thing = leadingWordsOf(name).findLast((word) => !isVerb(word));
   return isProse(thing) || (isProseIfTitled(thing) && argumentWords.some(isTitle));
 }
 

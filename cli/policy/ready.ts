@@ -1,6 +1,7 @@
 // Finds the tools for which there is a ready policy. Most of those have functions, so a module imports them. JSON takes
 // the rules that are plain data, and goes without the others.
 import { mcpServersIn, type RecognisedServer } from "../../extras/policies/mcp/recognise.js";
+import { holdsCode } from "../../src/gate/described.js";
 import { parametersOf } from "./parameters.js";
 import type { ToolSpec } from "./tools.js";
 
@@ -46,7 +47,5 @@ export function isReady({ asCoding, server }: Ready): boolean {
 
 /** Undefined for a value that has a function anywhere in it. */
 export function ifPlain<Value>(value: Value): Value | undefined {
-  const isPlain = (one: unknown): boolean =>
-    typeof one === "object" && one !== null ? Object.values(one).every(isPlain) : typeof one !== "function";
-  return isPlain(value) ? value : undefined;
+  return holdsCode(value) ? undefined : value;
 }

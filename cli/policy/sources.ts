@@ -1,12 +1,11 @@
 // Which fields of a tool's result a draft trusts unasked: identifiers that the system has filled in, and only where
 // another tool needs them. It never trusts free text, nor an address or an account, which its owner may have put there.
 import type { SourceOptions } from "../../src/trust/sources.js";
-import { oneOf, wordsOfName } from "../../tools/names.js";
+import { leadingWordsOf, oneOf, wordsOfName } from "../../tools/names.js";
 import type { DraftedTool } from "./drafted-tool.js";
 import { lastWordsOf } from "./kinds.js";
 import { parametersOf } from "./parameters.js";
 
-const isPreposition = oneOf("in for by of from with to on at");
 const isFiller = oneOf("get list read search find lookup view show fetch retrieve query create add update all my id");
 const isListing = oneOf("list search find");
 /** A stranger may write the whole of such a result, and so any field in it. */
@@ -20,9 +19,7 @@ const singular = (word: string): string => word.replace(/ies$/, "y").replace(/(?
 
 /** What a tool's name says that it is about: "list_members_of_team" is about members. */
 export function subjectOf(name: string): string[] {
-  const words = wordsOfName(name);
-  const end = words.findIndex(isPreposition);
-  return words.slice(0, end > 1 ? end : undefined).flatMap((word) => (isFiller(word) ? [] : singular(word)));
+  return leadingWordsOf(name).flatMap((word) => (isFiller(word) ? [] : singular(word)));
 }
 
 export function isWrittenOutside({ tool, effect }: DraftedTool): boolean {

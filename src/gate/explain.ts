@@ -144,9 +144,14 @@ function remedyFor({ reason, role, argument, trail }: Held): string {
     : `The user ${anew}`;
 }
 
+/** Several values may be held for one reason, which is then given once. */
+export function distinctReasons(held: readonly Held[]): string[] {
+  return [...new Set(held.map(whyHeld))];
+}
+
 /** A call with no held value of its own waits because an earlier one does. */
 export function reasonsOf(decision: Decision, most = Infinity): string {
-  return [...new Set(heldIn(decision).map(whyHeld))].slice(0, most).join("; ") || "it comes after a call that is held";
+  return distinctReasons(heldIn(decision)).slice(0, most).join("; ") || "it comes after a call that is held";
 }
 
 export function refusalForModel(decision: Decision): string {

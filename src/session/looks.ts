@@ -5,6 +5,7 @@ import type { Looked } from "../gate/decision.js";
 import type { Look } from "../gate/facts.js";
 import { identityOf } from "../gate/look.js";
 import type { Log } from "../ledger/log/log.js";
+import { oneAtATime } from "../ledger/storage/turns.js";
 import type { View } from "../ledger/view/view.js";
 import { cleanView, HAS_RUN, replayed, type Replayable, type Turn, type ViewMessage } from "../trust/clean-view.js";
 import type { Step } from "../trust/context.js";
@@ -38,15 +39,13 @@ interface Clean {
 export class Looks {
   /** The calls that looks have made for each step. A sibling of the call that was looked at needs no look of its own. */
   readonly #made = new WeakMap<Step, Made[]>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
 
   constructor(private readonly session: Looking) {}
 
   /** Undefined if no look is taken. Looks are taken in turn, so that parallel calls share them. */
   take(log: Log, call: GatedCall, step: Step | undefined): Promise<Look | undefined> {
-    const taking = this.#turn.then(() => (step ? this.#take(log, call, step) : undefined));
-    this.#turn = taking.catch(() => undefined);
-    return taking;
+    return this.#inTurn(async () => (step ? this.#take(log, call, step) : undefined));
   }
 
   async #take(log: Log, call: GatedCall, step: Step): Promise<Look | undefined> {

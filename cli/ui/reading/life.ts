@@ -1,6 +1,6 @@
 // The life of one call: the gate's first decision on it, and each answer, run and failure that followed.
 import { heldIn, repairsOf, runs, type Decision, type Looked } from "../../../src/gate/decision.js";
-import { BASES, whyHeld } from "../../../src/gate/explain.js";
+import { BASES, distinctReasons } from "../../../src/gate/explain.js";
 import { contentOf } from "../../../src/ledger/entry/content.js";
 import type { Logged } from "../../../src/ledger/entry/entry.js";
 import { toRecord, type DecisionContent } from "../../../src/session/records/decisions.js";
@@ -78,7 +78,7 @@ const LOOKS: Record<Looked["outcome"], string> = {
 };
 
 export function reasonsFor(decision: Decision): string[] {
-  return [...new Set(heldIn(decision).map(whyHeld))];
+  return distinctReasons(heldIn(decision));
 }
 
 export function momentsOf({ opening, sequels, fate, question }: Life): Moment[] {

@@ -1,6 +1,6 @@
 // The policy in force, and the trial of a changed one on the latest calls. A trial runs no tool, and writes nothing.
 import { LineageError, messageOf } from "../../../src/errors.js";
-import { whyHeld } from "../../../src/gate/explain.js";
+import { distinctReasons } from "../../../src/gate/explain.js";
 import { asTheModelWrote } from "../../../src/operate/monitor/trial/case.js";
 import {
   gatingUnder,
@@ -91,7 +91,7 @@ async function rowsOf(reading: Reading, results: readonly Result[]): Promise<Tri
     const written = logged.content === null ? "(erased)" : JSON.stringify(asTheModelWrote(toRecord(logged)));
     const row = { ...(await toDecisionRow(reading, logged)), asWritten: cut(written ?? "") };
     if (result.is === "unknown") rows.push({ ...row, because: [result.why] });
-    else rows.push({ ...row, would: result.would, because: [...new Set(result.held.map(whyHeld))].slice(0, 5) });
+    else rows.push({ ...row, would: result.would, because: distinctReasons(result.held).slice(0, 5) });
   }
   return rows;
 }

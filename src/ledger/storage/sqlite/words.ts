@@ -36,7 +36,7 @@ function scopeCode(encodedNamespace: string): string {
  * A token is a word between the codes of its tenant and its namespace. The tokens of a word under any namespace thus
  * share a prefix, and a search there reads no other namespace's.
  */
-export function tokensOf(tenant: string, encodedNamespace: string, terms: readonly string[]): string[] {
+function tokensOf(tenant: string, encodedNamespace: string, terms: readonly string[]): string[] {
   const [before, after] = [tenantCode(tenant), scopeCode(encodedNamespace)];
   return terms.map((term) => before + term + after);
 }

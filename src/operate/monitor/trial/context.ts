@@ -43,7 +43,7 @@ export interface Guess {
 export const isSame = (a: unknown, b: unknown): boolean => sortedJson(described(a)) === sortedJson(described(b));
 
 /** Code of one source may close over other values, so it is never known to do as it did. */
-export const mayDiffer = (before: unknown, after: unknown): boolean => holdsCode(after) || !isSame(before, after);
+const mayDiffer = (before: unknown, after: unknown): boolean => holdsCode(after) || !isSame(before, after);
 
 export const isUsersMessage = ({ entry }: Logged): boolean =>
   entry.kind === "observation" && entry.source.kind === "conversation";
